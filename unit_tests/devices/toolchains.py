@@ -1,0 +1,111 @@
+"""The recipe for each toolchain: what to install, and how to start a Python that has it."""
+
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .cache import installed, run_installer
+from .system import create_conda_environment, find_python, require_library, require_linux_x86, require_program
+
+# Runtime: the versions of Python, openvino and numpy.
+_OLD_RELEASES = {
+    "2021.4": ("3.9", "2021.4.2", "1.19.5"),
+    "2022.3": ("3.9", "2022.3.2", "1.23.5"),
+    "2023.3": ("3.11", "2023.3.0", "1.26.4"),
+    "2024.6": ("3.11", "2024.6.0", "1.26.4"),
+    "2025.4": ("3.11", "2025.4.1", "1.26.4"),
+}
+OLD_RUNTIMES = tuple(_OLD_RELEASES)
+_OPENCL_RELEASE = "2026.2.1"
+_NPU_RELEASE = "2026.5.1"
+_PIP_INSTALL = ("-m", "pip", "install", "--only-binary=:all:")
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """The command that starts a Python with OpenVINO in it, and the variables that it needs."""
+
+    python: tuple[str | Path, ...]
+    env: Mapping[str, str] = field(default_factory=dict)
+    path_of: Callable[[Path], str] = str
+
+
+def cpu_runtime(runtime: str) -> Toolchain:
+    if runtime == "current":
+        return Toolchain((sys.executable,))
+    python, openvino, numpy = _OLD_RELEASES[runtime]
+    require_linux_x86()
+
+    def install(folder: Path) -> None:
+        run_installer(find_python(python), "-m", "venv", folder)
+        packages = (f"openvino=={openvino}", f"numpy=={numpy}", "packaging")
+        # --no-deps leaves out the telemetry package.
+        run_installer(folder / "bin/python", *_PIP_INSTALL, "--no-deps", *packages)
+
+    interpreter = installed(f"openvino-{openvino}", install) / "bin/python"
+    libpython_folder = interpreter.resolve().parents[1] / "lib"
+    return Toolchain((interpreter,), {"LD_LIBRARY_PATH": str(libpython_folder)})
+
+
+def myriad_compiler() -> Toolchain:
+    """2021.4 is the last release whose Linux wheel has the MYRIAD plugin."""
+    toolchain = cpu_runtime("2021.4")
+    require_library("usb-1.0", "libusb-1.0-0")
+    return toolchain
+
+
+def emulated_gpu() -> Toolchain:
+    """This environment's OpenVINO, on Intel's OpenCL runtime for CPUs posing as a GPU."""
+    require_linux_x86()
+    require_library("OpenCL", "ocl-icd-libopencl1")
+    folder = installed(f"opencl-{_OPENCL_RELEASE}", _install_opencl)
+    # The OpenCL runtime's TBB must load before the copy in the OpenVINO wheel.
+    preloaded = ("cl_as_gpu.so", "lib/libtbb.so.12", "lib/libtbbmalloc.so.2")
+    env = {
+        "OCL_ICD_VENDORS": str(folder / "vendors"),
+        "LD_LIBRARY_PATH": str(folder / "lib"),
+        "LD_PRELOAD": ":".join(str(folder / library) for library in preloaded),
+    }
+    return Toolchain((sys.executable,), env)
+
+
+def _install_opencl(folder: Path) -> None:
+    require_program("gcc", "gcc", "libc6-dev")
+    pip = (sys.executable, *_PIP_INSTALL, "--ignore-installed", "--prefix", folder)
+    run_installer(*pip, f"intel-opencl-rt=={_OPENCL_RELEASE}")
+    run_installer(*pip, "--no-deps", f"intel-cmplr-lib-rt=={_OPENCL_RELEASE}")
+    # Only the system's loader is to be used.
+    for loader in folder.glob("lib/libOpenCL.so*"):
+        loader.unlink()
+    (folder / "vendors").mkdir()
+    (folder / "vendors/cpu.icd").write_text(f"{folder}/lib/libintelocl.so\n")
+    source = Path(__file__).with_name("cl_as_gpu.c")
+    run_installer("gcc", "-shared", "-fPIC", "-O2", "-o", folder / "cl_as_gpu.so", source, "-ldl")
+
+
+def npu_compiler() -> Toolchain:
+    """The Windows wheel under Wine, because the Linux wheel lacks the NPU compiler."""
+    require_linux_x86()
+    require_program("wine", "wine", "wine64")
+    folder = installed(f"npu-{_NPU_RELEASE}", _install_windows_openvino)
+    return Toolchain(("wine", folder / "python/python.exe"), _wine_env(folder), _windows_path)
+
+
+def _install_windows_openvino(folder: Path) -> None:
+    create_conda_environment(folder / "python", "--platform", "win-64", "python=3.11")
+    windows = ("--platform", "win_amd64", "--python-version", "3.11")
+    target = ("--target", folder / "python/Lib/site-packages")
+    packages = (f"openvino=={_NPU_RELEASE}", "numpy==1.26.4")
+    run_installer(sys.executable, *_PIP_INSTALL, *windows, *target, "--no-deps", *packages)
+    run_installer("wine", "winecfg", "-v", "win10", env=_wine_env(folder))
+
+
+def _wine_env(folder: Path) -> dict[str, str]:
+    # The debugger would hold a crashed process, and the other two offer downloads.
+    disabled = "winedbg.exe,mscoree,mshtml=d"
+    return {"WINEPREFIX": str(folder / "wine"), "WINEDEBUG": "-all", "WINEDLLOVERRIDES": disabled}
+
+
+def _windows_path(path: Path) -> str:
+    return "Z:" + str(path).replace("/", "\\")
