@@ -1,0 +1,66 @@
+"""The accuracy and the speed of IR on OpenVINO's CPU plugin."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import numpy as np
+import onnxruntime
+import openvino
+
+from benchmarks.zoo.layout import INPUT_FILES, MODEL_FILE, Feed
+
+_EXACT = {"INFERENCE_PRECISION_HINT": "f32", "DYNAMIC_QUANTIZATION_GROUP_SIZE": "0"}
+_MIN_ROUNDS = 15
+_MIN_SECONDS = 3
+
+
+def largest_error(folder: Path, xml: Path) -> float:
+    """The largest difference from onnxruntime over the largest reference value, on any output and feed."""
+    options = onnxruntime.SessionOptions()
+    # The higher levels swap in kernels that round differently from the model as written.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.log_severity_level = 4
+    session = onnxruntime.InferenceSession(folder / MODEL_FILE, options)
+    request, errors = _load(xml), []
+    for file in INPUT_FILES:
+        feed = _read_feed(folder / file)
+        found = request.infer(feed)
+        for output, expected in zip(session.get_outputs(), session.run(None, feed)):
+            actual = found[output.name]
+            if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
+                raise ValueError(
+                    f"{output.name} is {actual.dtype}{actual.shape}, not {expected.dtype}{expected.shape}"
+                )
+            errors.append(np.abs(actual.astype("f8") - expected).max() / (np.abs(expected).max() or 1))
+    if not np.isfinite(errors).all():
+        raise ValueError("an output is not finite")
+    return float(max(errors))
+
+
+def latencies_ms(folder: Path, xmls: Sequence[Path]) -> list[float]:
+    """The median time of one inference. The IRs take turns, so that the machine's drift hits all alike."""
+    feed = _read_feed(folder / INPUT_FILES[0])
+    timings: list[tuple[Any, list[float]]] = [(_load(xml), []) for xml in xmls]
+    for request, _ in timings:
+        request.infer(feed)
+    rounds, deadline = 0, time.perf_counter() + _MIN_SECONDS
+    while rounds < _MIN_ROUNDS or time.perf_counter() < deadline:
+        for request, seconds in timings:
+            request.infer(share_outputs=True)  # refills the caches that the other IR emptied
+            start = time.perf_counter()
+            request.infer(share_outputs=True)
+            seconds.append(time.perf_counter() - start)
+        rounds += 1
+    return [1000 * median(seconds) for _, seconds in timings]
+
+
+def _load(xml: Path) -> Any:
+    return openvino.Core().compile_model(xml, "CPU", _EXACT).create_infer_request()
+
+
+def _read_feed(path: Path) -> Feed:
+    with np.load(path) as arrays:
+        return dict(arrays)

@@ -1,0 +1,83 @@
+"""Puts one model through both converters, and judges their IR."""
+
+import os
+import platform
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from importlib.metadata import version
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any, TypeVar
+
+from openvino import Core
+
+from benchmarks.zoo.layout import INPUT_FILES, MODEL_FILE
+
+from .conversion import measure_conversions
+from .figures import Comparison, Figures
+from .inference import largest_error, latencies_ms
+
+Result = TypeVar("Result")
+
+_OVC = str(Path(sys.executable).with_name("ovc"))
+_TOLERANCE = 1e-3
+_FP16_TOLERANCE = 0.02
+# Low-precision kernels round differently in each runtime. kokoro's vocoder amplifies any rounding,
+# so it is only held to the right shape and magnitude.
+_MODEL_TOLERANCES = {"resnet50-qdq": 0.04, "minilm-int8": 0.04, "minilm-fp16": 0.003, "kokoro": 100.0}
+
+
+@dataclass(frozen=True)
+class Settings:
+    mo_command: Sequence[str]
+    runs: int
+    fp16: bool
+    latency: bool
+
+    def describe(self) -> str:
+        processor = Core().get_property("CPU", "FULL_DEVICE_NAME").strip()
+        return (
+            f"{'FP16' if self.fp16 else 'FP32'} weights, best of {self.runs}; {processor}, "
+            f"{os.cpu_count()} cores; Python {platform.python_version()}, OpenVINO {version('openvino')}"
+        )
+
+
+def compare(folder: Path, settings: Settings) -> Comparison:
+    source, precision = str(folder / MODEL_FILE), f"--compress_to_fp16={settings.fp16}"
+    with tempfile.TemporaryDirectory() as out:
+        ours, theirs = Path(out, "mo.xml"), Path(out, "ovc.xml")
+        mo_arguments = ["--input_model", source, "--output_dir", out, "--model_name", ours.stem, precision]
+        commands = {
+            ours: [*settings.mo_command, *mo_arguments],
+            theirs: [_OVC, source, "--output_model", str(theirs), precision],
+        }
+        results = measure_conversions(commands, settings.runs)
+        for xml, figures in results.items():
+            if not figures.problem:
+                _judge(folder, xml, figures, settings.fp16)
+        right = [xml for xml, figures in results.items() if not figures.problem]
+        if settings.latency and right:
+            for xml, latency in zip(right, _isolated(latencies_ms, folder, right)):
+                results[xml].latency_ms = latency
+    model_bytes = sum(file.stat().st_size for file in folder.iterdir() if file.name not in INPUT_FILES)
+    return Comparison(folder.name, model_bytes / 1e6, results[ours], results[theirs])
+
+
+def _judge(folder: Path, xml: Path, figures: Figures, fp16: bool) -> None:
+    tolerance = max(_MODEL_TOLERANCES.get(folder.name, _TOLERANCE), _FP16_TOLERANCE if fp16 else 0)
+    try:
+        figures.error = _isolated(largest_error, folder, xml)
+    except Exception as error:
+        figures.problem = f"the IR fails: {' '.join(str(error).split())[-200:]}"
+        return
+    if figures.error > tolerance:
+        figures.problem = f"the error is over {tolerance:g}"
+
+
+def _isolated(function: Callable[..., Result], *arguments: Any) -> Result:
+    """Calls in a new process, because a bad IR can crash the runtime."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
