@@ -1,0 +1,113 @@
+"""Shapes and tensor types. A rank is always known; a size may be symbolic."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TypeAlias, cast
+
+from mo.core import dim as dims
+from mo.core.dim import Dim, Sym
+from mo.core.dtype import DType
+from mo.core.errors import InvalidModelError
+
+Shape: TypeAlias = tuple[Dim, ...]
+
+
+class TensorType(NamedTuple):
+    dtype: DType
+    shape: Shape
+
+    def __str__(self) -> str:
+        return f"{self.dtype}{spell(self.shape)}"
+
+
+def spell(shape: Sequence[Dim]) -> str:
+    """A shape for messages: named input sizes by name, other unknowns as `?`."""
+
+    def size(dim: Dim) -> str:
+        if isinstance(dim, int):
+            return str(dim)
+        atom = dims.as_atom(dim)
+        return atom.kind if atom and not atom.operands else "?"
+
+    return f"[{','.join(map(size, shape))}]"
+
+
+def static(shape: Shape) -> tuple[int, ...] | None:
+    """The same shape if all its sizes are numbers."""
+    return None if Sym in map(type, shape) else cast(tuple[int, ...], shape)
+
+
+def count(shape: Shape) -> int | None:
+    """The number of elements, as a plain number, if the shape is static."""
+    sizes = static(shape)
+    return None if sizes is None else math.prod(map(int, sizes))
+
+
+def product(sizes: Iterable[Dim]) -> Dim:
+    result: Dim = 1
+    for size in sizes:
+        result = result * size
+    return result
+
+
+def same_shape(a: Sequence[Dim], b: Sequence[Dim]) -> bool:
+    """Whether two shapes are equal, and would stay so if the IR were reshaped."""
+    return len(a) == len(b) and all(map(dims.same, a, b))
+
+
+def compatible(a: Sequence[Dim], b: Sequence[Dim]) -> bool:
+    """Whether two shapes may be equal."""
+    return len(a) == len(b) and all(x == y or isinstance(x, Sym) or isinstance(y, Sym) for x, y in zip(a, b))
+
+
+def merge_dims(a: Dim, b: Dim, what: str = "sizes") -> Dim:
+    """The better known of two sizes that a valid model makes equal."""
+    if isinstance(a, int) and isinstance(b, int) and a != b:
+        raise InvalidModelError(f"The {what} {a} and {b} differ")
+    return b if dims.is_plain(b) or (isinstance(a, Sym) and isinstance(b, int)) else a
+
+
+def merge_shapes(a: Shape, b: Shape) -> Shape:
+    if not compatible(a, b):
+        raise InvalidModelError(f"The shapes {spell(a)} and {spell(b)} differ")
+    return tuple(map(merge_dims, a, b))
+
+
+def either_shape(a: Shape, b: Shape) -> Shape:
+    """A shape that covers both `a` and `b`, which have one rank."""
+    return tuple(x if x == y else dims.unknown() for x, y in zip(a, b, strict=True))
+
+
+def broadcast_shapes(first: Shape, *others: Shape) -> Shape:
+    result = first
+    for shape in others:
+        if shape is result or not shape:
+            continue
+        extra = len(shape) - len(result)
+        sizes = list(map(dims.broadcast, (1,) * extra + result, (1,) * -extra + shape))
+        if None in sizes:
+            raise InvalidModelError(f"The shapes {spell(result)} and {spell(shape)} do not broadcast")
+        result = cast(Shape, tuple(sizes))
+    return result
+
+
+def with_dim(shape: Shape, axis: int, size: Dim) -> Shape:
+    result = list(shape)
+    result[axis] = size
+    return tuple(result)
+
+
+def unknown_shape(rank: int) -> Shape:
+    return tuple(dims.unknown() for _ in range(rank))
+
+
+def normalize_axis(axis: int, rank: int) -> int:
+    if not -rank <= axis < rank:
+        raise InvalidModelError(f"Axis {axis} is out of range for rank {rank}")
+    return int(axis) % rank
+
+
+def normalize_axes(axes: Iterable[int], rank: int) -> list[int]:
+    return [normalize_axis(axis, rank) for axis in axes]

@@ -1,0 +1,75 @@
+"""Where a model's bytes stay until they are written out."""
+
+from __future__ import annotations
+
+import os
+import threading
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import FileIO
+from pathlib import Path
+
+from mo.core.errors import InvalidModelError
+
+
+class MemoryStorage:
+    def __init__(self, data: bytes) -> None:
+        self._data = memoryview(data)
+        self.size = len(data)
+
+    def read(self, offset: int, size: int) -> memoryview:
+        return self._data[offset : offset + size]
+
+
+class FileStorage:
+    """A file that is read in ranges. It is not mapped, because touched pages would count as our memory.
+
+    One that is kept open stays readable if it is deleted or replaced; the others spare file descriptors.
+    """
+
+    def __init__(self, path: Path, keep_open: bool = True) -> None:
+        self.path = path.absolute()
+        self._lock = threading.Lock()
+        self._file = FileIO(path) if keep_open else None
+        if self._file:
+            weakref.finalize(self, self._file.close)
+        self._status = os.fstat(self._file.fileno()) if self._file else path.stat()
+        self.size = self._status.st_size
+
+    def is_at(self, path: Path) -> bool:
+        return path.exists() and os.path.samestat(self._status, path.stat())
+
+    @contextmanager
+    def opened(self) -> Iterator[FileIO]:
+        """The file, for this thread alone, checked to be as it first was."""
+        with self._lock:
+            try:
+                file = self._file or FileIO(self.path)
+            except OSError as error:
+                raise self._changed() from error
+            try:
+                yield file
+                now = os.fstat(file.fileno())
+                if (now.st_size, now.st_mtime_ns) != (self.size, self._status.st_mtime_ns):
+                    raise self._changed()
+            finally:
+                if file is not self._file:
+                    file.close()
+
+    def read(self, offset: int, size: int) -> memoryview:
+        with self.opened() as file:
+            file.seek(offset)
+            data = file.read(size)
+            while len(data) < size and (more := file.read(size - len(data))):
+                data += more
+        return memoryview(data)
+
+    def _changed(self) -> InvalidModelError:
+        return InvalidModelError(
+            f"'{self.path}' changed or went away while its weights were still needed",
+            "Leave the model's files as they are until the IR is saved",
+        )
+
+
+Storage = MemoryStorage | FileStorage

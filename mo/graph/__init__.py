@@ -1,0 +1,1 @@
+"""The typed graph of IR operations, and the builder that adds to it."""

@@ -1,0 +1,188 @@
+"""Adds operations to a graph. Each call infers types, folds constants and reuses an equal node."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from mo.core.dtype import Array, DType, boolean, f32, i64
+from mo.core.errors import Origin
+from mo.core.shape import TensorType
+from mo.core.tensor import ArrayTensor, Tensor
+from mo.graph.folding import as_constant, fold_constants, follow_contents
+from mo.graph.graph import Graph
+from mo.graph.node import Node, Value
+from mo.graph.op import BUILDER, CONST, PARAMETER, RESULT, Data, Op, Operand
+
+_MOST_SHARED_BYTES = 512  # larger equal constants stay separate nodes, and share their place in the .bin
+
+
+class Builder:
+    def __init__(self, graph: Graph, origin: Origin | None = None) -> None:
+        self.graph = graph
+        self.origin = origin  # stamped on new nodes
+        self.created: list[Node] = []
+
+    def emit(self, op: Op[Any], operands: Sequence[Operand | None], given: Mapping[str, Any]) -> tuple[Value, ...]:
+        inputs = self._values(op, operands)
+        if op.commutative and inputs[0].tensor and not inputs[1].tensor:
+            inputs.reverse()
+        attrs = op.defaults
+        if given:
+            attrs = attrs | {name: tuple(a) if isinstance(a, list) else a for name, a in given.items()}
+        key = _key(op, inputs, attrs)
+        if equal := self.graph.equals.get(key):
+            return equal.outputs
+        result = op.rule(*inputs, **attrs)
+        types = result if op.has_many_outputs else [result]
+        if simpler := self._simpler(op, inputs, attrs, types):
+            return simpler
+        contents = follow_contents(op, inputs, attrs, types) if op.pure else None
+        if contents:
+            tensors = [tensor for pair in zip(contents, types) if (tensor := as_constant(*pair))]
+            if len(tensors) == len(types):
+                return tuple(map(self.constant, tensors))
+        node = self._add(op, inputs, attrs, types, key)
+        for value, array in zip(node.outputs, contents or ()):
+            value.contents = array
+        return node.outputs
+
+    def revisit(self, node: Node) -> tuple[Value, ...] | None:
+        """For a node whose inputs changed: what `emit` would now give in its place, if anything."""
+        op, inputs = node.op, node.inputs
+        if op.commutative and inputs[0].tensor and not inputs[1].tensor:
+            return self.emit(op, inputs, node.attrs)
+        key = _key(op, inputs, node.attrs)
+        if equal := self.graph.equals.get(key):
+            return equal.outputs
+        simpler = self._simpler(op, inputs, node.attrs, [value.type for value in node.outputs])
+        if simpler is None:
+            self.graph.index(node, key)
+        return simpler
+
+    def constant(self, tensor: Tensor) -> Value:
+        small = tensor.nbytes <= _MOST_SHARED_BYTES
+        key = (tensor.dtype, tensor.shape, bytes(tensor.stored(0, tensor.size))) if small else tensor
+        if equal := self.graph.equals.get(key):
+            return equal.output
+        value = self._add(CONST, (), CONST.defaults, [TensorType(tensor.dtype, tensor.shape)], key).output
+        value.tensor = tensor
+        return value
+
+    def parameter(self, type: TensorType, name: str = "") -> Value:
+        node = self._add(PARAMETER, (), {"name": name}, [type], None)
+        self.graph.parameters.append(node)
+        return node.output
+
+    def result(self, value: Value, name: str = "") -> Node:
+        node = self._add(RESULT, [self.local(value)], {"name": name}, [], None)
+        self.graph.results.append(node)
+        return node
+
+    def local(self, value: Value) -> Value:
+        """`value` as this graph sees it: a body shares outer constants, and captures other outer values."""
+        graph = self.graph
+        if value.node.graph is graph:
+            return value
+        if value.tensor:
+            return self.constant(value.tensor)
+        if graph.parent is None:
+            raise ValueError(f"{value.node} is erased, or belongs to another graph")
+        outer = Builder(graph.parent, self.origin).local(value)
+        if outer not in graph.captures:
+            graph.captures[outer] = self.parameter(outer.type)
+            graph.captures[outer].contents = outer.contents
+        return graph.captures[outer]
+
+    def _values(self, op: Op[Any], operands: Sequence[Operand | None]) -> list[Value]:
+        graph, values = self.graph, []
+        for index, operand in enumerate(operands):
+            if isinstance(operand, Value):
+                values.append(operand if operand.node.graph is graph else self.local(operand))
+            elif operand is not None:
+                values.append(self.constant(as_tensor(operand, _operand_type(op, index, operands))))
+            elif any(later is not None for later in operands[index:]):
+                raise TypeError(f"Operand {index} of {op.type} is missing")
+        return values
+
+    def _simpler(
+        self, op: Op[Any], inputs: Sequence[Value], attrs: Mapping[str, Any], types: Sequence[TensorType]
+    ) -> tuple[Value, ...] | None:
+        if op.identity and (same := op.identity(inputs, attrs, types[0])) is not None:
+            return (same,)
+        if not op.pure:
+            return None
+        tensors = []
+        for value in inputs:
+            if value.tensor is None:
+                return None
+            tensors.append(value.tensor)
+        folded = fold_constants(op, tensors, attrs, types)
+        return tuple(map(self.constant, folded)) if folded else None
+
+    def _add(
+        self,
+        op: Op[Any],
+        inputs: Sequence[Value],
+        attrs: Mapping[str, Any],
+        types: Sequence[TensorType],
+        key: Hashable,
+    ) -> Node:
+        node = self.graph.add(Node(op, inputs, attrs, types, self.origin))
+        if key is not None:
+            self.graph.index(node, key)
+        self.created.append(node)
+        return node
+
+
+def _key(op: Op[Any], inputs: Sequence[Value], attrs: Mapping[str, Any]) -> Hashable:
+    # `repr` tells 1 from 1.0 and True, and 0.0 from -0.0.
+    return (op, repr(attrs) if attrs else "", *inputs) if op.pure else None
+
+
+def _operand_type(op: Op[Any], index: int, operands: Sequence[Operand | None]) -> DType | None:
+    if index in op.index_operands:
+        return i64
+    if index in op.mask_operands:
+        return boolean
+    for place, peer in enumerate(operands):
+        if isinstance(peer, Value) and place not in op.index_operands and place not in op.mask_operands:
+            return peer.dtype
+    return None
+
+
+def as_tensor(data: Data, dtype: DType | None = None) -> Tensor:
+    """Python floats are f32 and ints i64 unless `dtype` says otherwise; arrays keep their type."""
+    values: Array = np.array(data)
+    if dtype is None:
+        from_python = not isinstance(data, np.ndarray | np.generic)
+        return ArrayTensor(values, f32 if from_python and values.dtype.kind == "f" else None)
+    with np.errstate(all="ignore"):
+        tensor = ArrayTensor(values, dtype)
+    if dtype.is_integer and values.dtype != dtype.numpy and not np.array_equal(tensor.array(), values):
+        raise ValueError(f"{data} does not fit the type {dtype}")
+    return tensor
+
+
+@contextmanager
+def building(graph: Graph, origin: Origin | None = None) -> Iterator[Builder]:
+    """Send operation calls to `graph`."""
+    builder = Builder(graph, origin)
+    token = BUILDER.set(builder)
+    try:
+        yield builder
+    finally:
+        BUILDER.reset(token)
+
+
+def current_builder() -> Builder:
+    return BUILDER.get()
+
+
+def warn_inexact(message: str) -> None:
+    """The runtime may get the current node wrong: a warning, or with --strict a refusal."""
+    builder = BUILDER.get()
+    builder.graph.context.risk(message, builder.origin)

@@ -1,0 +1,152 @@
+"""The IR graph. networkx records membership and uses; the order of nodes is derived, never stored."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple, cast
+
+from networkx.classes.multidigraph import MultiDiGraph
+
+from mo.core.context import Context
+from mo.core.errors import InternalError
+from mo.core.shape import compatible
+from mo.graph.node import Node, Value
+from mo.graph.op import PARAMETER, RESULT
+from mo.graph.order import postorder
+
+__all__ = ["Body", "Graph", "Link", "Node"]
+
+
+class Graph:
+    """A model, or the body of one of its nodes. An edge is (producer, consumer, operand index)."""
+
+    def __init__(self, context: Context, parent: Graph | None = None) -> None:
+        self.context = context
+        self.parent = parent
+        self.parameters: list[Node] = []
+        self.results: list[Node] = []
+        self.sinks: list[Node] = []  # kept for their effect on state
+        self.captures: dict[Value, Value] = {}  # while a body is built: outer value to its parameter
+        self.equals: dict[Hashable, Node] = {}
+        self._network: MultiDiGraph[Node] = MultiDiGraph()
+        # The plain dictionaries behind networkx's views are four times as fast to walk.
+        self._successors: Mapping[Node, Mapping[Node, Mapping[int, Any]]] = cast(Any, self._network)._succ
+
+    def __len__(self) -> int:
+        return len(self._network)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def nodes(self) -> list[Node]:
+        """The nodes that matter, each after its inputs; parameters come first, in order."""
+        roots = [*self.parameters, *self.sinks, *self.results]
+        return postorder(roots, lambda node: [value.node for value in node.inputs])
+
+    def graphs(self) -> Iterator[Graph]:
+        """Every body within this graph, innermost first, and then the graph itself."""
+        for node in [node for node in self._successors if not node.op.pure]:
+            for body in bodies(node).values():
+                yield from body.graph.graphs()
+        yield self
+
+    def uses(self, value: Value) -> Iterator[tuple[Node, int]]:
+        for consumer, indices in self._successors[value.node].items():
+            for index in indices:
+                if consumer.inputs[index] is value:
+                    yield consumer, index
+
+    def is_used(self, node: Node) -> bool:
+        return bool(self._successors[node]) or node.op is PARAMETER or node.op is RESULT or node in self.sinks
+
+    def add(self, node: Node) -> Node:
+        node.graph = self
+        self._network.add_node(node)
+        for index, value in enumerate(node.inputs):
+            self._network.add_edge(value.node, node, index)
+        return node
+
+    def index(self, node: Node, key: Hashable) -> None:
+        """Offer `node` for reuse in place of an equal one."""
+        node.key = key
+        self.equals[key] = node
+
+    def set_input(self, node: Node, index: int, value: Value) -> None:
+        self._network.remove_edge(node.inputs[index].node, node, index)
+        self._network.add_edge(value.node, node, index)
+        cast(list[Value], node.inputs)[index] = value
+        self._unindex(node)
+
+    def replace(self, old: Value, new: Value) -> list[Node]:
+        """Give the uses and names of `old` to the equal value `new`; returns the consumers."""
+        if new.dtype is not old.dtype or not compatible(old.shape, new.shape):
+            raise InternalError(f"A value of type {old} was replaced by one of type {new}")
+        uses = list(self.uses(old))
+        for consumer, index in uses:
+            self.set_input(consumer, index, new)
+        new.names, old.names = _joined(new.names, old.names), []
+        return [consumer for consumer, _ in uses]
+
+    def erase_unused(self, candidates: Iterable[Node], heir: Node | None = None) -> list[Node]:
+        """Erase those that nothing uses, and what only they used; returns the survivors that lost a use.
+
+        `heir` is the node that now stands for them.
+        """
+        pending, survivors = [(node, False) for node in candidates], []
+        while pending:
+            node, lost_use = pending.pop()
+            if node.graph is not self:
+                continue
+            if self.is_used(node):
+                survivors += [node] * lost_use
+                continue
+            self._network.remove_node(node)
+            self._unindex(node)
+            node.graph = None
+            pending += [(value.node, True) for value in node.inputs]
+            if heir and node.origin and node.inputs:
+                heir.absorbed = _joined(heir.absorbed or [], _joined(node.absorbed or [], [node.origin]))
+        return [node for node in survivors if node.graph]
+
+    def remove_parameter(self, node: Node) -> None:
+        """Drop a parameter that nothing uses."""
+        assert not self._successors[node]
+        self.parameters.remove(node)
+        self._network.remove_node(node)
+        node.graph = None
+
+    def erase_dead(self) -> None:
+        self.erase_unused([node for node, consumers in self._successors.items() if not consumers])
+
+    def _unindex(self, node: Node) -> None:
+        if node.key is not None:
+            del self.equals[node.key]
+            node.key = None
+
+
+def _joined(a: list[Any], b: list[Any]) -> list[Any]:
+    """Extends the longer list, so that a chain of merges is not quadratic."""
+    longer, shorter = (a, b) if len(a) >= len(b) else (b, a)
+    longer += shorter
+    return longer
+
+
+class Link(NamedTuple):
+    """Ties a body's parameter or result to an operand or output of its node (-1 for none)."""
+
+    outer: int
+    inner: Node
+    attrs: Mapping[str, Any] = {}
+
+
+class Body(NamedTuple):
+    """A graph as an attribute of a node. A back edge leads from a result to a parameter."""
+
+    graph: Graph
+    inputs: tuple[Link, ...]
+    outputs: tuple[Link, ...]
+    back_edges: tuple[tuple[Node, Node], ...] = ()
+
+
+def bodies(node: Node) -> dict[str, Body]:
+    return {name: attr for name, attr in node.attrs.items() if isinstance(attr, Body)}

@@ -1,0 +1,133 @@
+"""The definition of an IR operation: a type rule, and optionally how it folds and when it does nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar, overload
+
+import numpy as np
+
+from mo.core.dtype import Array
+from mo.core.shape import TensorType
+
+if TYPE_CHECKING:
+    from mo.core.tensor import Tensor
+    from mo.graph.builder import Builder
+    from mo.graph.node import Value
+
+Data: TypeAlias = "float | np.generic | Array | Sequence[Any]"
+Operand: TypeAlias = "Value | Data"
+Outputs = TypeVar("Outputs", covariant=True)
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+BUILDER: ContextVar[Builder] = ContextVar("builder")
+OPERATORS: dict[str, Op[Value]] = {}  # what Python's operators mean on values
+
+
+class Hook:
+    """A function that is given the operands, and those attributes that it names; `out` is the result's type."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        code = getattr(function, "__code__", None)
+        self._wanted = code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount] if code else ()
+
+    def __call__(self, operands: Sequence[Any], attrs: Mapping[str, Any], out: TensorType) -> Any:
+        return self.function(*operands, **{name: out if name == "out" else attrs[name] for name in self._wanted})
+
+
+class Op(Generic[Outputs]):
+    """One version of an IR operation. Calling it adds it to the current graph."""
+
+    def __init__(
+        self,
+        type: str,
+        opset: int,
+        rule: Callable[..., Any],
+        *,
+        fixed: Mapping[str, Any] | None = None,
+        commutative: bool = False,
+        elementwise: bool = False,
+        pure: bool = True,
+        operator: str = "",
+        version: str = "",
+    ) -> None:
+        self.type, self.opset, self.rule = type, opset, rule
+        self.version = version or f"opset{opset}"  # a runtime extension's operation has its own label
+        self.fixed = fixed or {}  # written to the XML, but never varied
+        self.commutative = commutative
+        self.elementwise = elementwise
+        self.pure = pure  # an impure operation is never folded or merged
+        self.fold: Hook | None = None
+        self.symbolic_fold: Hook | None = None
+        self.lazy_fold: Hook | None = None
+        self.identity: Hook | None = None
+
+        code, annotations = rule.__code__, rule.__annotations__
+        keywords = code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]
+        self.defaults = {name: (rule.__kwdefaults__ or {}).get(name) for name in keywords}
+        positional = code.co_varnames[: code.co_argcount]
+        self.index_operands = {i for i, name in enumerate(positional) if "Ints" in str(annotations.get(name))}
+        self.mask_operands = {i for i, name in enumerate(positional) if "Mask" in str(annotations.get(name))}
+        self.has_many_outputs = str(annotations.get("return")).startswith("list")
+        if operator:
+            OPERATORS[operator] = self  # type: ignore[assignment]
+
+    def __call__(self, *operands: Operand | None, **attrs: Any) -> Outputs:
+        outputs = BUILDER.get().emit(self, operands, attrs)
+        return outputs if self.has_many_outputs else outputs[0]  # type: ignore[return-value]
+
+    def folds(self, function: Function) -> Function:
+        """Declare the result for NumPy arrays. It may be None where the runtime's would differ."""
+        self.fold = Hook(function)
+        return function
+
+    def folds_sizes(self, function: Function) -> Function:
+        """Declare the result for object arrays of `Dim`; `Ints` operands come as plain numbers."""
+        self.symbolic_fold = Hook(function)
+        return function
+
+    def folds_lazily(self, function: Callable[..., Tensor | None]) -> Callable[..., Tensor | None]:
+        """Declare the result for `Tensor`s of any size, as one that streams."""
+        self.lazy_fold = Hook(function)
+        return function
+
+    def skips(self, function: Callable[..., Value | None]) -> Callable[..., Value | None]:
+        """Declare when the operation does nothing: return the operand that it equals."""
+        self.identity = Hook(function)
+        return function
+
+    def __repr__(self) -> str:
+        return f"{self.type}-{self.opset}"
+
+
+class _Definition:
+    def __init__(self, type: str, opset: int, traits: dict[str, Any]) -> None:
+        self._arguments, self._traits = (type, opset), traits
+
+    @overload
+    def __call__(self, rule: Callable[..., TensorType]) -> Op[Value]: ...
+    @overload
+    def __call__(self, rule: Callable[..., list[TensorType]]) -> Op[tuple[Value, ...]]: ...
+    def __call__(self, rule: Callable[..., Any]) -> Op[Any]:
+        return Op(*self._arguments, rule, **self._traits)
+
+
+def op(type: str, *, opset: int, **traits: Any) -> _Definition:
+    """Define an operation by its type rule: positional parameters are operands, keyword-only are attributes.
+
+    Python data given for an operand becomes a constant: i64 where the parameter is annotated `Ints`, boolean
+    for `Mask`, and otherwise of the type of its fellow operands. A rule annotated `-> list[TensorType]`
+    gives a tuple of outputs.
+    """
+    return _Definition(type, opset, traits)
+
+
+def _given(*operands: Value) -> TensorType:
+    raise TypeError("The graph's own nodes are made by the builder, not called")
+
+
+CONST: Op[Value] = Op("Const", 1, _given)
+PARAMETER: Op[Value] = Op("Parameter", 1, _given, pure=False)
+RESULT: Op[Value] = Op("Result", 1, _given, pure=False)

@@ -1,0 +1,1 @@
+"""Local rewrites of the IR graph, and the worklist that applies them."""

@@ -1,0 +1,35 @@
+"""A rewrite is one function: given a node, it builds and returns an equal value, or returns None."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from types import ModuleType
+from typing import Any, TypeAlias
+
+from mo.core.discover import definitions
+from mo.graph.node import Node, Value
+from mo.graph.op import Op
+
+Rewrite: TypeAlias = Callable[[Node], Value | Sequence[Value | None] | None]
+
+
+class Rule:
+    def __init__(self, function: Rewrite, roots: Sequence[Op[Any]], slot: str) -> None:
+        self.function = function
+        self.roots = roots
+        self.slot = slot
+        self.name = function.__name__
+        self.__module__ = function.__module__
+
+
+def rule(*roots: Op[Any], slot: str = "fusions") -> Callable[[Rewrite], Rule]:
+    """Try the function on every node of these operations.
+
+    For a node with several outputs it returns one value each, or None for an output that stays or is unused.
+    The result must not depend on the node itself. `slot` names the pass that an extension's rule joins.
+    """
+    return lambda function: Rule(function, roots, slot)
+
+
+def rules_in(modules: Iterable[ModuleType]) -> list[Rule]:
+    return [member for member in definitions(modules) if isinstance(member, Rule)]
