@@ -30,9 +30,7 @@ def require_library(name: str, *packages: str) -> None:
 
 def _install_packages(*packages: str) -> None:
     if os.geteuid() != 0:
-        raise Unavailable(
-            f"system packages are missing; on Debian: sudo apt-get install {' '.join(packages)}"
-        )
+        raise Unavailable(f"system packages are missing; on Debian: sudo apt-get install {' '.join(packages)}")
     with locked("apt"):
         run_installer("apt-get", "update")
         install = ("apt-get", "install", "--yes", "--no-install-recommends", *packages)

@@ -81,9 +81,7 @@ def cpu(runtime: str = "current") -> Runner:
 
 
 def gpu(precision: Literal["f32", "f16"]) -> Runner:
-    return Runner(
-        toolchains.emulated_gpu(), "GPU", {**_F32_UNQUANTIZED, "INFERENCE_PRECISION_HINT": precision}
-    )
+    return Runner(toolchains.emulated_gpu(), "GPU", {**_F32_UNQUANTIZED, "INFERENCE_PRECISION_HINT": precision})
 
 
 def myriad() -> Compiler:
@@ -92,6 +90,4 @@ def myriad() -> Compiler:
 
 
 def npu(platform: str = "4000") -> Compiler:
-    return Compiler(
-        toolchains.npu_compiler(), "NPU", {"NPU_PLATFORM": platform, "NPU_COMPILER_TYPE": "PLUGIN"}
-    )
+    return Compiler(toolchains.npu_compiler(), "NPU", {"NPU_PLATFORM": platform, "NPU_COMPILER_TYPE": "PLUGIN"})

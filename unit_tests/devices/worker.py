@@ -77,9 +77,7 @@ class Runtime:
     def to_tensor(self, feed: Message, port: Any) -> Any:
         element_type = port.get_element_type()
         if feed["type"] != element_type.get_type_name():
-            raise TypeError(
-                f"input {port.get_any_name()} is {element_type.get_type_name()}, not {feed['type']}"
-            )
+            raise TypeError(f"input {port.get_any_name()} is {element_type.get_type_name()}, not {feed['type']}")
         if feed["type"] == "string":
             return self.api.Tensor(np.array(feed["data"], str).reshape(feed["shape"]))
         tensor = self.api.Tensor(element_type, self.api.Shape(feed["shape"]))

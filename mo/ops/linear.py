@@ -1,0 +1,40 @@
+"""Matrix products."""
+
+from __future__ import annotations
+
+from mo.core.errors import InvalidModelError
+from mo.core.shape import Shape, TensorType, broadcast_shapes, merge_dims
+from mo.graph.node import Value
+from mo.graph.op import op
+from mo.ops.elementwise import common_dtype
+
+
+@op("MatMul", opset=1, operator="@")
+def matmul(a: Value, b: Value, *, transpose_a: bool = False, transpose_b: bool = False) -> TensorType:
+    """As NumPy's. The flags swap the last two axes of an operand that has two or more."""
+    if not a.rank or not b.rank:
+        raise InvalidModelError("A matrix product needs operands of rank 1 or more")
+    left, right = _swapped(a.shape, transpose_a), _swapped(b.shape, transpose_b)
+    merge_dims(left[-1], right[-2:][0], "inner sizes")
+    columns = right[-1:] if b.rank > 1 else ()
+    return TensorType(common_dtype(a, b), broadcast_shapes(left[:-2], right[:-2]) + left[-2:-1] + columns)
+
+
+def _swapped(shape: Shape, swap: bool) -> Shape:
+    return shape[:-2] + shape[-2:][::-1] if swap else shape
+
+
+@op("ScaledDotProductAttention", opset=13)
+def attention(
+    query: Value,
+    key: Value,
+    value: Value,
+    mask: Value | None = None,
+    scale: Value | None = None,
+    *,
+    causal: bool = False,
+) -> TensorType:
+    """Operands are [..., length, width]. A boolean mask says what may be seen; any other is added."""
+    merge_dims(query.shape[-1], key.shape[-1], "widths")
+    batch = broadcast_shapes(query.shape[:-2], key.shape[:-2], value.shape[:-2])
+    return TensorType(common_dtype(query, key, value), (*batch, query.shape[-2], value.shape[-1]))

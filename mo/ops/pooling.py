@@ -1,0 +1,39 @@
+"""Pooling. Data is [batch, channels, spatial...]."""
+
+from __future__ import annotations
+
+from mo.core.shape import TensorType
+from mo.graph.node import Value
+from mo.graph.op import op
+from mo.ops.convolution import Sizes, window_counts
+
+
+@op("MaxPool", opset=1)
+def max_pool(
+    x: Value,
+    *,
+    kernel: Sizes,
+    strides: Sizes,
+    pads_begin: Sizes,
+    pads_end: Sizes,
+    rounding_type: str = "floor",
+    auto_pad: str = "explicit",
+) -> TensorType:
+    geometry = (kernel, strides, [1] * len(kernel), pads_begin, pads_end, auto_pad, rounding_type == "ceil")
+    return TensorType(x.dtype, x.shape[:2] + window_counts(x.shape[2:], *geometry))
+
+
+@op("AvgPool", opset=1)
+def average_pool(
+    x: Value,
+    *,
+    kernel: Sizes,
+    strides: Sizes,
+    pads_begin: Sizes,
+    pads_end: Sizes,
+    exclude_pad: bool = True,
+    rounding_type: str = "floor",
+    auto_pad: str = "explicit",
+) -> TensorType:
+    geometry = (kernel, strides, [1] * len(kernel), pads_begin, pads_end, auto_pad, rounding_type == "ceil")
+    return TensorType(x.dtype, x.shape[:2] + window_counts(x.shape[2:], *geometry))

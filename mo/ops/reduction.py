@@ -1,0 +1,56 @@
+"""Operations that combine the elements along axes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mo.core.dtype import Array
+from mo.core.shape import TensorType, normalize_axes, unknown_shape
+from mo.graph.node import Ints, Value
+from mo.graph.op import Op, op
+
+
+def _reduced_type(x: Value, axes: Ints, *, keep_dims: bool = False) -> TensorType:
+    """No axes means no reduction."""
+    if (listed := axes.ints()) is None:
+        return TensorType(x.dtype, unknown_shape(x.rank - (0 if keep_dims else len(axes.elements()))))
+    gone = normalize_axes(listed, x.rank)
+    sizes = [1 if axis in gone else size for axis, size in enumerate(x.shape) if keep_dims or axis not in gone]
+    return TensorType(x.dtype, tuple(sizes))
+
+
+def _reduction(type: str, function: Callable[..., Any] | None, opset: int = 1, sizes: bool = False) -> Op[Value]:
+    result = op(type, opset=opset)(_reduced_type)
+    if function is None:
+        return result
+
+    @result.folds
+    def fold(x: Array, axes: Array, *, keep_dims: bool) -> Any:
+        return function(x, axis=tuple(axes.reshape(-1).tolist()), keepdims=keep_dims) if x.size else None
+
+    if sizes:
+        result.folds_sizes(fold)
+    return result
+
+
+def _mean(x: Array, **how: Any) -> Any:
+    return np.mean(x, dtype=np.float64, **how) if x.dtype.kind == "f" else None
+
+
+reduce_sum = _reduction("ReduceSum", np.sum, sizes=True)
+reduce_prod = _reduction("ReduceProd", np.prod, sizes=True)
+reduce_mean = _reduction("ReduceMean", _mean)
+reduce_max = _reduction("ReduceMax", np.max)
+reduce_min = _reduction("ReduceMin", np.min)
+reduce_all = _reduction("ReduceLogicalAnd", np.all)
+reduce_any = _reduction("ReduceLogicalOr", np.any)
+reduce_l1 = _reduction("ReduceL1", None, opset=4)
+reduce_l2 = _reduction("ReduceL2", None, opset=4)
+
+
+@op("CumSum", opset=3)
+def cum_sum(x: Value, axis: Ints, *, exclusive: bool = False, reverse: bool = False) -> TensorType:
+    return x.type

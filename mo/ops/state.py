@@ -1,0 +1,1 @@
+"""Variables that last from one inference to the next."""
