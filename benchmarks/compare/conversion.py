@@ -25,9 +25,7 @@ def _convert(command: Sequence[str], xml: Path) -> Figures:
     for earlier in xml.parent.glob(f"{xml.stem}.*"):
         earlier.unlink()
     launch = [sys.executable, "-I", "-S", launcher.__file__, *command]
-    result = subprocess.run(
-        launch, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
-    )
+    result = subprocess.run(launch, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
     if result.returncode or not xml.exists():
         last_words = " ".join(result.stderr.split())[-200:]
         return Figures(problem=f"no IR (exit status {result.returncode}): {last_words}")

@@ -31,9 +31,7 @@ def largest_error(folder: Path, xml: Path) -> float:
         for output, expected in zip(session.get_outputs(), session.run(None, feed)):
             actual = found[output.name]
             if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
-                raise ValueError(
-                    f"{output.name} is {actual.dtype}{actual.shape}, not {expected.dtype}{expected.shape}"
-                )
+                raise ValueError(f"{output.name} is {actual.dtype}{actual.shape}, not {expected.dtype}{expected.shape}")
             errors.append(np.abs(actual.astype("f8") - expected).max() / (np.abs(expected).max() or 1))
     if not np.isfinite(errors).all():
         raise ValueError("an output is not finite")

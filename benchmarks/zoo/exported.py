@@ -108,10 +108,7 @@ def whisper_tiny_encoder(path: Path) -> list[Feed]:
         sampling_rate=SAMPLE_RATE,
         return_tensors="np",
     )
-    feeds = [
-        {"input_features": extract(list(speech(batch, 4 * SAMPLE_RATE)))["input_features"]}
-        for batch in (1, 2)
-    ]
+    feeds = [{"input_features": extract(list(speech(batch, 4 * SAMPLE_RATE)))["input_features"]} for batch in (1, 2)]
     model = pretrained("WhisperModel", repo).encoder
     export(model, path, feeds[0], "last_hidden_state", {0: "batch"}, dynamo=False, opset=14)
     return feeds
@@ -130,9 +127,7 @@ def bert_base(path: Path) -> list[Feed]:
     )
 
 
-causal_model = partial(
-    text_model, kind="AutoModelForCausalLM", output="logits", constants={"use_cache": False}
-)
+causal_model = partial(text_model, kind="AutoModelForCausalLM", output="logits", constants={"use_cache": False})
 
 
 def distilgpt2(path: Path) -> list[Feed]:

@@ -1,0 +1,22 @@
+"""mo converts ONNX models to OpenVINO IR."""
+
+from __future__ import annotations
+
+import importlib
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from mo.api import IRModel, convert_model
+    from mo.core.errors import ConversionError
+
+__version__ = "1.0.0"
+__all__ = ["ConversionError", "IRModel", "convert_model"]
+
+# Imported on first use, so that the command line can tune the process before NumPy loads.
+_HOMES = {"ConversionError": "mo.core.errors", "IRModel": "mo.api", "convert_model": "mo.api"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mo' has no attribute '{name}'")
+    return getattr(importlib.import_module(_HOMES[name]), name)

@@ -1,0 +1,109 @@
+"""`convert_model`, and the model that it returns."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import mo
+from mo import pipeline
+from mo.back.bin_writer import Layout, write_bin
+from mo.back.files import write_together
+from mo.back.xml_writer import xml_lines
+from mo.core.context import Context
+from mo.core.errors import OutputError, as_conversion_error
+from mo.core.options import Options
+from mo.front.onnx.reader import ModelSource, OnnxModel, load_onnx_model
+from mo.graph.graph import Graph
+from mo.graph.node import Value
+
+
+class Port(NamedTuple):
+    """An input or output. `type` is IR's name for it, such as "f32"; a size that is not fixed is None."""
+
+    name: str
+    type: str
+    shape: tuple[int | None, ...]
+
+
+class IRModel:
+    """A converted model. Its weights are read from the source only when it is saved or `weights` is used."""
+
+    def __init__(self, graph: Graph, source: OnnxModel) -> None:
+        self._graph = graph
+        self._files = source.tensors.files
+        self._metadata = {
+            "MO_version": mo.__version__,
+            "framework": {entry.key: entry.value for entry in source.proto.metadata_props},
+        }
+        self.name = graph.context.options.model_name or source.proto.graph.name or "model"
+        self.inputs = [_port(node.attrs["name"], node.output) for node in graph.parameters]
+        self.outputs = [_port(node.attrs["name"], node.inputs[0]) for node in graph.results]
+        self.warnings = [str(note) for note in graph.context.notes if note.level == "warning"]
+
+    @cached_property
+    def xml(self) -> str:
+        with _as_conversion_errors():
+            return "".join(self._xml_lines())
+
+    @cached_property
+    def weights(self) -> bytes:
+        """The whole .bin, in memory."""
+        with _as_conversion_errors(), io.BytesIO() as buffer:
+            write_bin(self._layout, buffer)
+            return buffer.getvalue()
+
+    def save(self, xml_path: str | os.PathLike[str]) -> None:
+        """Write the .xml, and the .bin beside it. If that fails, earlier files of those names stay whole."""
+        path = Path(xml_path)
+        xml = path if path.suffix.lower() == ".xml" else Path(f"{path}.xml")
+        writers: dict[Path, Callable[[IO[bytes]], None]] = {
+            xml: lambda file: file.writelines(map(str.encode, self._xml_lines())),
+            xml.with_suffix(".bin"): lambda file: write_bin(self._layout, file),
+        }
+        with _as_conversion_errors():
+            for target in writers:
+                if any(file.is_at(target) for file in self._files):
+                    raise OutputError(
+                        f"Writing '{target}' would destroy a file of the source model",
+                        "Choose another --output_dir or --model_name",
+                    )
+            write_together(writers)
+
+    @cached_property
+    def _layout(self) -> Layout:
+        nodes = (node for graph in self._graph.graphs() for node in graph.nodes())
+        return Layout(value.tensor for node in nodes for value in node.outputs if value.tensor)
+
+    def _xml_lines(self) -> Iterator[str]:
+        return xml_lines(self._graph, self._layout, self.name, self._metadata)
+
+
+def convert_model(input_model: ModelSource, **options: Any) -> IRModel:
+    """Convert an ONNX model: a path, bytes, a binary file or a ModelProto. Options have the flags' names."""
+    with _as_conversion_errors():
+        return convert(input_model, Context(Options(**options)))
+
+
+def convert(source: ModelSource, context: Context) -> IRModel:
+    """As `convert_model`; the caller keeps the context, which tells how far a failed conversion got."""
+    with _as_conversion_errors():
+        model = load_onnx_model(source)
+        return IRModel(pipeline.convert(model, context), model)
+
+
+def _port(name: str, value: Value) -> Port:
+    return Port(name, value.dtype.name, tuple(int(dim) if isinstance(dim, int) else None for dim in value.shape))
+
+
+@contextmanager
+def _as_conversion_errors() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise as_conversion_error(error)  # noqa: B904

@@ -1,0 +1,1 @@
+"""From the optimized graph to the files that a target reads."""

@@ -1,0 +1,89 @@
+"""Streams constants into the .bin, each distinct content once."""
+
+from __future__ import annotations
+
+import os
+import zlib
+from collections.abc import Iterable
+from io import FileIO
+from typing import IO
+
+from mo.core.storage import FileStorage
+from mo.core.tensor import StoredTensor, Tensor
+
+_SAMPLE = 1024  # leading elements that tell most tensors apart
+_KERNEL_COPY_FROM = 1 << 16  # bytes
+
+
+class Layout:
+    """Where each tensor lies in the .bin. Equal bytes share a place."""
+
+    def __init__(self, tensors: Iterable[Tensor]) -> None:
+        self.offsets: dict[Tensor, int] = {}
+        self.distinct: list[Tensor] = []
+        self.size = 0
+        first_by_sample: dict[tuple[int, int], Tensor | None] = {}
+        by_digest: dict[bytes, Tensor] = {}
+        for tensor in tensors:
+            if tensor in self.offsets:
+                continue
+            sample = (tensor.nbytes, zlib.crc32(tensor.stored(0, min(tensor.size, _SAMPLE))))
+            twin = first_by_sample.setdefault(sample, tensor)
+            if twin is not tensor:  # only look-alikes are worth hashing in full
+                if twin is not None:
+                    by_digest.setdefault(_digest(twin), twin)
+                    first_by_sample[sample] = None
+                twin = by_digest.setdefault(_digest(tensor), tensor)
+            self.offsets[tensor] = self._append(tensor) if twin is tensor else self.offsets[twin]
+
+    def _append(self, tensor: Tensor) -> int:
+        # The runtime uses constants where they lie in the mapped file, so each is aligned to its elements.
+        offset = self.size + -self.size % tensor.dtype.nbytes(1)
+        self.size = offset + tensor.nbytes
+        self.distinct.append(tensor)
+        return offset
+
+
+def _digest(tensor: Tensor) -> bytes:
+    import hashlib
+
+    digest = hashlib.sha256()
+    for chunk in tensor.chunks():
+        digest.update(chunk)
+    return digest.digest()
+
+
+def write_bin(layout: Layout, file: IO[bytes]) -> None:
+    position = 0
+    for tensor in layout.distinct:
+        offset = layout.offsets[tensor]
+        file.write(bytes(offset - position))
+        if not _copy_in_kernel(tensor, file, offset):
+            file.writelines(tensor.chunks())
+        position = offset + tensor.nbytes
+
+
+def _copy_in_kernel(tensor: Tensor, file: IO[bytes], offset: int) -> bool:
+    """Copy a range of one file to another, if the system can."""
+    if not (
+        tensor.nbytes >= _KERNEL_COPY_FROM
+        and isinstance(tensor, StoredTensor)
+        and isinstance(tensor.storage, FileStorage)
+        and isinstance(getattr(file, "raw", None), FileIO)
+        and hasattr(os, "copy_file_range")
+    ):
+        return False
+    done = 0
+    with tensor.storage.opened() as source:
+        try:
+            while done < tensor.nbytes and (
+                step := os.copy_file_range(
+                    source.fileno(), file.fileno(), tensor.nbytes - done, tensor.offset + done, offset + done
+                )
+            ):
+                done += step
+        except OSError:  # across file systems, say; a real fault will show again in the plain write
+            return False
+    if done == tensor.nbytes:
+        file.seek(offset + done)
+    return done == tensor.nbytes

@@ -1,0 +1,72 @@
+"""Gives layers and tensors the names that the XML shows."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from mo.core.errors import UnsupportedError
+from mo.graph.graph import Graph
+from mo.graph.node import Node, Value
+from mo.graph.op import CONST, PARAMETER, RESULT
+from mo.ops import lasting_convert
+
+NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def pin_interface(graph: Graph) -> None:
+    """Make each input and output the sole owner of its port, under exactly its own name."""
+    interface = {node.attrs["name"] for node in (*graph.parameters, *graph.results)}
+    if unwritable := sorted(filter(NOT_XML.search, interface)):
+        raise UnsupportedError(
+            f"The name {unwritable[0]!r} has a character that XML cannot hold", "Rename that input or output"
+        )
+    for node in graph.nodes():
+        for value in node.outputs:
+            # A backslash at the end would escape the comma after it.
+            value.names = [n for n in value.names if n not in interface and n[-1] != "\\" and not NOT_XML.search(n)]
+    owners: dict[Value, str] = {}
+    for node in graph.parameters:
+        owners[node.output] = node.attrs["name"]
+        node.output.names = [node.attrs["name"]]
+    for result in graph.results:
+        name, value = result.attrs["name"], result.inputs[0]
+        if owners.setdefault(value, name) != name:
+            value = own_layer(result)
+        if name not in value.names:
+            value.names = [*value.names, name] if graph.context.target.reads_output_names else [name]
+
+
+def own_layer(result: Node) -> Value:
+    """Put a layer that changes nothing in front of a result."""
+    graph, value = result.graph, result.inputs[0]
+    assert graph
+    copy = Node(lasting_convert, [value], {"destination_type": value.dtype}, [value.type], value.node.origin)
+    graph.set_input(result, 0, graph.add(copy).output)
+    return copy.output
+
+
+def layer_names(nodes: Sequence[Node]) -> dict[Node, str]:
+    """Unique names for the nodes of one graph. The last layer made for an ONNX node has that node's name."""
+    names: dict[Node, str] = {}
+    taken: dict[str, int] = {}
+
+    def claim(node: Node, wanted: str) -> None:
+        name = wanted
+        while name in taken:
+            taken[wanted] += 1
+            name = f"{wanted}_{taken[wanted]}"
+        names[node], taken[name] = name, 0
+
+    for node in nodes:
+        if node.op is PARAMETER:
+            claim(node, node.attrs["name"] or "input")
+    for node in reversed(nodes):
+        if node.op is RESULT:
+            claim(node, f"{node.attrs['name'] or 'output'}/result")
+        elif node.op is CONST and node.output.names:
+            claim(node, node.output.names[0])
+        elif node.op is not PARAMETER:
+            base = NOT_XML.sub("?", node.origin.full_name) if node.origin else node.op.type
+            claim(node, f"{base}/{node.op.type}" if base in taken or node.op is CONST else base)
+    return names

@@ -1,0 +1,38 @@
+"""All that an extension imports: extractors, IR operations and rewrites are written with these."""
+
+from mo import ops
+from mo.core import dim as dims
+from mo.core import dtype as dtypes
+from mo.core import shape as shapes
+from mo.core.dtype import Array, DType
+from mo.core.errors import InvalidModelError, UnsupportedError
+from mo.core.shape import TensorType
+from mo.core.tensor import Tensor
+from mo.front.onnx.handler import extractor
+from mo.front.onnx.loader import SourceNode
+from mo.graph.builder import warn_inexact
+from mo.graph.node import Ints, Mask, Node, Value
+from mo.graph.op import op
+from mo.rewrite.rule import rule
+
+__all__ = [
+    "Array",
+    "DType",
+    "Ints",
+    "InvalidModelError",
+    "Mask",
+    "Node",
+    "SourceNode",
+    "Tensor",
+    "TensorType",
+    "UnsupportedError",
+    "Value",
+    "dims",
+    "dtypes",
+    "extractor",
+    "op",
+    "ops",
+    "rule",
+    "shapes",
+    "warn_inexact",
+]

@@ -1,0 +1,1 @@
+"""Reading ONNX, and lowering its nodes to IR operations."""

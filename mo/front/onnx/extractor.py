@@ -1,0 +1,124 @@
+"""The dictionary of extractors, and the extraction of one node through it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from mo.core.discover import definitions, submodules
+from mo.core.errors import InvalidModelError, UnsupportedError
+from mo.front.onnx import extractors
+from mo.front.onnx.handler import Handler, extractor, handlers_in
+from mo.front.onnx.loader import INITIALIZER, SourceNode
+from mo.front.onnx.schema import pb
+from mo.front.onnx.types import DTYPE_OF_CODE
+
+__all__ = ["Extractor", "common_onnx_fields", "extractor", "onnx_op_extractor", "onnx_op_extractors"]
+
+# A newer opset may change what an operator means without changing its signature, so it is refused.
+REVIEWED_OPSETS = {"": 29, "ai.onnx.ml": 5, "ai.onnx.preview": 1, "ai.onnx.preview.training": 1}
+_IGNORED_ATTRIBUTE = "consumed_inputs"  # opset 1's hint about reusing memory
+
+
+class Extractor:
+    """The handlers of one operator. Called on a node, it gives the attributes and the function to lower it."""
+
+    def __init__(self, handlers: Iterable[Handler]) -> None:
+        latest = {handler.since: handler for handler in handlers}
+        self.handlers = [latest[since] for since in sorted(latest)]
+
+    def handler(self, node: SourceNode) -> Handler | None:
+        opset = node.opset if isinstance(node.pb, pb.NodeProto) else 1
+        if opset <= REVIEWED_OPSETS.get(node.domain, opset):
+            for handler in reversed(self.handlers):
+                if handler.since <= opset and handler.op == node.op:
+                    return handler
+        return None
+
+    def __call__(self, node: SourceNode) -> dict[str, Any] | None:
+        if (handler := self.handler(node)) is None:
+            return None
+        attributes = {
+            name: _decode(node, name, proto) for name, proto in node.attributes.items() if name != _IGNORED_ATTRIBUTE
+        }
+        handler.check(attributes, node.inputs)
+        return {**attributes, "attributes": attributes, "handler": handler}
+
+
+def table_key(op: str, domain: str = "") -> str:
+    """Standard operators go by their lowercased type; others have their domain in front."""
+    return f"{domain}.{op}".lower() if domain else op.lower()
+
+
+def with_handlers(table: Mapping[str, Extractor], handlers: Iterable[Handler]) -> dict[str, Extractor]:
+    """A copy of `table` with more handlers, which take over from their first opset on."""
+    added: dict[str, list[Handler]] = {}
+    for handler in handlers:
+        added.setdefault(table_key(handler.op, handler.domain), []).append(handler)
+    result = dict(table)
+    for key, new in added.items():
+        first = min(handler.since for handler in new)
+        older = [handler for handler in table[key].handlers if handler.since < first] if key in table else []
+        result[key] = Extractor(older + new)
+    return result
+
+
+onnx_op_extractors = with_handlers({}, handlers_in(definitions(submodules(extractors))))
+
+
+def common_onnx_fields(node: SourceNode) -> dict[str, Any]:
+    """`precision` is that of the node's first output where the model states it, and else the model's."""
+    if node.op == INITIALIZER and isinstance(node.pb, pb.TensorProto):
+        code = node.pb.data_type
+    else:
+        declared = node.graph.declared.get(node.outputs[0]) if node.outputs else None
+        code = declared.tensor_type.elem_type if declared else 0
+    dtype = DTYPE_OF_CODE.get(code) or node.graph.precision
+    return {"kind": "op", "name": node.name, "op": node.op, "precision": dtype.precision}
+
+
+def onnx_op_extractor(
+    node: SourceNode, lowered_keys_map: Mapping[str, Extractor] = onnx_op_extractors
+) -> tuple[bool, dict[str, Any]]:
+    """Whether the node has an extractor, and its common fields with whatever that gives."""
+    entry = lowered_keys_map.get(table_key(node.op, node.domain))
+    extracted = entry(node) if entry else None
+    return extracted is not None, {**(extracted or {}), **common_onnx_fields(node)}
+
+
+def _decode(node: SourceNode, name: str, proto: pb.AttributeProto) -> Any:
+    kinds = pb.AttributeProto
+    match proto.type or _implied_type(proto):
+        case kinds.INT:
+            return proto.i
+        case kinds.INTS:
+            return proto.ints[:]
+        case kinds.FLOAT:
+            return proto.f
+        case kinds.FLOATS:
+            return proto.floats[:]
+        case kinds.STRING:
+            return proto.s.decode(errors="replace")
+        case kinds.STRINGS:
+            return [text.decode(errors="replace") for text in proto.strings]
+        case kinds.TENSOR:
+            return node.graph.model.tensors.read(proto.t)
+        case kinds.TENSORS:
+            return [node.graph.model.tensors.read(tensor) for tensor in proto.tensors]
+        case kinds.SPARSE_TENSOR:
+            return node.graph.model.tensors.read(proto.sparse_tensor)
+        case kinds.TYPE_PROTO:
+            return proto.tp
+        case kinds.GRAPH if name in node.bodies:
+            return node.bodies[name]
+        case kinds.UNDEFINED:
+            raise InvalidModelError(f"The attribute '{name}' has no value")
+    raise UnsupportedError(f"The attribute '{name}' is of a kind that is not supported")
+
+
+def _implied_type(proto: pb.AttributeProto) -> int:
+    """The oldest models do not state an attribute's type."""
+    kinds = {"i": "INT", "f": "FLOAT", "s": "STRING", "t": "TENSOR", "g": "GRAPH"}
+    kinds |= {"ints": "INTS", "floats": "FLOATS", "strings": "STRINGS"}
+    present = [kinds[field.name] for field, _ in proto.ListFields() if field.name in kinds]
+    return int(getattr(pb.AttributeProto, present[0] if present else "UNDEFINED"))

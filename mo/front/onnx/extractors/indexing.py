@@ -1,0 +1,40 @@
+"""Operators that read or write parts of a tensor."""
+
+from __future__ import annotations
+
+from mo import ops
+from mo.front.onnx.handler import extractor
+from mo.front.onnx.loader import SourceNode
+from mo.graph.node import Value
+
+
+@extractor("Gather")
+def gather(x: Value, indices: Value, *, axis: int = 0) -> Value:
+    return ops.gather(x, indices, x.axis(axis))
+
+
+@extractor("GatherElements", since=11)
+def gather_elements(x: Value, indices: Value, *, axis: int = 0) -> Value:
+    return ops.gather_elements(x, indices, axis=x.axis(axis))
+
+
+@extractor("GatherND", since=11)
+def gather_nd(x: Value, indices: Value, *, batch_dims: int = 0) -> Value:
+    return ops.gather_nd(x, indices, batch_dims=batch_dims)
+
+
+@extractor("Slice")
+def slice_(x: Value, starts: Value, ends: Value, axes: Value | None = None, steps: Value | None = None) -> Value:
+    count = ends.static_dim(0)
+    return ops.slice_(
+        x, starts, ends, [1] * count if steps is None else steps, list(range(count)) if axes is None else axes
+    )
+
+
+@extractor("Split")
+def split(
+    x: Value, split: Value | None = None, *, axis: int = 0, num_outputs: int | None = None, node: SourceNode
+) -> tuple[Value, ...]:
+    if split is None:
+        return ops.split_evenly(x, x.axis(axis), num_splits=num_outputs or len(node.outputs))
+    return ops.split(x, x.axis(axis), split)

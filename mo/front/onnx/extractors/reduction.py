@@ -1,0 +1,19 @@
+"""Reductions along axes."""
+
+from __future__ import annotations
+
+from mo import ops
+from mo.front.onnx.handler import extractor
+from mo.graph.node import Value
+
+
+@extractor("ReduceMean")
+def reduce_mean(x: Value, axes: Value | None = None, *, keepdims: int = 1, noop_with_empty_axes: int = 0) -> Value:
+    if axes is None or axes.size == 0:
+        axes = ops.vector([] if noop_with_empty_axes else list(range(x.rank)))
+    return ops.reduce_mean(x, axes, keep_dims=bool(keepdims))
+
+
+@extractor("CumSum", since=11)
+def cum_sum(x: Value, axis: Value, *, exclusive: int = 0, reverse: int = 0) -> Value:
+    return ops.cum_sum(x, ops.as_scalar(axis), exclusive=bool(exclusive), reverse=bool(reverse))

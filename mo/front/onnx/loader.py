@@ -1,0 +1,198 @@
+"""The ONNX model as a networkx graph, in which inputs and initializers are nodes too."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, cast
+
+from networkx.classes.multidigraph import MultiDiGraph
+
+from mo.core.dtype import DType, f32
+from mo.core.errors import InvalidModelError, Origin, did_you_mean
+from mo.front.onnx.reader import OnnxModel, load_onnx_model
+from mo.front.onnx.schema import pb
+from mo.front.onnx.types import DTYPE_OF_CODE
+from mo.graph.order import CycleError, postorder
+
+__all__ = ["SourceGraph", "SourceNode", "load_onnx_model", "protobuf2nx"]
+
+Attributes = Mapping[str, "pb.AttributeProto"]
+PLACEHOLDER, INITIALIZER = "Placeholder", "Const"
+_NOTHING: Mapping[str, Any] = {}
+
+
+class SourceNode:
+    """A node of the ONNX graph. `pb` is its NodeProto, or the ValueInfoProto or tensor that it stands for."""
+
+    __slots__ = ("attributes", "bodies", "domain", "graph", "inputs", "name", "op", "outputs", "pb")
+
+    def __init__(
+        self,
+        graph: SourceGraph,
+        op: str,
+        name: str,
+        inputs: Sequence[str],
+        outputs: Sequence[str],
+        proto: Any,
+    ) -> None:
+        self.graph = graph
+        self.op = op
+        self.name = name  # unique in its graph
+        self.inputs = inputs  # tensor names; "" is an omitted one
+        self.outputs = outputs
+        self.pb = proto
+        self.domain = ""
+        self.attributes: Attributes = _NOTHING
+        self.bodies: Mapping[str, SourceGraph] = _NOTHING
+
+    @property
+    def opset(self) -> int:
+        return self.graph.opsets.get(self.domain, 0)
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.name, self.op, self.opset, self.graph.path, tuple(self.outputs))
+
+    @property
+    def needs(self) -> Sequence[str]:
+        """Its inputs, and the outer tensors that its bodies use."""
+        if not self.bodies:
+            return self.inputs
+        return [*self.inputs, *(name for body in self.bodies.values() for name in body.free_names)]
+
+    def __repr__(self) -> str:
+        return f"<{self.op} {self.name}>"
+
+
+_Network = MultiDiGraph[SourceNode] if TYPE_CHECKING else MultiDiGraph
+
+
+class SourceGraph(_Network):  # type: ignore[misc,valid-type]
+    """A model's graph, a node's body, or one call of a function. An edge's key is its place in `needs`."""
+
+    def __init__(
+        self,
+        model: OnnxModel,
+        proto: pb.GraphProto | pb.FunctionProto,
+        opsets: Mapping[str, int],
+        path: tuple[str, ...] = (),
+        arguments: Attributes = _NOTHING,
+    ) -> None:
+        """`arguments` are the attributes of the function call that the nodes are within."""
+        super().__init__()
+        self.model, self.proto, self.opsets, self.path = model, proto, opsets, path
+        self.producers: dict[str, SourceNode] = {}
+        self.inputs: list[SourceNode] = []
+        self.free_names: dict[str, None] = {}  # used here, but defined outside
+        self._names: dict[str, int] = {}
+        if isinstance(proto, pb.FunctionProto):
+            self.outputs = list(proto.output)
+            self.inputs = [self.add_source(PLACEHOLDER, name, None) for name in proto.input]
+        else:
+            self.outputs = [output.name for output in proto.output]
+            self._add_sources(proto)
+        nodes = [self._add_operator(node, arguments) for node in proto.node]
+        for node in nodes:
+            self.connect(node)
+        self.free_names.update((name, None) for name in self.outputs if name not in self.producers)
+
+    def add_source(self, op: str, name: str, proto: Any) -> SourceNode:
+        """Add a placeholder or an initializer."""
+        return self._add(SourceNode(self, op, self._unique(name), (), (name,), proto))
+
+    def connect(self, node: SourceNode) -> None:
+        for place, name in enumerate(node.needs):
+            if producer := self.producers.get(name):
+                self.add_edge(producer, node, place)
+            elif name:
+                self.free_names[name] = None
+
+    def ordered(self, outputs: Iterable[str] | None = None) -> list[SourceNode]:
+        """The nodes that these tensors (by default the graph's outputs) depend on, each after its inputs."""
+        wanted = self.outputs if outputs is None else outputs
+        roots = [self.producers[name] for name in wanted if name in self.producers]
+        try:
+            return postorder(roots, cast(Any, self)._pred.__getitem__)
+        except CycleError as error:
+            cycle = " -> ".join(f"'{node.name}'" for node in reversed(error.args[0][:8]))
+            raise InvalidModelError(f"The graph has a cycle through the nodes {cycle}") from None
+
+    @cached_property
+    def declared(self) -> dict[str, pb.TypeProto]:
+        """The types that the model states. Exporters leave stale ones, so inner ones are only hints."""
+        proto = self.proto
+        interface = (*proto.output, *proto.input) if isinstance(proto, pb.GraphProto) else ()
+        return {info.name: info.type for info in (*proto.value_info, *interface)}
+
+    @cached_property
+    def precision(self) -> DType:
+        """The float type that most of the model's weights have, or else its inputs."""
+        graph, weight = self.model.proto.graph, dict[DType, int]()
+        codes = [tensor.data_type for tensor in graph.initializer]
+        for code in codes + [info.type.tensor_type.elem_type for info in graph.input]:
+            if (dtype := DTYPE_OF_CODE.get(code)) and dtype.is_float:
+                weight[dtype] = weight.get(dtype, 0) + 1
+        return max(weight, key=weight.__getitem__, default=f32)
+
+    def _add_sources(self, graph: pb.GraphProto) -> None:
+        for tensor in graph.initializer:
+            self.add_source(INITIALIZER, tensor.name, tensor)
+        for sparse in graph.sparse_initializer:
+            self.add_source(INITIALIZER, sparse.values.name, sparse)
+        weights = set(self.producers)  # older models list these among the inputs
+        self.inputs = [self.add_source(PLACEHOLDER, x.name, x) for x in graph.input if x.name not in weights]
+
+    def _add_operator(self, proto: pb.NodeProto, arguments: Attributes) -> SourceNode:
+        op, outputs = proto.op_type, proto.output[:]
+        name = self._unique(proto.name or next(filter(None, outputs), op))
+        node = SourceNode(self, op, name, proto.input[:], outputs, proto)
+        node.domain = canonical_domain(proto.domain)
+        if proto.attribute:
+            node.attributes = {
+                attribute.name: arguments[reference] if reference else attribute
+                for attribute in proto.attribute
+                if not (reference := attribute.ref_attr_name) or reference in arguments
+            }
+            for key, attribute in node.attributes.items():
+                if attribute.HasField("g"):
+                    body = SourceGraph(self.model, attribute.g, self.opsets, (*self.path, name, key), arguments)
+                    node.bodies = {**node.bodies, key: body}
+        return self._add(node)
+
+    def _add(self, node: SourceNode) -> SourceNode:
+        for name in node.outputs:
+            if name and self.producers.setdefault(name, node) is not node:
+                raise InvalidModelError(
+                    f"The tensor '{name}' is produced twice, by {self.producers[name].origin} and {node.origin}"
+                )
+        self.add_node(node)
+        return node
+
+    def _unique(self, wanted: str) -> str:
+        name = wanted
+        while name in self._names:
+            self._names[wanted] += 1
+            name = f"{wanted}_{self._names[wanted]}"
+        self._names[name] = 0
+        return name
+
+
+def canonical_domain(domain: str) -> str:
+    return "" if domain == "ai.onnx" else domain
+
+
+def opsets_of(proto: pb.ModelProto | pb.FunctionProto) -> dict[str, int]:
+    return {canonical_domain(entry.domain): entry.version for entry in proto.opset_import}
+
+
+def undefined(name: str, graph: SourceGraph) -> InvalidModelError:
+    return InvalidModelError(f"Nothing produces the tensor '{name}'", did_you_mean(name, graph.producers))
+
+
+def protobuf2nx(model: OnnxModel | pb.ModelProto) -> SourceGraph:
+    if not isinstance(model, OnnxModel):
+        model = load_onnx_model(model)
+    # Before IR version 3 there were no opset imports, and one version of each operator.
+    opsets = opsets_of(model.proto) or ({"": 1} if model.proto.ir_version < 3 else {})
+    return SourceGraph(model, model.proto.graph, opsets)

@@ -1,0 +1,1 @@
+"""Optimizations of the IR graph that hold for every target."""

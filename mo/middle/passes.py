@@ -1,0 +1,27 @@
+"""The middle passes. Each takes the graph, and the rules that extensions add to it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from mo.graph.graph import Graph
+from mo.middle import linear, simplify
+from mo.rewrite.driver import rewrite
+from mo.rewrite.rule import Rule, rules_in
+
+
+def simplify_graph(graph: Graph, extension_rules: Sequence[Rule]) -> None:
+    rewrite(graph, [*rules_in([simplify]), *extension_rules])
+
+
+def fuse(graph: Graph, extension_rules: Sequence[Rule]) -> None:
+    rewrite(graph, extension_rules)
+
+
+def fold_linear(graph: Graph, extension_rules: Sequence[Rule]) -> None:
+    if not graph.context.options.disable_fusing:
+        rewrite(graph, [*rules_in([linear]), *extension_rules])
+
+
+def clean_up(graph: Graph, extension_rules: Sequence[Rule]) -> None:
+    simplify_graph(graph, extension_rules)

@@ -1,0 +1,1 @@
+"""Rewrites that only ever make the graph smaller."""

@@ -1,0 +1,63 @@
+"""The order of a conversion."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from mo.back.compress import compress_weights
+from mo.back.legalize import legalize
+from mo.back.naming import pin_interface
+from mo.core.context import Context
+from mo.front.onnx.interface import lower_model
+from mo.front.onnx.loader import protobuf2nx
+from mo.front.onnx.reader import OnnxModel
+from mo.graph.graph import Graph
+from mo.middle.passes import clean_up, fold_linear, fuse, simplify_graph
+from mo.middle.quantization import choose_quantized_forms
+from mo.plugins import load_plugins
+from mo.rewrite.rule import Rule
+
+
+class Pass(NamedTuple):
+    """Extensions' rules join the pass whose name is their slot."""
+
+    name: str
+    run: Callable[[Graph, Sequence[Rule]], None]
+
+
+def _alone(run: Callable[[Graph], None]) -> Callable[[Graph, Sequence[Rule]], None]:
+    return lambda graph, _: run(graph)
+
+
+PASSES = (
+    Pass("quantization", choose_quantized_forms),
+    Pass("simplify", simplify_graph),
+    Pass("fusions", fuse),  # before linear folding, which would break their patterns
+    Pass("linear", fold_linear),
+    Pass("cleanup", clean_up),
+    Pass("legalize", legalize),
+    Pass("compress", _alone(compress_weights)),
+    Pass("name", _alone(pin_interface)),
+)
+
+
+def convert(model: OnnxModel, context: Context) -> Graph:
+    with _timed(context, "load"):
+        plugins = load_plugins(context.options.extensions)
+        source = protobuf2nx(model)
+    with _timed(context, "lower"):
+        graph = lower_model(source, plugins.extractors, context)
+    for name, run in PASSES:
+        with _timed(context, name):
+            run(graph, [rule for rule in plugins.rules if rule.slot == name])
+    return graph
+
+
+@contextmanager
+def _timed(context: Context, stage: str) -> Iterator[None]:
+    start = time.perf_counter()
+    yield
+    context.seconds[stage] = time.perf_counter() - start
