@@ -1,0 +1,1 @@
+"""Extractors of the ONNX operators outside the standard domain."""

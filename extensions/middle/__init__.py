@@ -1,0 +1,1 @@
+"""Fusions of spelled-out operators."""
