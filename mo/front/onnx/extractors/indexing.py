@@ -38,3 +38,31 @@ def split(
     if split is None:
         return ops.split_evenly(x, x.axis(axis), num_splits=num_outputs or len(node.outputs))
     return ops.split(x, x.axis(axis), split)
+
+
+@extractor("ScatterND", since=11)
+def scatter_nd(x: Value, indices: Value, updates: Value) -> Value:
+    return ops.scatter_nd(x, indices, updates)
+
+
+@extractor("NonZero", since=9)
+def non_zero(x: Value) -> Value:
+    return ops.non_zero(x)
+
+
+@extractor("TopK")
+def top_k(x: Value, k: Value, *, axis: int = -1, largest: int = 1, sorted: int = 1) -> tuple[Value, ...]:
+    return ops.top_k(x, ops.as_scalar(k), axis=x.axis(axis), mode="max" if largest else "min")
+
+
+@extractor("ArgMax", "ArgMin")
+def arg_extreme(x: Value, *, axis: int = 0, keepdims: int = 1, node: SourceNode) -> Value:
+    place = ops.top_k(x, 1, axis=x.axis(axis), mode="max" if node.op == "ArgMax" else "min")[1]
+    return place if keepdims else ops.squeeze(place, [axis])
+
+
+@extractor("Trilu", since=14)
+def trilu(x: Value, k: Value | None = None, *, upper: int = 1) -> Value:
+    rows, columns = (ops.arange(0, ops.size_of(x, axis)) for axis in (-2, -1))
+    diagonal, bound = columns - ops.unsqueeze(rows, [1]), 0 if k is None else ops.as_scalar(k)
+    return ops.select(diagonal >= bound if upper else diagonal <= bound, x, 0)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 from mo import ops
 from mo.core.tensor import Tensor
 from mo.front.onnx.handler import extractor
@@ -58,3 +60,21 @@ def constant_of_shape(shape: Value, *, value: Tensor | None = None) -> Value:
 @extractor("Range", since=11)
 def range_(start: Value, limit: Value, delta: Value) -> Value:
     return ops.range_(*map(ops.as_scalar, (start, limit, delta)), output_type=start.dtype)
+
+
+@extractor("Size")
+def size(x: Value) -> Value:
+    return ops.count_of(x, range(x.rank))
+
+
+@extractor("Tile", since=6)
+def tile(x: Value, repeats: Value) -> Value:
+    return ops.tile(x, repeats)
+
+
+@extractor("Pad", since=2)
+def pad(
+    x: Value, pads: Value, value: Value | None = None, *, mode: Literal["constant", "reflect", "edge"] = "constant"
+) -> Value:
+    fill = None if value is None or mode != "constant" else ops.cast(ops.as_scalar(value), x.dtype)
+    return ops.pad(x, ops.slice_axis(pads, 0, 0, x.rank), ops.slice_axis(pads, 0, x.rank), fill, pad_mode=mode)
