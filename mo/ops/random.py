@@ -1,1 +1,38 @@
-"""Random numbers."""
+"""Random numbers. These operations are never folded or merged."""
+
+from __future__ import annotations
+
+import math
+import zlib
+
+from mo.core.dtype import DType, f32
+from mo.core.shape import TensorType
+from mo.graph.builder import current_builder
+from mo.graph.node import Ints, Value
+from mo.graph.op import op
+from mo.ops.constants import const
+from mo.ops.elementwise import cos, log, sqrt
+from mo.ops.movement import as_size
+
+
+@op("RandomUniform", opset=8, pure=False)
+def random_uniform(
+    shape: Ints, low: Value, high: Value, *, output_type: DType, global_seed: int, op_seed: int
+) -> TensorType:
+    """Each inference goes on in the stream that the two seeds name."""
+    return TensorType(output_type, tuple(map(as_size, shape.elements())))
+
+
+def uniform_noise(shape: Value, seed: float | None, stream: int = 0) -> Value:
+    """f32 numbers in [0, 1). One `seed` and `stream` give the same numbers; with no seed, each call gives its own."""
+    builder = current_builder()
+    # Left to seed itself, the runtime reads the clock, and so gives all nodes the same numbers.
+    identity = (builder.origin and builder.origin.name, len(builder.graph)) if seed is None else seed
+    key = zlib.crc32(repr(identity).encode())
+    return random_uniform(shape, const(0.0), const(1.0), output_type=f32, global_seed=key, op_seed=stream + 1)
+
+
+def normal_noise(shape: Value, seed: float | None) -> Value:
+    """Standard normal f32 numbers, by the Box-Muller transform."""
+    radius = sqrt(log(1 - uniform_noise(shape, seed)) * -2)
+    return radius * cos(uniform_noise(shape, seed, stream=1) * math.tau)
