@@ -1,17 +1,18 @@
-"""The program: tunes this process for one short job, then runs the command line."""
+"""The program behind `mo`, `python -m mo` and `python mo.py`."""
 
 import gc
-import os
 import sys
+
+from mo.startup import tune_process
 
 
 def main() -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.disable()
-
+    tune_process()
     from mo.cli.main import run
 
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # or the interpreter would walk the whole graph on its way out
+    sys.exit(status)
 
 
 if __name__ == "__main__":

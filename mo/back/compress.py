@@ -1,9 +1,92 @@
-"""Stores large f32 weights as f16."""
+"""Stores large f32 constants as f16. The model still computes in f32, behind a Convert."""
 
 from __future__ import annotations
 
+from collections import Counter
+from functools import cache
+
+import numpy as np
+
+from mo import ops
+from mo.core.dtype import Array, f16, f32
+from mo.core.half import OVERFLOWS_FROM, VANISHES_UP_TO, to_half
+from mo.core.tensor import Recipe, Tensor
+from mo.graph.builder import building
 from mo.graph.graph import Graph
+from mo.graph.node import Node, Value
+
+# Small constants (biases, epsilons, scales) cost little room, and their rounding does the most harm.
+MOST_KEPT_ELEMENTS = 4096
+_MOST_VANISHING = 0.05  # share of a weight's nonzero values
+_SAMPLE_STRIDE = 61
+
+# These sum many products or look up rows, so that a few values near zero do not matter.
+_TAKE_WEIGHTS = ("MatMul", "Convolution", "Sequence", "Cell", "Einsum", "Gather")
+_NEED_EXACT_VALUES = ("FakeQuantize", "Convert", "Equal", "Less", "Greater", "Floor", "Ceiling", "Result")
 
 
-def compress_weights(graph: Graph) -> None:
-    pass
+def compress_weights(model: Graph) -> None:
+    context = model.context
+    if not (context.options.compress_to_fp16 or context.target.fp16_weights):
+        return
+    objection, halved = cache(_objection), cache(_halved)  # bodies share their constants' tensors
+    kept: Counter[str] = Counter()
+    compressed = 0
+    for graph in model.graphs():
+        for value in [node.output for node in graph.nodes() if not node.inputs]:
+            if value.tensor is None or value.dtype is not f32:
+                continue
+            consumers = [node for node, _ in value.uses()]
+            if value.tensor.size <= MOST_KEPT_ELEMENTS:
+                kept["small"] += 1
+            elif any(map(_needs_exact_values, consumers)):
+                kept["needed exactly"] += 1
+            elif reason := objection(value.tensor, all(_is_one_of(node, _TAKE_WEIGHTS) for node in consumers)):
+                kept[reason] += 1
+                context.inform(f"The constant {_label(value, consumers[0])} stays f32: in f16 it {reason}")
+            else:
+                with building(graph, value.node.origin):
+                    graph.replace(value, ops.lasting_convert(ops.const(halved(value.tensor)), destination_type=f32))
+                graph.erase_unused([value.node])
+                compressed += 1
+    reasons = ", ".join(f"{count} {reason}" for reason, count in kept.items())
+    context.inform(f"FP16: {compressed} constants are stored as f16" + (f"; kept in f32: {reasons}" if kept else ""))
+
+
+def _is_one_of(node: Node, families: tuple[str, ...]) -> bool:
+    return any(family in node.op.type for family in families)
+
+
+def _needs_exact_values(consumer: Node) -> bool:
+    dequantizes = consumer.op.elementwise and any(_is_quantized(value) for value in consumer.inputs)
+    return dequantizes or _is_one_of(consumer, _NEED_EXACT_VALUES)
+
+
+def _is_quantized(value: Value) -> bool:
+    source = value.inputs[0] if value.op is ops.subtract else value
+    return source.op is ops.lasting_convert and source.inputs[0].dtype.bits <= 8
+
+
+def _objection(tensor: Tensor, is_weight: bool) -> str:
+    """Why f16 cannot hold the tensor, if it cannot."""
+    nonzero = vanishing = 0
+    for span in tensor.spans():
+        values = tensor.read(*span)
+        if not -OVERFLOWS_FROM < values.min() <= values.max() < OVERFLOWS_FROM:
+            return "would overflow"
+        sizes = np.abs(values[::_SAMPLE_STRIDE] if is_weight and tensor.size > 1 << 16 else values)
+        present = int(np.count_nonzero(sizes))
+        nonzero += present
+        vanishing += present - int(np.count_nonzero(sizes > VANISHES_UP_TO))
+    return "would vanish" if vanishing > (_MOST_VANISHING * nonzero if is_weight else 0) else ""
+
+
+def _halved(tensor: Tensor) -> Tensor:
+    def compute(start: int, stop: int) -> Array:
+        return to_half(tensor.read(start, stop))
+
+    return Recipe(f16, tensor.shape, [tensor], tensor.size, compute)
+
+
+def _label(value: Value, consumer: Node) -> str:
+    return f"'{value.names[0]}'" if value.names else f"{value} of node {consumer.origin}"

@@ -8,10 +8,9 @@ from mo.core.dtype import Array
 
 OVERFLOWS_FROM = 65520.0
 VANISHES_UP_TO = 2.0**-25
-LEAST_NORMAL = 2.0**-14
 
-_BLOCK = 1 << 15  # elements whose scratch space stays in the processor's cache
-_LEAST_EXPONENT = np.full(_BLOCK, 113, np.uint32)  # f32's biased exponent of LEAST_NORMAL
+_BLOCK = 1 << 16  # elements whose scratch space stays in the processor's cache
+_LEAST_EXPONENT = np.full(_BLOCK, 113, np.uint32)  # f32's biased exponent of the least normal f16
 
 
 def to_half(values: Array) -> Array:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, cast
 
-from networkx.classes.multidigraph import MultiDiGraph
 
 from mo.core.context import Context
 from mo.core.errors import InternalError
+from mo.core.network import MultiDiGraph
 from mo.core.shape import compatible
 from mo.graph.node import Node, Value
 from mo.graph.op import PARAMETER, RESULT

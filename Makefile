@@ -1,0 +1,41 @@
+PYTHON ?= python3
+VENV ?= .venv
+MODEL ?= examples/tiny_cnn.onnx
+OUT ?= out
+BIN := $(VENV)/bin
+
+export OPENVINO_TELEMETRY_OPTOUT := 1
+
+.PHONY: convert test lint test-devices test-install bench
+
+convert: $(VENV)/.convert
+	$(BIN)/python mo.py --input_model "$(MODEL)" --output_dir "$(OUT)" $(FLAGS)
+
+test: $(VENV)/.develop
+	$(BIN)/python -m pytest -q -n auto
+
+lint: $(VENV)/.develop
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-devices: $(VENV)/.develop
+	$(BIN)/python -m pytest -q -rs unit_tests/devices/check_*.py $(FLAGS)
+
+test-install: $(VENV)/.develop
+	$(BIN)/python -m pytest -q -rs unit_tests/packaging/check_*.py
+
+bench: $(VENV)/.develop
+	$(BIN)/python -m benchmarks.zoo
+	$(BIN)/python -m benchmarks.compare --latency $(FLAGS)
+	$(BIN)/python -m benchmarks.compare --fp16 $(FLAGS)
+
+$(VENV)/.convert: requirements_onnx.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --requirement requirements_onnx.txt
+	touch $@
+
+$(VENV)/.develop: $(VENV)/.convert pyproject.toml
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@

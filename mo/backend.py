@@ -1,0 +1,79 @@
+"""ONNX's Backend interface: converts a model, and runs its IR on OpenVINO."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper
+from onnx.backend import base
+
+from mo.api import convert_model
+from mo.core.errors import UsageError
+from mo.runtime import Session, available_devices
+
+
+class BackendRep(base.BackendRep):
+    def __init__(self, session: Session, inputs: Sequence[str], outputs: Sequence[str]) -> None:
+        self._session, self._inputs, self._outputs = session, inputs, outputs
+
+    def run(self, inputs: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """`inputs` are arrays by name or in the model's order; the outputs can be indexed by name too."""
+        if not isinstance(inputs, Mapping):
+            listed = inputs if isinstance(inputs, list | tuple) else [inputs]
+            if len(listed) != len(self._inputs):
+                raise UsageError(f"The model has {len(self._inputs)} inputs, but {len(listed)} were given")
+            inputs = dict(zip(self._inputs, listed))
+        arrays = self._session.run({name: _as_array(value) for name, value in inputs.items()}, self._outputs)
+        outputs: tuple[Any, ...] = base.namedtupledict("Outputs", self._outputs)(*arrays)
+        return outputs
+
+
+class Backend(base.Backend):
+    """Keyword arguments are the options of `convert_model`."""
+
+    @classmethod
+    def prepare(cls, model: onnx.ModelProto, device: str = "CPU", **kwargs: Any) -> BackendRep:
+        if not cls.supports_device(device):
+            raise UsageError(f"OpenVINO has no device '{device}' here", f"It has: {', '.join(available_devices())}")
+        ir = convert_model(model, **kwargs)
+        session = Session(ir.xml, ir.weights, device.upper().replace(":", "."))
+        return BackendRep(session, [port.name for port in ir.inputs], [port.name for port in ir.outputs])
+
+    @classmethod
+    def run_model(cls, model: onnx.ModelProto, inputs: Any, device: str = "CPU", **kwargs: Any) -> tuple[Any, ...]:
+        return cls.prepare(model, device, **kwargs).run(inputs)
+
+    @classmethod
+    def run_node(
+        cls, node: onnx.NodeProto, inputs: Any, device: str = "CPU", outputs_info: Any = None, **kwargs: Any
+    ) -> tuple[Any, ...]:
+        """`opset_version` picks the opset of the node's domain; the default is the operator's newest."""
+        named = inputs if isinstance(inputs, Mapping) else dict(zip(filter(None, node.input), inputs))
+        feeds = {name: _as_array(value) for name, value in named.items()}
+        declared = [
+            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(array.dtype), array.shape)
+            for name, array in feeds.items()
+        ]
+        outputs = [helper.make_empty_tensor_value_info(name) for name in node.output if name]
+        is_standard = onnx.defs.has(node.op_type, node.domain)
+        newest = onnx.defs.get_schema(node.op_type, node.domain).since_version if is_standard else 1
+        opset = helper.make_opsetid(node.domain, kwargs.pop("opset_version", newest))
+        model = helper.make_model(helper.make_graph([node], "node", declared, outputs), opset_imports=[opset])
+        return cls.run_model(model, feeds, device, **kwargs)
+
+    @classmethod
+    def supports_device(cls, device: str) -> bool:
+        return device.upper().partition(":")[0] in {name.partition(".")[0] for name in available_devices()}
+
+
+def _as_array(value: Any) -> Any:
+    return onnx.numpy_helper.to_array(value) if isinstance(value, onnx.TensorProto) else np.asarray(value)
+
+
+prepare = Backend.prepare
+run_model = Backend.run_model
+run_node = Backend.run_node
+supports_device = Backend.supports_device

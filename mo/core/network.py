@@ -1,0 +1,5 @@
+"""The one place that imports networkx, so that `mo.startup` can make that cheap."""
+
+from networkx.classes.multidigraph import MultiDiGraph
+
+__all__ = ["MultiDiGraph"]

@@ -1,0 +1,47 @@
+"""Tunes a process that exists only to run the command line. The Python API never does any of this."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+from importlib import import_module
+from importlib.machinery import PathFinder
+from types import ModuleType
+
+_GRAPH_CLASS = "networkx.classes.multidigraph"
+
+
+def tune_process() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting the others takes longer than our arithmetic
+    gc.disable()  # a conversion frees almost nothing, so collecting is wasted work
+    if "networkx" not in sys.modules:
+        _import_only_the_graph_class()
+
+
+def _import_only_the_graph_class() -> None:
+    """networkx's own `__init__` imports all its algorithms, which is a third of a small conversion's time.
+
+    The class is imported under bare stand-ins for its packages, which then go away: whoever imports
+    networkx afterwards gets all of it. Should a later networkx not allow this, it is imported as usual.
+    """
+    if (spec := PathFinder.find_spec("networkx")) is None or spec.origin is None:
+        return
+    folder = os.path.dirname(spec.origin)
+    for name, path in (("networkx", folder), ("networkx.classes", os.path.join(folder, "classes"))):
+        sys.modules[name] = ModuleType(name)
+        sys.modules[name].__path__ = [path]
+    try:
+        vars(sys.modules["networkx"]).update(
+            NetworkXError=import_module("networkx.exception").NetworkXError,
+            # No other backend is dispatched to, and so there is no cache of converted graphs.
+            _dispatchable=lambda function=None, **_: function or (lambda function: function),
+            _clear_cache=lambda graph: None,
+        )
+        import_module(_GRAPH_CLASS).MultiDiGraph().add_edge(0, 1)
+        import_module("mo.core.network")
+    except (ImportError, AttributeError, TypeError):
+        pass
+    finally:
+        for name in [name for name in sys.modules if name.partition(".")[0] == "networkx"]:
+            del sys.modules[name]
