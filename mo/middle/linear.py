@@ -1,17 +1,100 @@
-"""Folds scales and biases into convolutions and matrix products."""
+"""Folds scales, biases and channel orders into convolutions and matrix products."""
 
 from __future__ import annotations
 
+import numpy as np
+
 from mo import ops
 from mo.graph.node import Node, Value
+from mo.middle.affine import ARITHMETIC, chain_to, is_moderate
+from mo.middle.weights import LINEAR, layer_of
 from mo.rewrite.rule import rule
 
+_STEPPED = (ops.floor, ops.ceiling, ops.round_to_even, ops.equal, ops.not_equal)
 
-@rule(ops.multiply)
-def fold_scale_into_convolution(node: Node) -> Value | None:
-    """conv(x, w) * s == conv(x, w * s) for one scale per output channel."""
-    match node.inputs:
-        case Value(op=ops.convolution, inputs=[x, Value(is_constant=True) as w], sole_use=True) as y, scale:
-            if scale.is_constant and scale.shape == (1, y.shape[1]) + (1,) * (y.rank - 2):
-                return y.node.with_inputs(x, w * ops.move_axis(scale, 1, 0))
+
+@rule(*ARITHMETIC)
+def fold_scale_into_layer_before(node: Node) -> Value | None:
+    """layer(x, w) * s + b == layer(x, w * s) + b"""
+    chain = chain_to(node.output)
+    if chain.only_shifts or not (layer := layer_of(chain.source.node)) or not chain.source.sole_use:
+        return None
+    if not (affine := chain.affine()) or not affine.scales:
+        return None
+    weights = layer.scaled_weights(layer.output, affine.scale)
+    return None if weights is None else layer.applied(layer.input.value, weights) + affine.bias
+
+
+@rule(*ARITHMETIC)
+def shorten_arithmetic(node: Node) -> Value | None:
+    """Any chain is at most one Multiply and one Add."""
+    chain = chain_to(node.output)
+    if len(chain.steps) < 2 or _last_bit_matters(chain.source, node.output) or not (affine := chain.affine()):
+        return None
+    scales = affine.scales or affine.scale.size > 1
+    shifts = affine.shifts or affine.bias.size > 1
+    if scales + shifts >= len(chain.steps) or chain.source.rank != node.output.rank:
+        return None
+    return chain.source * affine.scale + affine.bias
+
+
+def _last_bit_matters(source: Value, result: Value) -> bool:
+    """Arithmetic on sizes, or before rounding, may rely on landing exactly on a whole number."""
+    if source.op is ops.convert and source.inputs[0].dtype.is_integer and source.inputs[0].dtype.bits > 16:
+        return True
+    return any(
+        use.op in _STEPPED or (use.op is ops.convert and not use.output.dtype.is_float) for use, _ in result.uses()
+    )
+
+
+@rule(*LINEAR)
+def fold_arithmetic_into_layer_after(node: Node) -> Value | None:
+    """layer(x * s + b, w) == layer(x, w * s) + layer(b, w). Padding would see the bias, so there it stays in front."""
+    if not (layer := layer_of(node)):
+        return None
+    chain = chain_to(data := layer.input.value)
+    x = chain.source
+    if not chain.steps or not data.sole_use or x.shape != data.shape or not (affine := chain.affine()):
+        return None
+    weights = layer.scaled_weights(layer.input, affine.scale) if affine.scales else layer.weights
+    if weights is None:
+        return None
+    if not affine.shifts:
+        return layer.applied(x, weights)
+    if (bias := layer.response(affine.bias)) is not None and is_moderate(bias):
+        return layer.applied(x, weights) + bias
+    if affine.scales and affine.scale.all() and is_moderate(bias := affine.bias / affine.scale):
+        return layer.applied(x + bias, weights)
     return None
+
+
+@rule(*LINEAR)
+def fold_channel_order_into_layer_after(node: Node) -> Value | None:
+    """Reordering the input's channels, as from RGB to BGR, is reordering the weights. A bias may lie between."""
+    if not (layer := layer_of(node)) or len(layer.input.weight_axes) > 1:
+        return None
+    match layer.input.value:
+        case Value(op=ops.add, inputs=[Value(op=ops.gather) as picked, Value(is_constant=True) as bias], sole_use=True):
+            shift = layer.input.vector(bias.require("bias")) if bias.size == picked.shape[layer.input.axis] else None
+        case Value(op=ops.gather) as picked:
+            shift = np.zeros(1)
+        case _:
+            return None
+    x, axis = picked.inputs[0], layer.input.axis
+    order = _permutation(picked, axis) if picked.rank == layer.input.value.rank else None
+    if order is None or shift is None or not picked.sole_use or not layer.may_change_weights:
+        return None
+    back = np.argsort(order)
+    weights = ops.gather(layer.weights, back, layer.input.weight_axes[0])
+    if shift.any():
+        x = x + ops.along_axis(ops.const(shift[back], x.dtype), axis, x.rank)
+    return layer.applied(x, weights) if weights.is_constant else None
+
+
+def _permutation(picked: Value, axis: int) -> list[int] | None:
+    """The order in which a Gather takes all of `axis`, each place once."""
+    x, indices, along = picked.inputs
+    if not indices.is_constant or indices.rank != 1 or x.axis(along.scalar()) != axis or picked.attrs["batch_dims"]:
+        return None
+    order = [index % (indices.size or 1) for index in indices.ints() or ()]
+    return order if x.shape[axis] == len(order) == len(set(order)) else None
