@@ -8,7 +8,7 @@ from typing import Any
 from mo.core import dim as dims
 from mo.core.dim import Dim
 from mo.core.errors import InvalidModelError
-from mo.core.shape import Shape, TensorType, merge_dims
+from mo.core.shape import Shape, TensorType, merge_dims, merge_shapes, product
 from mo.graph.node import Value
 from mo.graph.op import op
 from mo.ops.elementwise import common_dtype
@@ -130,3 +130,24 @@ def transposed_group_convolution(
 ) -> TensorType:
     """Filters are [groups, in, out, spatial...]."""
     return _backward(x, w, w.shape[0], w.shape[1:], strides, dilations, pads_begin, pads_end, output_padding)
+
+
+@op("DeformableConvolution", opset=8, fixed={"auto_pad": "explicit", "bilinear_interpolation_pad": True})
+def deformable_convolution(
+    x: Value,
+    offsets: Value,
+    w: Value,
+    mask: Value | None = None,
+    *,
+    strides: Sizes,
+    dilations: Sizes,
+    pads_begin: Sizes,
+    pads_end: Sizes,
+    group: int = 1,
+    deformable_group: int = 1,
+) -> TensorType:
+    """Filters are [out, in / group, height, width]."""
+    merge_dims(x.shape[1], w.shape[1] * group, "channel counts")
+    spatial = window_counts(x.shape[2:], w.shape[2:], strides, dilations, pads_begin, pads_end)
+    merge_shapes(offsets.shape, (x.shape[0], 2 * deformable_group * product(w.shape[2:]), *spatial))
+    return TensorType(common_dtype(x, offsets, w), (x.shape[0], w.shape[0], *spatial))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from mo.core.dtype import i64
 from mo.core.shape import TensorType
 from mo.graph.node import Value
 from mo.graph.op import op
@@ -37,3 +38,19 @@ def average_pool(
 ) -> TensorType:
     geometry = (kernel, strides, [1] * len(kernel), pads_begin, pads_end, auto_pad, rounding_type == "ceil")
     return TensorType(x.dtype, x.shape[:2] + window_counts(x.shape[2:], *geometry))
+
+
+@op("MaxPool", opset=8, fixed={"rounding_type": "floor", "index_element_type": i64, "axis": 0})
+def indexed_max_pool(
+    x: Value,
+    *,
+    kernel: Sizes,
+    strides: Sizes,
+    dilations: Sizes,
+    pads_begin: Sizes,
+    pads_end: Sizes,
+    auto_pad: str = "explicit",
+) -> list[TensorType]:
+    """Gives the maxima, and their places in the flattened data."""
+    shape = x.shape[:2] + window_counts(x.shape[2:], kernel, strides, dilations, pads_begin, pads_end, auto_pad)
+    return [TensorType(x.dtype, shape), TensorType(i64, shape)]

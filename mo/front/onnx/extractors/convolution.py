@@ -1,56 +1,142 @@
-"""Convolutions and pooling."""
+"""Convolutions: plain, transposed, deformable and causal."""
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import Literal
 
 from mo import ops
+from mo.core.errors import InvalidModelError, UnsupportedError
+from mo.core.shape import compatible, spell, static
+from mo.front.onnx.extractors.windows import SPATIAL_LIMIT, AutoPad, Window, per_axis, spatial_axes, window_over
 from mo.front.onnx.handler import extractor
 from mo.graph.node import Value
 
 
-def geometry(x: Value, strides: list[int] | None, pads: list[int] | None) -> dict[str, Any]:
-    axes = x.rank - 2
-    pads = pads or [0] * 2 * axes
-    return {"strides": strides or [1] * axes, "pads_begin": pads[:axes], "pads_end": pads[axes:]}
+def _kernel(w: Value, kernel_shape: list[int] | None) -> list[int]:
+    if not kernel_shape:
+        return [int(w.static_dim(axis)) for axis in spatial_axes(w)]
+    if not compatible(kernel_shape, w.shape[2:]):
+        raise InvalidModelError(f"'kernel_shape' is {kernel_shape}, but the filters are {spell(w.shape)}")
+    return kernel_shape
 
 
 def grouped(w: Value, groups: int) -> Value:
+    """Filters with the groups on an axis of their own."""
+    if groups < 1 or (isinstance(filters := w.shape[0], int) and int(filters) % groups):
+        raise InvalidModelError(f"The filters {spell(w.shape)} do not split into {groups} groups")
     return ops.reshape(w, ops.vector(groups, -1, ops.sizes_of(w, range(1, w.rank))))
 
 
-@extractor("Conv")
+def _biased(y: Value, bias: Value | None) -> Value:
+    if bias is None:
+        return y
+    if not compatible(bias.shape, y.shape[1:2]):
+        raise InvalidModelError(f"The bias {spell(bias.shape)} does not fit the result {spell(y.shape)}")
+    return y + ops.along_axis(bias, 1, y.rank)
+
+
+@extractor("Conv", partial=SPATIAL_LIMIT)
 def conv(
     x: Value,
     w: Value,
     bias: Value | None = None,
     *,
-    auto_pad: Literal["NOTSET"] = "NOTSET",
+    auto_pad: AutoPad = "NOTSET",
     dilations: list[int] | None = None,
     group: int = 1,
     kernel_shape: list[int] | None = None,
     pads: list[int] | None = None,
     strides: list[int] | None = None,
 ) -> Value:
-    attrs = geometry(x, strides, pads) | {"dilations": dilations or [1] * (x.rank - 2)}
+    attrs = window_over(x, _kernel(w, kernel_shape), strides, dilations, pads, auto_pad).attrs(without=["kernel"])
     y = ops.convolution(x, w, **attrs) if group == 1 else ops.group_convolution(x, grouped(w, group), **attrs)
-    return y if bias is None else y + ops.along_axis(bias, 1, y.rank)
+    return _biased(y, bias)
 
 
-@extractor("MaxPool")
-def max_pool(
+@extractor("ConvTranspose", partial=SPATIAL_LIMIT)
+def conv_transpose(
     x: Value,
+    w: Value,
+    bias: Value | None = None,
     *,
-    ceil_mode: Literal[0] = 0,
+    auto_pad: AutoPad = "NOTSET",
     dilations: list[int] | None = None,
-    kernel_shape: list[int],
+    group: int = 1,
+    kernel_shape: list[int] | None = None,
+    output_padding: list[int] | None = None,
+    output_shape: list[int] | None = None,
     pads: list[int] | None = None,
     strides: list[int] | None = None,
 ) -> Value:
-    assert set(dilations or [1]) == {1}
-    return ops.max_pool(x, kernel=kernel_shape, **geometry(x, strides, pads))
+    """Padding crops the result here, and `output_padding` lengthens it."""
+    window = window_over(x, _kernel(w, kernel_shape), strides, dilations, None if output_shape else pads)
+    extra = per_axis("output_padding", output_padding, x.rank - 2, 0)
+    # By this much the uncropped result is longer than size * stride.
+    surplus = [extent + more - stride for extent, more, stride in zip(window.extents, extra, window.strides)]
+    if not output_shape:
+        if auto_pad.startswith("SAME"):
+            window = window.padded_by([max(total, 0) for total in surplus], auto_pad)
+        return _biased(_spread(x, w, group, window, extra), bias)
+
+    wanted = per_axis("output_shape", output_shape[2:] if len(output_shape) == x.rank else output_shape, len(extra), 1)
+    if (sizes := static(x.shape[2:])) is None:
+        return _biased(_fitted(_spread(x, w, group, window, extra), wanted, auto_pad), bias)
+    totals = [int(n) * stride + more - goal for n, stride, more, goal in zip(sizes, window.strides, surplus, wanted)]
+    window = window.padded_by([max(total, 0) for total in totals], auto_pad)
+    extra = [more + max(-total, 0) for more, total in zip(extra, totals)]
+    return _biased(_spread(x, w, group, window, extra), bias)
 
 
-@extractor("GlobalAveragePool")
-def global_average_pool(x: Value) -> Value:
-    return ops.reduce_mean(x, list(range(2, x.rank)), keep_dims=True)
+def _spread(x: Value, w: Value, groups: int, window: Window, extra: list[int]) -> Value:
+    attrs = window.attrs(without=["kernel", "auto_pad"]) | {"output_padding": extra}
+    if groups == 1:
+        return ops.transposed_convolution(x, w, **attrs)
+    return ops.transposed_group_convolution(x, grouped(w, groups), **attrs)
+
+
+def _fitted(y: Value, wanted: list[int], auto_pad: str) -> Value:
+    """`y` cropped on both sides, or else filled up at the end, to these spatial sizes."""
+    excess = ops.sizes_of(y, spatial_axes(y)) - wanted
+    before = (ops.maximum(excess, 0) + int(auto_pad != "SAME_UPPER")) // 2
+    return ops.pad(y, ops.vector(0, 0, -before), ops.vector(0, 0, before - excess))
+
+
+@extractor("DeformConv", since=19, partial="two spatial axes only")
+def deform_conv(
+    x: Value,
+    w: Value,
+    offset: Value,
+    bias: Value | None = None,
+    mask: Value | None = None,
+    *,
+    dilations: list[int] | None = None,
+    group: int = 1,
+    kernel_shape: list[int] | None = None,
+    offset_group: int = 1,
+    pads: list[int] | None = None,
+    strides: list[int] | None = None,
+) -> Value:
+    if x.rank != 4:
+        raise UnsupportedError(f"IR has deformable convolution for two spatial axes only, not {x.rank - 2}")
+    attrs = window_over(x, _kernel(w, kernel_shape), strides, dilations, pads).attrs(without=["kernel", "auto_pad"])
+    y = ops.deformable_convolution(x, offset, w, mask, group=group, deformable_group=offset_group, **attrs)
+    return _biased(y, bias)
+
+
+@extractor("CausalConvWithState", since=27)
+def causal_conv(
+    x: Value,
+    w: Value,
+    bias: Value | None = None,
+    past_state: Value | None = None,
+    *,
+    activation: Literal["none", "silu", "swish"] = "none",
+    dilation: int = 1,
+) -> tuple[Value, Value]:
+    history = (int(w.static_dim(2)) - 1) * dilation
+    whole = ops.pad(x, [0, 0, history], [0, 0, 0]) if past_state is None else ops.concat(past_state, x, axis=2)
+    state = ops.slice_axis(whole, 2, ops.size_of(x, 2))
+    if x.shape[2] == 0:
+        return x, state
+    y = conv(whole, w, bias, dilations=[dilation], group=int(w.static_dim(0)))
+    return y if activation == "none" else ops.swish(y), state
