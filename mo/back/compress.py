@@ -39,7 +39,7 @@ def compress_weights(model: Graph) -> None:
             consumers = [node for node, _ in value.uses()]
             if value.tensor.size <= MOST_KEPT_ELEMENTS:
                 kept["small"] += 1
-            elif any(map(_needs_exact_values, consumers)):
+            elif "precise" in value.node.marks or any(map(_needs_exact_values, consumers)):
                 kept["needed exactly"] += 1
             elif reason := objection(value.tensor, all(_is_one_of(node, _TAKE_WEIGHTS) for node in consumers)):
                 kept[reason] += 1

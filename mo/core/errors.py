@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import ClassVar, NamedTuple
 
-_NODES_SHOWN = 5
-
 
 class Origin(NamedTuple):
     """The ONNX node that something came from. `path` lists the calls and bodies around it."""
@@ -40,6 +38,7 @@ class ConversionError(Exception):
     """A conversion that failed. `problems` holds each separate cause."""
 
     kind: ClassVar[str] = "conversion"
+    nodes_shown: ClassVar[int] = 20  # of those that share one cause
 
     def __init__(self, message: str, remedy: str = "", *, origin: Origin | None = None) -> None:
         super().__init__(message)
@@ -137,7 +136,7 @@ def _describe(alike: Sequence[ConversionError]) -> str:
     nodes = list(dict.fromkeys(str(problem.origin) for problem in alike if problem.origin))
     place = ""
     if len(nodes) > 1:
-        place = f"At nodes {_listing(nodes, _NODES_SHOWN)}"
+        place = f"At nodes {_listing(nodes, first.nodes_shown)}"
     elif nodes:
         place = f"At node {nodes[0]}" + (f" with operands {first.operands}" if first.operands else "")
     sentences = filter(None, (first.message, place, first.remedy))
