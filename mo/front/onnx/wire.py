@@ -15,7 +15,7 @@ MOST_NESTING = 30  # bodies within bodies; protobuf's own parser stops just abov
 _KEPT_WHOLE = 4096  # bytes of a message that is not worth looking into
 _WINDOW = 1 << 14
 _LONGEST_HEADER = 20
-_VARINT, _FIXED64, _DELIMITED, _FIXED32 = 0, 1, 2, 5
+_VARINT, _FIXED64, _DELIMITED, _GROUP, _FIXED32 = 0, 1, 2, 3, 5
 
 # For each message type, the fields that lead to tensors.
 _CHILDREN: dict[str, dict[int, str]] = {
@@ -91,7 +91,8 @@ class _Scanner:
         elif wire_type in (_FIXED32, _FIXED64):
             length = 4 if wire_type == _FIXED32 else 8
         else:
-            raise damaged(f"byte {position} starts no valid field")
+            what = "a group, which ONNX does not use" if wire_type == _GROUP else "no valid field"
+            raise damaged(f"byte {position} starts {what}")
         payload = self._window_start + at
         if payload + length > end:
             raise damaged(f"the field at byte {position} lacks its last {payload + length - end} bytes")

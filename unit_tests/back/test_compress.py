@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+from mo.api import convert
+from mo.core.context import Context
+from mo.core.options import Options
+from unit_tests.support import Converted, normal, parse
+
+PRODUCT = "g (float[2,100] x) => (float[2,100] y) { y = MatMul(x, w) }"
+QUOTIENT = "g (float[100,100] x) => (float[100,100] y) { y = Div(x, w) }"
+
+
+def with_one(value):
+    weight = normal(100, 100)
+    weight[3, 4] = value
+    return weight
+
+
+def compress(text, weight):
+    return Converted(parse(text, w=weight), compress_to_fp16=True)
+
+
+def test_large_weights_are_stored_as_f16_behind_a_marked_convert():
+    weight = with_one(1e-12)  # one tiny term among a hundred does not matter
+    ir = compress(PRODUCT, weight)
+    assert ir.ir.weights == weight.astype(np.float16).tobytes()
+    assert ir.layers("Convert")[0].find("rt_info/attribute").get("name") == "decompression"
+    assert [port.type for port in ir.ir.inputs + ir.ir.outputs] == ["f32", "f32"]
+    ir.assert_matches_reference(atol=0.02)
+
+
+def test_precision_is_kept_by_default():
+    assert Converted(parse(PRODUCT, w=normal(100, 100))).ir.weights == normal(100, 100).tobytes()
+
+
+def test_small_constants_stay_f32():
+    assert compress(PRODUCT.replace("100", "64"), normal(64, 64)).compute_ops == ["MatMul"]
+
+
+@pytest.mark.parametrize(
+    ("text", "weight", "reason"),
+    [
+        (PRODUCT, with_one(1e5), "overflow"),
+        (PRODUCT, with_one(-np.inf), "overflow"),
+        (PRODUCT, with_one(np.nan), "overflow"),
+        (PRODUCT, normal(100, 100) * np.float32(1e-9), "vanish"),
+        (PRODUCT, normal(100, 100) * np.float32([1, 1e-9] * 50), "vanish"),
+        (QUOTIENT, with_one(1e-12), "vanish"),
+    ],
+)
+def test_what_f16_cannot_hold_stays_f32_and_is_reported(text, weight, reason):
+    context = Context(Options(compress_to_fp16=True))
+    assert convert(parse(text, w=weight), context).weights == weight.tobytes()
+    assert f"The constant 'w' stays f32: in f16 it would {reason}" in [note.message for note in context.notes]
+
+
+def test_thresholds_stay_exact():
+    ir = compress("g (float[100,100] x) => (bool[100,100] y) { y = Less(x, w) }", normal(100, 100))
+    ir.assert_matches_reference({"x": normal(100, 100) * np.float32(1.00001)})

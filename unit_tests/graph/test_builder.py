@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+
+from mo import ops
+from mo.core import dim as dims
+from mo.core.context import Context
+from mo.core.dtype import f32, i8, i64
+from mo.core.errors import InternalError
+from mo.core.options import Options
+from mo.core.shape import TensorType
+from mo.core.tensor import Recipe
+from mo.graph.builder import building
+from mo.graph.check import check
+from mo.graph.graph import Graph
+from mo.rewrite.driver import rewrite
+from mo.rewrite.rule import rule
+from unit_tests.support import normal
+
+
+@pytest.fixture
+def builder():
+    with building(Graph(Context(Options()))) as builder:
+        yield builder
+
+
+@pytest.fixture
+def x(builder):
+    return builder.parameter(TensorType(f32, (dims.unknown("n"), dims.nominal(8), 4)), "x")
+
+
+def types_in(graph):
+    return [node.op.type for node in graph.nodes() if node.inputs]
+
+
+def test_equal_operations_are_one_node(x):
+    assert x * 2 is 2.0 * x
+    assert ops.elu(x, alpha=0.0) is not ops.elu(x, alpha=-0.0)
+    assert ops.const(0.0) is not ops.const(-0.0)
+
+
+def test_python_numbers_take_the_type_of_their_peer(x):
+    assert (x + 1).inputs[1].dtype is f32
+    assert ops.transpose(x, [1, 0, 2]).inputs[1].dtype is i64
+    with pytest.raises(ValueError, match="does not fit"):
+        ops.shape_of(x) * 0.5
+
+
+def test_only_sizes_that_can_never_change_become_constants(x):
+    shape = ops.shape_of(x)
+    batch, height, width = (ops.gather(shape, axis, 0) for axis in range(3))
+    assert (width * 2).scalar() == 8
+    assert not height.is_constant and (height * 2).ints() == [16]
+    assert (batch * 2).ints() is None and (batch * 2).elements() == [2 * x.shape[0]]
+    assert ops.equal(batch, -1).scalar() is False
+
+
+def test_static_sizes_are_followed_through_floats(x):
+    scaled = ops.cast(ops.floor(ops.cast(ops.size_of(x, 1), f32) * 1.6), i64)
+    assert not scaled.is_constant and scaled.ints() == [12]
+
+
+def test_large_folds_are_lazy_and_folds_that_enlarge_are_left(builder):
+    weight = normal(300, 200)
+    scaled = ops.transpose(ops.const(weight) * normal(200), [1, 0])
+    assert isinstance(scaled.tensor, Recipe)
+    np.testing.assert_array_equal(scaled.tensor.array(), (weight * normal(200)).T)
+    assert not ops.filled(1, [1000, 1000], f32).is_constant
+    assert not ops.cast(ops.const(np.ones(10_000), i8), f32).is_constant
+
+
+def test_a_long_chain_of_lazy_folds_is_cut_short(builder):
+    value = ops.const(normal(5000))
+    for _ in range(2000):
+        value = value + value
+    builder.result(value)
+    builder.graph.erase_dead()
+    assert max(value.tensor.cost for node in builder.graph.nodes() for value in node.outputs if value.tensor) < 100
+
+
+def test_a_rewrite_hands_over_names_and_its_consumers_merge(builder, x):
+    @rule(ops.negative)
+    def cancel(node):
+        inner = node.inputs[0]
+        return inner.inputs[0] if inner.op is ops.negative else None
+
+    twice = ops.negative(-x)
+    twice.names.append("twice")
+    builder.result(ops.relu(twice) + ops.relu(x))
+    rewrite(builder.graph, [cancel])
+    check(builder.graph)
+    assert types_in(builder.graph) == ["ReLU", "Add", "Result"]
+    assert x.names == ["twice"]
+
+
+def test_what_a_declining_rule_built_is_erased(builder, x):
+    @rule(ops.relu)
+    def decline(node):
+        ops.exp(node.inputs[0] + 1)
+
+    builder.result(ops.relu(x))
+    rewrite(builder.graph, [decline])
+    check(builder.graph)
+    assert x.sole_use
+
+
+def test_rules_that_undo_each_other_are_named(builder, x):
+    @rule(ops.relu, ops.exp)
+    def flip(node):
+        return (ops.exp if node.op is ops.relu else ops.relu)(node.inputs[0])
+
+    builder.result(ops.relu(x))
+    with pytest.raises(InternalError, match="flip"):
+        rewrite(builder.graph, [flip])
