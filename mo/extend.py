@@ -8,6 +8,7 @@ from mo.core.dtype import Array, DType
 from mo.core.errors import InvalidModelError, UnsupportedError
 from mo.core.shape import TensorType
 from mo.core.tensor import Tensor
+from mo.front.onnx.extractor import standard_op
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
 from mo.graph.builder import warn_inexact
@@ -34,5 +35,6 @@ __all__ = [
     "ops",
     "rule",
     "shapes",
+    "standard_op",
     "warn_inexact",
 ]

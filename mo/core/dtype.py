@@ -96,6 +96,7 @@ i32 = DType("i32", "I32", "i", 32, "int32")
 i16 = DType("i16", "I16", "i", 16, "int16")
 i8 = DType("i8", "I8", "i", 8, "int8")
 i4 = DType("i4", "I4", "i", 4, "int8")
+i2 = DType("i2", "I2", "i", 2, "int8")  # ONNX has it and IR does not: such weights are written as u2
 u64 = DType("u64", "U64", "u", 64, "uint64")
 u32 = DType("u32", "U32", "u", 32, "uint32")
 u16 = DType("u16", "U16", "u", 16, "uint16")

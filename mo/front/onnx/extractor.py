@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from mo.core.discover import definitions, submodules
@@ -13,7 +13,7 @@ from mo.front.onnx.loader import INITIALIZER, SourceNode
 from mo.front.onnx.schema import pb
 from mo.front.onnx.types import DTYPE_OF_CODE
 
-__all__ = ["Extractor", "common_onnx_fields", "extractor", "onnx_op_extractor", "onnx_op_extractors"]
+__all__ = ["Extractor", "common_onnx_fields", "extractor", "onnx_op_extractor", "onnx_op_extractors", "standard_op"]
 
 # A newer opset may change what an operator means without changing its signature, so it is refused.
 REVIEWED_OPSETS = {"": 29, "ai.onnx.ml": 5, "ai.onnx.preview": 1, "ai.onnx.preview.training": 1}
@@ -64,6 +64,12 @@ def with_handlers(table: Mapping[str, Extractor], handlers: Iterable[Handler]) -
 
 
 onnx_op_extractors = with_handlers({}, handlers_in(definitions(submodules(extractors))))
+
+
+def standard_op(op: str, opset: int) -> Callable[..., Any]:
+    """The extractor of a standard operator, to be called with values and attributes."""
+    handlers = onnx_op_extractors[table_key(op)].handlers
+    return next(handler.function for handler in reversed(handlers) if handler.since <= opset)
 
 
 def common_onnx_fields(node: SourceNode) -> dict[str, Any]:

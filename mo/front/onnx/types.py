@@ -13,7 +13,7 @@ _DTYPES = {
     "FLOAT4E2M1": dtypes.f4e2m1, "BOOL": dtypes.boolean,
     "INT64": dtypes.i64, "INT32": dtypes.i32, "INT16": dtypes.i16, "INT8": dtypes.i8, "INT4": dtypes.i4,
     "UINT64": dtypes.u64, "UINT32": dtypes.u32, "UINT16": dtypes.u16, "UINT8": dtypes.u8,
-    "UINT4": dtypes.u4, "UINT2": dtypes.u2,
+    "UINT4": dtypes.u4, "UINT2": dtypes.u2, "INT2": dtypes.i2,
 }  # fmt: skip
 _NAMES = {code: name for name, code in pb.TensorProto.DataType.items()}
 DTYPE_OF_CODE = {code: _DTYPES[name] for code, name in _NAMES.items() if name in _DTYPES}
