@@ -114,7 +114,7 @@ Dim: TypeAlias = int | Sym
 
 def _on_formula(function: Callable[[Dim, Dim], Dim]) -> Any:
     def method(self: Nominal, other: Any) -> Any:
-        return function(self, other) if isinstance(other, int | Sym) else NotImplemented
+        return function(self, other) if isinstance(other, (int, Sym)) else NotImplemented
 
     return method
 
@@ -164,12 +164,12 @@ def formula(dim: Dim) -> Dim:
 
 def is_plain(dim: Dim) -> bool:
     """Whether `dim` is the same number whatever the inputs' sizes."""
-    return not isinstance(dim, Sym | Nominal)
+    return not isinstance(dim, (Sym, Nominal))
 
 
 def same(a: Dim, b: Dim) -> bool:
     """Whether two sizes are equal, and would stay so if the IR were reshaped."""
-    return a is b or formula(a) == formula(b)
+    return a is b or (a == b and formula(a) == formula(b))
 
 
 def terms(dim: Dim) -> Terms:

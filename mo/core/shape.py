@@ -36,13 +36,12 @@ def spell(shape: Sequence[Dim]) -> str:
 
 def static(shape: Shape) -> tuple[int, ...] | None:
     """The same shape if all its sizes are numbers."""
-    return None if Sym in map(type, shape) else cast(tuple[int, ...], shape)
+    return None if Sym in map(type, shape) else shape  # type: ignore[return-value]
 
 
 def count(shape: Shape) -> int | None:
     """The number of elements, as a plain number, if the shape is static."""
-    sizes = static(shape)
-    return None if sizes is None else math.prod(map(int, sizes))
+    return None if Sym in map(type, shape) else math.prod(map(int, shape))  # type: ignore[arg-type]
 
 
 def product(sizes: Iterable[Dim]) -> Dim:
@@ -83,13 +82,13 @@ def either_shape(a: Shape, b: Shape) -> Shape:
 def broadcast_shapes(first: Shape, *others: Shape) -> Shape:
     result = first
     for shape in others:
-        if shape is result or not shape:
+        if shape is result or not shape or same_shape(shape, result):
             continue
         extra = len(shape) - len(result)
         sizes = list(map(dims.broadcast, (1,) * extra + result, (1,) * -extra + shape))
         if None in sizes:
             raise InvalidModelError(f"The shapes {spell(result)} and {spell(shape)} do not broadcast")
-        result = cast(Shape, tuple(sizes))
+        result = cast("Shape", tuple(sizes))
     return result
 
 

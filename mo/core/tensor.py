@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import copy
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
@@ -15,7 +13,7 @@ from mo.core.storage import Storage
 CHUNK = 1 << 18  # elements in one step of streaming
 
 
-class Tensor(ABC):
+class Tensor:
     """Immutable values of a fixed shape."""
 
     cost = 0  # recipes that run to give one value
@@ -25,14 +23,11 @@ class Tensor(ABC):
         self.dtype = dtype
         self.shape = tuple(map(int, shape))
         self.size = math.prod(self.shape)
+        self.nbytes = dtype.nbytes(self.size)
 
-    @property
-    def nbytes(self) -> int:
-        return self.dtype.nbytes(self.size)
-
-    @abstractmethod
     def read(self, start: int, stop: int) -> Array:
         """A range of the flattened values. Do not write to it."""
+        raise NotImplementedError
 
     def array(self) -> Array:
         """All the values at once: for small tensors only."""
@@ -49,11 +44,16 @@ class Tensor(ABC):
         """The bytes of a range that starts on a byte."""
         return self.dtype.encode(self.read(start, stop))
 
+    def tobytes(self) -> bytes:
+        """All the stored bytes at once: for small tensors only."""
+        return bytes(self.stored(0, self.size))
+
     def chunks(self) -> Iterator[memoryview]:
         return (self.stored(*span) for span in self.spans())
 
     def reshaped(self, shape: Sequence[int]) -> Tensor:
-        view = copy.copy(self)
+        view = object.__new__(type(self))
+        vars(view).update(vars(self))
         view.shape = tuple(map(int, shape))
         assert math.prod(view.shape) == self.size
         return view
@@ -62,11 +62,17 @@ class Tensor(ABC):
 class ArrayTensor(Tensor):
     def __init__(self, values: Array, dtype: DType | None = None) -> None:
         super().__init__(dtype or of_numpy(values.dtype), values.shape)
-        self._values = np.ascontiguousarray(values, self.dtype.numpy).reshape(-1)
-        self._values.flags.writeable = False
+        self._values = np.asarray(values, self.dtype.numpy).ravel()
+        self._values.setflags(write=False)
 
     def read(self, start: int, stop: int) -> Array:
         return self._values[start:stop]
+
+    def array(self) -> Array:
+        return self._values.reshape(self.shape)
+
+    def tobytes(self) -> bytes:
+        return super().tobytes() if self.dtype.is_packed else self._values.tobytes()
 
 
 class StoredTensor(Tensor):

@@ -25,6 +25,7 @@ class Builder:
         self.graph = graph
         self.origin = origin  # stamped on new nodes
         self.created: list[Node] = []
+        self._literals: dict[tuple[DType | None, str], Value] = {}
 
     def emit(self, op: Op[Any], operands: Sequence[Operand | None], given: Mapping[str, Any]) -> tuple[Value, ...]:
         inputs = self._values(op, operands)
@@ -65,11 +66,20 @@ class Builder:
 
     def constant(self, tensor: Tensor) -> Value:
         small = tensor.nbytes <= _MOST_SHARED_BYTES
-        key = (tensor.dtype, tensor.shape, bytes(tensor.stored(0, tensor.size))) if small else tensor
+        key = (tensor.dtype, tensor.shape, tensor.tobytes()) if small else tensor
         if equal := self.graph.equals.get(key):
             return equal.output
         value = self._add(CONST, (), CONST.defaults, [TensorType(tensor.dtype, tensor.shape)], key).output
         value.tensor = tensor
+        return value
+
+    def literal(self, data: Data, dtype: DType | None = None) -> Value:
+        """A constant from Python data. The same few numbers and axes come up again and again."""
+        if not (type(data) in (int, float) or (type(data) is list and len(data) < 9 and {*map(type, data)} <= {int})):
+            return self.constant(as_tensor(data, dtype))
+        key = (dtype, repr(data))
+        if (value := self._literals.get(key)) is None or value.node.graph is None:
+            value = self._literals[key] = self.constant(as_tensor(data, dtype))
         return value
 
     def parameter(self, type: TensorType, name: str = "") -> Value:
@@ -103,7 +113,7 @@ class Builder:
             if isinstance(operand, Value):
                 values.append(operand if operand.node.graph is graph else self.local(operand))
             elif operand is not None:
-                values.append(self.constant(as_tensor(operand, _operand_type(op, index, operands))))
+                values.append(self.literal(operand, _operand_type(op, index, operands)))
             elif any(later is not None for later in operands[index:]):
                 raise TypeError(f"Operand {index} of {op.type} is missing")
         return values

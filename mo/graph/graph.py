@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from operator import attrgetter
 from typing import Any, NamedTuple, cast
 
 
@@ -11,14 +12,20 @@ from mo.core.errors import InternalError
 from mo.core.network import MultiDiGraph
 from mo.core.shape import compatible
 from mo.graph.node import Node, Value
-from mo.graph.op import PARAMETER, RESULT
+from mo.graph.op import CONST, PARAMETER, RESULT
 from mo.graph.order import postorder
 
 __all__ = ["Body", "Graph", "Link", "Node"]
 
+_producer = attrgetter("node")
+_NO_CONSUMERS: Mapping[Node, Mapping[int, Any]] = {}
+
 
 class Graph:
-    """A model, or the body of one of its nodes. An edge is (producer, consumer, operand index)."""
+    """A model, or the body of one of its nodes. An edge is (producer, consumer, operand index).
+
+    A constant enters the network only with its first use, since most are folded away before they have one.
+    """
 
     def __init__(self, context: Context, parent: Graph | None = None) -> None:
         self.context = context
@@ -28,6 +35,7 @@ class Graph:
         self.sinks: list[Node] = []  # kept for their effect on state
         self.captures: dict[Value, Value] = {}  # while a body is built: outer value to its parameter
         self.equals: dict[Hashable, Node] = {}
+        self._order: tuple[list[Node], list[Node]] | None = None  # roots and their order, until the next change
         self._network: MultiDiGraph[Node] = MultiDiGraph()
         # The plain dictionaries behind networkx's views are four times as fast to walk.
         self._successors: Mapping[Node, Mapping[Node, Mapping[int, Any]]] = cast(Any, self._network)._succ
@@ -41,7 +49,9 @@ class Graph:
     def nodes(self) -> list[Node]:
         """The nodes that matter, each after its inputs; parameters come first, in order."""
         roots = [*self.parameters, *self.sinks, *self.results]
-        return postorder(roots, lambda node: [value.node for value in node.inputs])
+        if self._order is None or self._order[0] != roots:
+            self._order = roots, postorder(roots, lambda node: map(_producer, node.inputs))
+        return list(self._order[1])
 
     def graphs(self) -> Iterator[Graph]:
         """Every body within this graph, innermost first, and then the graph itself."""
@@ -51,17 +61,18 @@ class Graph:
         yield self
 
     def uses(self, value: Value) -> Iterator[tuple[Node, int]]:
-        for consumer, indices in self._successors[value.node].items():
+        for consumer, indices in self._successors.get(value.node, _NO_CONSUMERS).items():
             for index in indices:
                 if consumer.inputs[index] is value:
                     yield consumer, index
 
     def is_used(self, node: Node) -> bool:
-        return bool(self._successors[node]) or node.op is PARAMETER or node.op is RESULT or node in self.sinks
+        return bool(self._successors.get(node)) or node.op is PARAMETER or node.op is RESULT or node in self.sinks
 
     def add(self, node: Node) -> Node:
         node.graph = self
-        self._network.add_node(node)
+        if node.op is not CONST:
+            self._network.add_node(node)
         for index, value in enumerate(node.inputs):
             self._network.add_edge(value.node, node, index)
         return node
@@ -74,7 +85,8 @@ class Graph:
     def set_input(self, node: Node, index: int, value: Value) -> None:
         self._network.remove_edge(node.inputs[index].node, node, index)
         self._network.add_edge(value.node, node, index)
-        cast(list[Value], node.inputs)[index] = value
+        cast("list[Value]", node.inputs)[index] = value
+        self._order = None
         self._unindex(node)
 
     def replace(self, old: Value, new: Value) -> list[Node]:
@@ -100,7 +112,8 @@ class Graph:
             if self.is_used(node):
                 survivors += [node] * lost_use
                 continue
-            self._network.remove_node(node)
+            if node in self._successors:
+                self._network.remove_node(node)
             self._unindex(node)
             node.graph = None
             pending += [(value.node, True) for value in node.inputs]
@@ -117,6 +130,9 @@ class Graph:
 
     def erase_dead(self) -> None:
         self.erase_unused([node for node, consumers in self._successors.items() if not consumers])
+        for node in [node for node in self.equals.values() if node not in self._successors]:
+            self._unindex(node)
+            node.graph = None
 
     def _unindex(self, node: Node) -> None:
         if node.key is not None:

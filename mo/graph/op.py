@@ -34,6 +34,8 @@ class Hook:
         self._wanted = code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount] if code else ()
 
     def __call__(self, operands: Sequence[Any], attrs: Mapping[str, Any], out: TensorType) -> Any:
+        if not self._wanted:
+            return self.function(*operands)
         return self.function(*operands, **{name: out if name == "out" else attrs[name] for name in self._wanted})
 
 

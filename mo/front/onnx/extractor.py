@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from mo.core.discover import definitions, submodules
-from mo.core.errors import InvalidModelError, UnsupportedError
+from mo.core.errors import InvalidModelError
 from mo.front.onnx import extractors
 from mo.front.onnx.handler import Handler, extractor, handlers_in
 from mo.front.onnx.loader import INITIALIZER, SourceNode
@@ -92,34 +92,27 @@ def onnx_op_extractor(
     return extracted is not None, {**(extracted or {}), **common_onnx_fields(node)}
 
 
+_KINDS = pb.AttributeProto
+_DECODERS: dict[int, Callable[[pb.AttributeProto, SourceNode], Any]] = {
+    _KINDS.INT: lambda proto, _: proto.i,
+    _KINDS.INTS: lambda proto, _: proto.ints[:],
+    _KINDS.FLOAT: lambda proto, _: proto.f,
+    _KINDS.FLOATS: lambda proto, _: proto.floats[:],
+    _KINDS.STRING: lambda proto, _: proto.s.decode(errors="replace"),
+    _KINDS.STRINGS: lambda proto, _: [text.decode(errors="replace") for text in proto.strings],
+    _KINDS.TENSOR: lambda proto, node: node.graph.model.tensors.read(proto.t),
+    _KINDS.TENSORS: lambda proto, node: list(map(node.graph.model.tensors.read, proto.tensors)),
+    _KINDS.SPARSE_TENSOR: lambda proto, node: node.graph.model.tensors.read(proto.sparse_tensor),
+    _KINDS.TYPE_PROTO: lambda proto, _: proto.tp,
+}
+
+
 def _decode(node: SourceNode, name: str, proto: pb.AttributeProto) -> Any:
-    kinds = pb.AttributeProto
-    match proto.type or _implied_type(proto):
-        case kinds.INT:
-            return proto.i
-        case kinds.INTS:
-            return proto.ints[:]
-        case kinds.FLOAT:
-            return proto.f
-        case kinds.FLOATS:
-            return proto.floats[:]
-        case kinds.STRING:
-            return proto.s.decode(errors="replace")
-        case kinds.STRINGS:
-            return [text.decode(errors="replace") for text in proto.strings]
-        case kinds.TENSOR:
-            return node.graph.model.tensors.read(proto.t)
-        case kinds.TENSORS:
-            return [node.graph.model.tensors.read(tensor) for tensor in proto.tensors]
-        case kinds.SPARSE_TENSOR:
-            return node.graph.model.tensors.read(proto.sparse_tensor)
-        case kinds.TYPE_PROTO:
-            return proto.tp
-        case kinds.GRAPH if name in node.bodies:
-            return node.bodies[name]
-        case kinds.UNDEFINED:
-            raise InvalidModelError(f"The attribute '{name}' has no value")
-    raise UnsupportedError(f"The attribute '{name}' is of a kind that is not supported")
+    if name in node.bodies:
+        return node.bodies[name]
+    if decoder := _DECODERS.get(proto.type or _implied_type(proto)):
+        return decoder(proto, node)
+    raise InvalidModelError(f"The attribute '{name}' has no value, or one of a kind that no operator takes")
 
 
 def _implied_type(proto: pb.AttributeProto) -> int:
