@@ -1,0 +1,56 @@
+"""The legalizing pass."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from mo.back.legalize import rules
+from mo.back.legalize.inspector import Inspector
+from mo.back.legalize.precise import mark_precise
+from mo.back.legalize.refusal import refuse_nodes, require_fit_inputs
+from mo.core.discover import submodules
+from mo.core.errors import UnsupportedError
+from mo.graph.graph import Graph
+from mo.graph.node import Node, Value
+from mo.rewrite.driver import rewrite
+from mo.rewrite.rule import Rule, rules_in
+
+
+def legalizing_rules() -> list[Rule]:
+    return rules_in(submodules(rules))
+
+
+def fit_to_target(model: Graph) -> None:
+    target = model.context.target
+    require_fit_inputs(model)
+    inspector = Inspector(target)
+    obstacles: dict[Node, str] = {}
+    lenient = [_declining(rule, obstacles) for rule in legalizing_rules()]
+    # Unrolled steps come first, as their constants fold better before the operations are downgraded.
+    for stage in ([rule for rule in lenient if rule.slot == "unroll"], lenient):
+        rewrite(model, stage, spares=lambda node: inspector.objection(node) is None)
+    illegal = {
+        node: "; ".join(filter(None, (objection, obstacles.get(node))))
+        for graph in model.graphs()
+        for node in graph.nodes()
+        if (objection := inspector.objection(node))
+    }
+    if illegal:
+        refuse_nodes(model, illegal)
+    if target.computes_in_f16 and target.reads_precise_marks:
+        for graph in model.graphs():
+            mark_precise(graph)
+
+
+def _declining(rule: Rule, obstacles: dict[Node, str]) -> Rule:
+    """The rule, noting its refusals instead of raising them, so that all illegal nodes are reported together."""
+
+    def function(node: Node) -> Value | Sequence[Value | None] | None:
+        try:
+            return rule.function(node)
+        except UnsupportedError as error:
+            obstacles[node] = error.message[0].lower() + error.message[1:]
+            return None
+
+    function.__name__ = rule.name
+    return Rule(function, rule.roots, rule.slot)

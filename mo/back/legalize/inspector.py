@@ -1,0 +1,50 @@
+"""Decides whether a node is legal."""
+
+from __future__ import annotations
+
+from mo.back.legalize import limits
+from mo.back.legalize.limit import Limit
+from mo.core.discover import definitions, submodules
+from mo.core.target import Target
+from mo.graph.node import Node
+from mo.graph.op import CONST, PARAMETER
+
+
+class Inspector:
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        found = definitions(submodules(limits))
+        self._limits = [member for member in found if isinstance(member, Limit) and member.binds(target)]
+
+    def objection(self, node: Node) -> str | None:
+        """Why the target cannot take the node, or None if it can. A constant is judged where it is used."""
+        if node.op is CONST:
+            return None
+        reason = self._operation(node) or self._types(node) or self._sizes(node) or self._operands(node)
+        return reason and f"{self._target} {reason}"
+
+    def _operation(self, node: Node) -> str | None:
+        op = node.op
+        if not op.version.startswith("opset") or self._target.has(op):  # an extension brings its own kernel
+            return None
+        return f"has no {op.type} operation" + (f" of opset {op.opset}" if op.opset > self._target.max_opset else "")
+
+    def _types(self, node: Node) -> str | None:
+        for value in (*node.outputs, *node.inputs):
+            if value.dtype.name in self._target.missing_types:
+                return f"has no element type {value.dtype}"
+        return None
+
+    def _sizes(self, node: Node) -> str | None:
+        """Only the node at which a size becomes unknown is at fault."""
+        if not self._target.static_shapes or any(x.size is None for x in node.inputs):
+            return None
+        if node.op is not PARAMETER and any(value.size is None for value in node.outputs):
+            return f"needs fixed shapes, but the shape that {node.op.type} gives depends on the data"
+        return None
+
+    def _operands(self, node: Node) -> str | None:
+        for limit in self._limits:
+            if (node.op in limit.roots or not limit.roots) and (reason := limit.check(node)):
+                return reason
+        return None

@@ -1,0 +1,1 @@
+"""What runtimes and devices cannot do with an operation that they have. Every module here is loaded."""

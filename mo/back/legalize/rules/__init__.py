@@ -1,0 +1,6 @@
+"""Exact replacements for illegal nodes. Every module here is loaded.
+
+A rule is tried only on a node that its target cannot take, so it never asks what the target is. It builds
+from the current operations where it can, and those are legalized in turn. It may raise `UnsupportedError`
+to say what stops it.
+"""

@@ -1,0 +1,114 @@
+"""Functions of each element, from simpler ones."""
+
+from __future__ import annotations
+
+import math
+
+from mo import ops
+from mo.core.dtype import f32
+from mo.graph.node import Node, Value
+from mo.rewrite.rule import rule
+
+
+@rule(ops.absolute)
+def absolute_as_maximum(node: Node) -> Value:
+    (x,) = node.inputs
+    return ops.maximum(x, -x) if x.dtype.is_signed else x
+
+
+@rule(ops.sign)
+def sign_by_comparison(node: Node) -> Value:
+    (x,) = node.inputs
+    if x.dtype.is_integer:
+        return ops.minimum(ops.maximum(x, -1) if x.dtype.is_signed else x, 1)
+    return ops.select(x > 0, 1, ops.select(x < 0, -1, x))  # zero and NaN stay
+
+
+@rule(ops.softsign)
+def softsign_as_quotient(node: Node) -> Value:
+    (x,) = node.inputs
+    return x / (ops.absolute(x) + 1)
+
+
+@rule(ops.hard_sigmoid)
+def hard_sigmoid_as_clamp(node: Node) -> Value:
+    x, alpha, beta = node.inputs
+    return ops.clamp(x * alpha + beta, min=0.0, max=1.0)
+
+
+@rule(ops.selu)
+def selu_as_elu(node: Node) -> Value:
+    x, alpha, gamma = node.inputs
+    return ops.elu(x, alpha=alpha.require("alpha").item()) * gamma
+
+
+@rule(ops.gelu)
+def gelu_by_formula(node: Node) -> Value:
+    (x,) = node.inputs
+    if node.attrs["approximation_mode"] == "ERF":
+        return x * 0.5 * (ops.erf(x * math.sqrt(0.5)) + 1)
+    return x * 0.5 * (ops.tanh(x * (x * x * 0.044715 + 1) * math.sqrt(2 / math.pi)) + 1)
+
+
+@rule(ops.truncated_mod)
+def truncated_mod_by_floor_mod(node: Node) -> Value:
+    a, b = node.inputs
+    if a.dtype.is_integer:
+        return a - a / b * b
+    return (ops.absolute(a) % ops.absolute(b)) * ops.sign(a)
+
+
+@rule(ops.floor_mod)
+def integer_floor_mod_by_division(node: Node) -> Value | None:
+    a, b = node.inputs
+    if not a.dtype.is_integer:
+        return None
+    rest = a - a / b * b
+    return ops.select(rest * ops.sign(b) >= 0, rest, rest + b)
+
+
+@rule(ops.tan)
+def tangent_as_quotient(node: Node) -> Value:
+    (x,) = node.inputs
+    return ops.sin(x) / ops.cos(x)
+
+
+@rule(ops.cosh)
+def cosh_by_exponentials(node: Node) -> Value:
+    (x,) = node.inputs
+    return ops.exp(x - math.log(2)) + ops.exp(-x - math.log(2))
+
+
+@rule(ops.sinh)
+def sinh_by_tanh(node: Node) -> Value:
+    """The difference of two exponentials would cancel near zero."""
+    (x,) = node.inputs
+    return ops.tanh(x) * ops.cosh(x)
+
+
+@rule(ops.acosh)
+def acosh_as_logarithm(node: Node) -> Value:
+    (x,) = node.inputs
+    return ops.log(x + ops.sqrt(x - 1) * ops.sqrt(x + 1))
+
+
+@rule(ops.is_nan)
+def nan_as_unequal_to_itself(node: Node) -> Value:
+    (x,) = node.inputs
+    return ops.not_equal(x, x)
+
+
+@rule(ops.is_inf)
+def infinity_as_beyond_the_limits(node: Node) -> Value:
+    x = node.inputs[0]
+    least, greatest = (x.dtype if x.dtype.bits < 32 else f32).limits
+    below = x < (least if node.attrs["detect_negative"] else -math.inf)
+    return below | (x > (greatest if node.attrs["detect_positive"] else math.inf))
+
+
+@rule(ops.fake_quantize)
+def fake_quantize_by_rounding(node: Node) -> Value:
+    x, input_low, input_high, output_low, output_high = node.inputs
+    steps = node.attrs["levels"] - 1
+    level = ops.round_to_even((ops.minimum(ops.maximum(x, input_low), input_high) - input_low) * (steps / (input_high - input_low)))
+    return level * ((output_high - output_low) / steps) + output_low

@@ -1,0 +1,72 @@
+"""Branches and loops as straight code."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from mo import ops
+from mo.core.errors import UnsupportedError
+from mo.core.shape import same_shape, static
+from mo.graph.builder import current_builder
+from mo.graph.graph import Body, Graph
+from mo.graph.node import Node, Value
+from mo.graph.op import PARAMETER, RESULT
+from mo.rewrite.rule import rule
+
+MOST_UNROLLED_STEPS = 256
+
+
+@rule(ops.if_, slot="unroll")
+def if_as_select(node: Node) -> Sequence[Value]:
+    """Both branches run, and the condition picks among their results."""
+
+    def outputs(body: Body) -> list[Value]:
+        results = _inline(body.graph, {link.inner: node.inputs[link.outer] for link in body.inputs})
+        return [results[link.inner] for link in sorted(body.outputs, key=lambda link: link.outer)]
+
+    pairs = list(zip(outputs(node.attrs["then_body"]), outputs(node.attrs["else_body"])))
+    if not all(same_shape(a.shape, b.shape) or static(a.shape) == b.shape for a, b in pairs):
+        raise UnsupportedError("Its branches may give different shapes")
+    return [ops.select(node.inputs[0], a, b) for a, b in pairs]
+
+
+@rule(ops.loop_, slot="unroll")
+def unroll_loop(node: Node) -> Sequence[Value]:
+    body: Body = node.attrs["body"]
+    (trips,), (go_on,) = node.inputs[0].ints() or [-1], node.inputs[1].ints() or [None]
+    counter = next(link.inner for link in body.inputs if link.outer < 0)
+    condition = next(link.inner for link in body.outputs if link.outer < 0)
+    arguments = {link.inner: node.inputs[link.outer] for link in body.inputs if link.outer >= 0}
+    steps: list[Mapping[Node, Value]] = []
+    while go_on and len(steps) != trips and len(steps) < MOST_UNROLLED_STEPS:
+        steps.append(results := _inline(body.graph, {**arguments, counter: ops.const(len(steps))}))
+        arguments |= {parameter: results[result] for result, parameter in body.back_edges}
+        (go_on,) = results[condition].ints() or [None]
+    ended = len(steps) == trips or (go_on is not None and not go_on)
+    if not (steps and ended and node.inputs[0].ints()):
+        raise UnsupportedError(f"Only a loop of 1 to {MOST_UNROLLED_STEPS} steps, known in advance, is unrolled")
+    return [
+        ops.concat(*(step[link.inner] for step in steps), axis=0) if link.attrs else steps[-1][link.inner]
+        for link in sorted(body.outputs, key=lambda link: link.outer)
+        if link.outer >= 0
+    ]
+
+
+def _inline(body: Graph, arguments: Mapping[Node, Value]) -> dict[Node, Value]:
+    """Build a body's operations in the current graph. Gives the value of each of its results."""
+    builder = current_builder()
+    caller, copies = builder.origin, {parameter.output: value for parameter, value in arguments.items()}
+    try:
+        for node in body.nodes():
+            if node.op is PARAMETER or node.op is RESULT:
+                continue
+            builder.origin, operands = node.origin, [copies[x] for x in node.inputs]
+            if tensor := node.output.tensor:
+                copies[node.output] = ops.const(tensor)
+            elif node.op is ops.measure:
+                copies[node.output] = ops.shape_of(*operands)
+            else:
+                copies.update(zip(node.outputs, builder.emit(node.op, operands, node.attrs)))
+    finally:
+        builder.origin = caller
+    return {result: copies[result.inputs[0]] for result in body.results}

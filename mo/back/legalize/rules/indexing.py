@@ -1,0 +1,118 @@
+"""Gathers and scatters in their older versions, which take no negative indices and combine nothing."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from mo import ops
+from mo.back.legalize import versions
+from mo.core.dtype import i64
+from mo.core.errors import UnsupportedError
+from mo.graph.builder import warn_inexact
+from mo.graph.node import Node, Value
+from mo.rewrite.rule import rule
+
+_MOST_COMPARISONS = 1 << 24  # of an update's place with an element's
+
+
+def from_the_front(indices: Value, sizes: Value) -> Value:
+    """Indices that count from the end as ones that count from the front."""
+    if indices.is_constant and min(indices.ints() or [0]) >= 0:
+        return indices
+    indices = indices if indices.dtype.bits >= 32 and indices.dtype.is_signed else ops.cast(indices, i64)
+    return ops.select(indices >= 0, indices, indices + ops.cast(sizes, indices.dtype))
+
+
+def _points_from_the_front(x: Value, indices: Value, first_axis: int = 0) -> Value:
+    return from_the_front(indices, ops.sizes_of(x, range(first_axis, first_axis + indices.static_dim(-1))))
+
+
+@rule(ops.gather)
+def older_gather(node: Node) -> Value:
+    x, indices, axis = node.inputs
+    along = x.axis(axis.require("axis").item())
+    return versions.gather_7(x, from_the_front(indices, ops.size_of(x, along)), along, **node.attrs)
+
+
+@rule(ops.gather_elements)
+def older_gather_elements(node: Node) -> Value:
+    x, indices = node.inputs
+    axis = x.axis(node.attrs["axis"])
+    return versions.gather_elements_6(x, from_the_front(indices, ops.size_of(x, axis)), axis=axis)
+
+
+@rule(ops.gather_nd)
+def older_gather_nd(node: Node) -> Value:
+    x, indices = node.inputs
+    batch_dims = node.attrs["batch_dims"]
+    found = versions.gather_nd_5(x, _points_from_the_front(x, indices, batch_dims), batch_dims=batch_dims)
+    if batch_dims < 2:
+        return found
+    return ops.reshape(found, ops.vector(ops.sizes_of(x, range(batch_dims)), ops.sizes_of(found, range(1, found.rank))))
+
+
+@rule(ops.scatter_elements)
+def older_scatter_elements(node: Node) -> Value:
+    x, indices, updates, axis = node.inputs
+    along = x.axis(axis.require("axis").item())
+    places = from_the_front(indices, ops.size_of(x, along))
+    if node.attrs["reduction"] == "none":
+        return versions.scatter_elements_3(x, places, updates, along)
+    numbers = ops.reshape(ops.arange(0, ops.count_of(x, range(x.rank))), ops.shape_of(x))
+
+    for other in (other for other in range(x.rank) if other != along):  # the updates may cover only a corner of the data
+        numbers = ops.slice_axis(numbers, other, 0, ops.size_of(indices, other))
+    targets = versions.gather_elements_6(numbers, places, axis=along)
+    return _combine_rows(x, x.rank, targets, updates, node.attrs["reduction"])
+
+
+@rule(ops.scatter_nd)
+def older_scatter_nd(node: Node) -> Value:
+    x, indices, updates = node.inputs
+    points = _points_from_the_front(x, indices)
+    if node.attrs["reduction"] == "none":
+        return versions.scatter_nd_4(x, points, updates)
+    return _combine_rows(x, points.static_dim(-1), _row_numbers(x, points), updates, node.attrs["reduction"])
+
+
+@rule(versions.scatter_nd_4)
+def scatter_points_as_rows(node: Node) -> Value:
+    x, points, updates = node.inputs
+    rows = ops.flatten(x, points.static_dim(-1))
+    numbers = ops.reshape(_row_numbers(x, points), [-1])
+    return ops.reshape(ops.scatter(rows, numbers, ops.flatten(updates, points.rank - 1), 0), ops.shape_of(x))
+
+
+def _row_numbers(x: Value, points: Value) -> Value:
+    """Where each point lies once the axes that it addresses are joined."""
+    depth = points.static_dim(-1)
+    strides = ops.vector(*(ops.count_of(x, range(axis + 1, depth)) for axis in range(depth)))
+    return ops.reduce_sum(ops.cast(points, i64) * strides, [points.rank - 1])
+
+
+def _combine_rows(x: Value, depth: int, numbers: Value, updates: Value, reduction: str) -> Value:
+    """Reduce each update into the row that its number names; a row is all of `x` after `depth` axes."""
+    if x.size is None or numbers.size is None or x.size * numbers.size > _MOST_COMPARISONS:
+        raise UnsupportedError("A scatter that reduces can be spelled out only for small, fixed shapes")
+    least, greatest = (-math.inf, math.inf) if x.dtype.is_float else (max(x.dtype.limits[0], -(2**24)), min(x.dtype.limits[1], 2**24))
+    reduce, combine, neutral = {
+        "sum": (ops.reduce_sum, ops.add, 0),
+        "sub": (ops.reduce_sum, ops.subtract, 0),
+        "prod": (ops.reduce_prod, ops.multiply, 1),
+        "min": (ops.reduce_min, ops.minimum, greatest),
+        "max": (ops.reduce_max, ops.maximum, least),
+    }[reduction]
+    rows = ops.flatten(x, depth)
+    hits = ops.equal(ops.reshape(numbers, [-1, 1, 1]), ops.unsqueeze(ops.arange(0, rows.static_dim(0)), [1]))
+    offered = ops.broadcast(ops.reshape(updates, [numbers.size, 1, -1]), [numbers.size, *rows.shape])
+    return ops.reshape(combine(rows, reduce(ops.select(hits, offered, neutral), [0])), ops.shape_of(x))
+
+
+@rule(ops.top_k)
+def older_top_k(node: Node) -> Sequence[Value]:
+    x, k = node.inputs
+    attrs = {name: attr for name, attr in node.attrs.items() if name != "stable"}
+    if node.attrs["stable"] and k.ints() != [1] and next(node.outputs[1].uses(), None):
+        warn_inexact("This runtime's TopK may give the indices of equal values in any order")
+    return versions.top_k_3(x, k, **attrs)

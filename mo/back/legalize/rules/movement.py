@@ -1,0 +1,68 @@
+"""Slices, pads and reshapes in the forms that older runtimes take."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mo import ops
+from mo.back.legalize import versions
+from mo.core import dim as dims
+from mo.core.errors import UnsupportedError
+from mo.graph.node import Node, Value
+from mo.rewrite.rule import rule
+
+
+@rule(ops.slice_)
+def slice_as_strided_slice(node: Node) -> Value:
+    x, *operands = node.inputs
+    ranges = [range(x.static_dim(axis)) for axis in range(x.rank)]
+    for start, stop, step, axis in zip(*(operand.require("bounds of a slice").tolist() for operand in operands)):
+        ranges[axis] = ranges[axis][start:stop:step]
+    if not all(ranges):
+        raise UnsupportedError("The slice is empty")
+    for axis, taken in enumerate(ranges):
+        if taken.step < 0:  # old plugins step only forward reliably
+            x, ranges[axis] = ops.gather(x, list(taken), axis), range(len(taken))
+    if tuple(map(len, ranges)) == x.shape:
+        return x
+    starts, stops, steps = zip(*((taken[0], taken[-1] + 1, taken.step if len(taken) > 1 else 1) for taken in ranges))
+    return versions.strided_slice(x, starts, stops, steps, begin_mask=[0] * x.rank, end_mask=[0] * x.rank)
+
+
+@rule(ops.pad)
+def older_pad(node: Node) -> Value:
+    """The older version cannot crop, so a slice does that afterwards."""
+    x, begin, end, *fill = node.inputs
+    if all(dims.at_most(0, amount) for amount in (*begin.elements(), *end.elements())):
+        return versions.pad_1(x, begin, end, *fill, **node.attrs)
+    padded = ops.pad(x, ops.maximum(begin, 0), ops.maximum(end, 0), *fill, **node.attrs)
+    stops = ops.shape_of(padded) + ops.minimum(end, 0)
+    return ops.slice_(padded, ops.maximum(-begin, 0), stops, [1] * x.rank, list(range(x.rank)))
+
+
+@rule(versions.pad_1)
+def pad_axis_by_axis(node: Node) -> Value:
+    """A constant border is joined on, and any other is gathered from the data."""
+    x, begin, end, *fill = node.inputs
+    mode = node.attrs["pad_mode"]
+    for axis, amounts in enumerate(zip(begin.require("pads").tolist(), end.require("pads").tolist())):
+        if mode != "constant" and any(amounts):
+            x = ops.gather(x, np.pad(np.arange(x.static_dim(axis)), amounts, mode), axis)
+        elif any(amounts):
+            shapes = ([amount if a == axis else x.static_dim(a) for a in range(x.rank)] for amount in amounts)
+            before, after = ([ops.filled(fill[0] if fill else 0, shape, x.dtype)] if shape[axis] else [] for shape in shapes)
+            x = ops.concat(*before, x, *after, axis=axis)
+    return x
+
+
+@rule(ops.reshape)
+def reshape_to_scalar_as_squeeze(node: Node) -> Value | None:
+    """The target shape of a scalar would be an empty tensor."""
+    x = node.inputs[0]
+    return ops.squeeze(x, list(range(x.rank))) if x.rank and not node.output.rank else None
+
+
+@rule(ops.concat)
+def concat_without_empty_parts(node: Node) -> Value | None:
+    parts = [part for part in node.inputs if part.size != 0]
+    return node.with_inputs(*parts) if 0 < len(parts) < len(node.inputs) else None

@@ -1,0 +1,55 @@
+"""Reductions and running sums, from simpler ones."""
+
+from __future__ import annotations
+
+from mo import ops
+from mo.core.dtype import f32
+from mo.core.shape import with_dim
+from mo.graph.node import Node, Value
+from mo.rewrite.rule import rule
+
+
+@rule(ops.reduce_l1)
+def l1_norm_as_sum(node: Node) -> Value:
+    x, axes = node.inputs
+    return ops.reduce_sum(ops.absolute(x), axes, **node.attrs)
+
+
+@rule(ops.reduce_all, ops.reduce_any)
+def logical_reduction_as_extreme(node: Node) -> Value:
+    x, axes = node.inputs
+    extreme = ops.reduce_min if node.op is ops.reduce_all else ops.reduce_max
+    return extreme(ops.cast(x, f32), axes, **node.attrs) > 0
+
+
+@rule(ops.reduce_prod)
+def product_by_halving(node: Node) -> Value:
+    x, axes = node.inputs
+    listed = axes.require("axes").reshape(-1).tolist()
+    for axis in listed:
+        while (size := x.static_dim(axis)) > 1:
+            half = size // 2
+            left, right, *odd = ops.split(x, x.axis(axis), [half, half] + [1] * (size % 2))
+            x = ops.concat(left * right, *odd, axis=x.axis(axis))
+    return x if node.attrs["keep_dims"] or not listed else ops.squeeze(x, listed)
+
+
+@rule(ops.cum_sum)
+def running_sum_by_doubling(node: Node) -> Value:
+    """Each round adds the sums so far to themselves, moved twice as far as in the round before."""
+    x = node.inputs[0]
+    axis = x.axis(node.inputs[1].require("axis").item())
+    size = x.static_dim(axis)
+
+    def moved(sums: Value, distance: int) -> Value:
+        zeros = ops.filled(0, list(with_dim(x.shape, axis, distance)), x.dtype)
+        if distance == size:
+            return zeros
+        if node.attrs["reverse"]:
+            return ops.concat(ops.slice_axis(sums, axis, distance), zeros, axis=axis)
+        return ops.concat(zeros, ops.slice_axis(sums, axis, 0, size - distance), axis=axis)
+
+    sums = moved(x, 1) if node.attrs["exclusive"] else x
+    for power in range((size - 1).bit_length()):
+        sums = sums + moved(sums, 2**power)
+    return sums
