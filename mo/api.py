@@ -17,7 +17,8 @@ from mo.back.files import write_together
 from mo.back.xml_writer import xml_lines
 from mo.core.context import Context
 from mo.core.errors import OutputError, as_conversion_error
-from mo.core.options import Options
+from mo.core.interface import Interface
+from mo.core.options import parse_options
 from mo.front.onnx.reader import ModelSource, OnnxModel, load_onnx_model
 from mo.graph.graph import Graph
 from mo.graph.node import Value
@@ -34,7 +35,8 @@ class Port(NamedTuple):
 class IRModel:
     """A converted model. Its weights are read from the source only when it is saved or `weights` is used."""
 
-    def __init__(self, graph: Graph, source: OnnxModel) -> None:
+    def __init__(self, graph: Graph, interface: Interface, source: OnnxModel) -> None:
+        self.interface = interface
         self._graph = graph
         self._files = source.tensors.files
         self._metadata = {
@@ -87,14 +89,14 @@ class IRModel:
 def convert_model(input_model: ModelSource, **options: Any) -> IRModel:
     """Convert an ONNX model: a path, bytes, a binary file or a ModelProto. Options have the flags' names."""
     with _as_conversion_errors():
-        return convert(input_model, Context(Options(**options)))
+        return convert(input_model, Context(parse_options(options)))
 
 
-def convert(source: ModelSource, context: Context) -> IRModel:
+def convert(source: ModelSource, context: Context, progress: pipeline.Progress = lambda stage, done: None) -> IRModel:
     """As `convert_model`; the caller keeps the context, which tells how far a failed conversion got."""
     with _as_conversion_errors():
         model = load_onnx_model(source)
-        return IRModel(pipeline.convert(model, context), model)
+        return IRModel(*pipeline.convert(model, context, progress), model)
 
 
 def _port(name: str, value: Value) -> Port:

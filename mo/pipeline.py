@@ -11,6 +11,7 @@ from mo.back.compress import compress_weights
 from mo.back.legalize import legalize
 from mo.back.naming import pin_interface
 from mo.core.context import Context
+from mo.core.interface import Interface
 from mo.front.onnx.interface import lower_model
 from mo.front.onnx.loader import protobuf2nx
 from mo.front.onnx.reader import OnnxModel
@@ -19,6 +20,8 @@ from mo.middle.passes import clean_up, fold_linear, fuse, simplify_graph
 from mo.middle.quantization import choose_quantized_forms
 from mo.plugins import load_plugins
 from mo.rewrite.rule import Rule
+
+Progress = Callable[[str, float], None]  # told each stage as it starts, and the share of the work that is done
 
 
 class Pass(NamedTuple):
@@ -44,16 +47,22 @@ PASSES = (
 )
 
 
-def convert(model: OnnxModel, context: Context) -> Graph:
+def convert(model: OnnxModel, context: Context, progress: Progress) -> tuple[Graph, Interface]:
+    if ignored := context.options.ignored:
+        context.inform(f"These options no longer have any effect: {', '.join(f'--{name}' for name in ignored)}")
+    progress("load", 0)
     with _timed(context, "load"):
         plugins = load_plugins(context.options.extensions)
         source = protobuf2nx(model)
+    progress("lower", 0.1)
     with _timed(context, "lower"):
-        graph = lower_model(source, plugins.extractors, context)
-    for name, run in PASSES:
+        graph, interface = lower_model(source, plugins.extractors, context)
+    for step, (name, run) in enumerate(PASSES):
+        progress(name, 0.4 + 0.3 * step / len(PASSES))
         with _timed(context, name):
             run(graph, [rule for rule in plugins.rules if rule.slot == name])
-    return graph
+    progress("write", 0.7)
+    return graph, interface
 
 
 @contextmanager

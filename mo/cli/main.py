@@ -1,33 +1,65 @@
-"""Runs one command line."""
+"""Runs one command line. NumPy and the converter are imported only by the actions that need them."""
 
 from __future__ import annotations
 
-import argparse
-import sys
+import time
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
 
-from mo.api import convert_model
+import mo
+from mo.cli.arguments import Command, build_parser, parse_command
+from mo.cli.console import Console
+from mo.core.context import Context
 from mo.core.errors import ConversionError
+from mo.core.options import Options
+
+SUCCESS, FAILURE, WRONG_USAGE = 0, 1, 2
 
 
 def run(arguments: Sequence[str]) -> int:
-    parser = argparse.ArgumentParser(prog="mo")
-    parser.add_argument("--input_model", type=Path, required=True)
-    parser.add_argument("--output_dir", type=Path, default=Path())
-    parser.add_argument("--model_name")
-    parser.add_argument("--compress_to_fp16", nargs="?", const="true", default="false")
-    args = parser.parse_args(arguments)
-    name = args.model_name or args.input_model.stem
-    xml = args.output_dir.absolute() / f"{name}.xml"
+    """The exit status. Usage is wrong if that shows without reading the model."""
     try:
-        half = args.compress_to_fp16.lower() == "true"
-        convert_model(args.input_model, model_name=name, compress_to_fp16=half).save(xml)
+        command = parse_command(arguments)
+        context = Context(replace(command.options, model_name=command.options.model_name or command.xml.stem or None))
     except ConversionError as error:
-        for line in str(error).splitlines():
-            print(f"[ ERROR ]  {line}", file=sys.stderr)
-        return 1
-    print("[ SUCCESS ] Generated IR version 11 model.")
-    print(f"[ SUCCESS ] XML file: {xml}")
-    print(f"[ SUCCESS ] BIN file: {xml.with_suffix('.bin')}")
-    return 0
+        Console(Options()).error(error)
+        return WRONG_USAGE
+    console = Console(command.options)
+    try:
+        match command.action:
+            case "help":
+                print(build_parser().format_help(), end="")
+            case "version":
+                print(f"Version of Model Optimizer is: {mo.__version__}")
+            case "list_ops":
+                _list_operators(command.options)
+            case _:
+                _convert(command, context, console)
+    except ConversionError as error:
+        console.error(error)
+        return FAILURE
+    return SUCCESS
+
+
+def _list_operators(options: Options) -> None:
+    from mo.front.onnx.catalog import operator_table
+    from mo.plugins import load_plugins
+
+    print(operator_table(load_plugins(options.extensions).extractors))
+
+
+def _convert(command: Command, context: Context, console: Console) -> None:
+    start = time.perf_counter()
+    from mo.api import convert
+
+    console.options()
+    try:
+        convert(command.model, context, console.progress).save(command.xml)
+        console.progress("saved", 1)
+    finally:
+        console.notes(context.notes)
+        console.details(context)
+    console.cost(time.perf_counter() - start)
+    console.success(f"Generated IR version {context.target.ir_version} model.")
+    console.success(f"XML file: {command.xml}")
+    console.success(f"BIN file: {command.xml.with_suffix('.bin')}")

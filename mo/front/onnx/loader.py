@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
-from networkx.classes.multidigraph import MultiDiGraph
-
 from mo.core.dtype import DType, f32
 from mo.core.errors import InvalidModelError, Origin, did_you_mean
+from mo.core.network import MultiDiGraph
 from mo.front.onnx.reader import OnnxModel, load_onnx_model
 from mo.front.onnx.schema import pb
 from mo.front.onnx.types import DTYPE_OF_CODE
@@ -117,6 +117,13 @@ class SourceGraph(_Network):  # type: ignore[misc,valid-type]
         except CycleError as error:
             cycle = " -> ".join(f"'{node.name}'" for node in reversed(error.args[0][:8]))
             raise InvalidModelError(f"The graph has a cycle through the nodes {cycle}") from None
+
+    def part(self, outputs: Sequence[str]) -> SourceGraph:
+        """The same nodes, as a graph with these outputs and the inputs that they need."""
+        view = copy.copy(self)
+        view.outputs = list(outputs)
+        view.inputs = [node for node in view.ordered() if node.op == PLACEHOLDER]
+        return view
 
     @cached_property
     def declared(self) -> dict[str, pb.TypeProto]:
