@@ -16,8 +16,15 @@ Numbers: TypeAlias = "bool | int | float | tuple[Numbers, ...]"
 _TYPES = {
     **{f"{short}{bits}": f"f{bits}" for short in ("f", "fp", "float") for bits in (32, 16, 64)},
     **{f"{kind}{bits}": f"{kind[0]}{bits}" for kind in ("i", "u", "int", "uint") for bits in (8, 16, 32, 64)},
-    **{"boolean": "boolean", "bool": "boolean", "bool_": "boolean", "bf16": "bf16", "bfloat16": "bf16"},
-    **{"float": "f32", "half": "f16", "double": "f64", "int": "i64"},
+    "boolean": "boolean",
+    "bool": "boolean",
+    "bool_": "boolean",
+    "bf16": "bf16",
+    "bfloat16": "bf16",
+    "float": "f32",
+    "half": "f16",
+    "double": "f64",
+    "int": "i64",
 }
 _MOST_NESTING = 32
 
