@@ -50,7 +50,7 @@ def reshape(x: Value, target: Ints, *, special_zero: bool = False) -> TensorType
     sizes: list[Dim] = []
     for axis, size in enumerate(wanted):
         if isinstance(size, Sym):
-            size = dims.unknown() if math.isinf(dims.bounds(size)[0]) else size
+            size = dims.unknown() if _may_be_special(size) else size
         elif size == 0 and special_zero and axis < x.rank:
             size = x.shape[axis]
         sizes.append(size)
@@ -61,6 +61,12 @@ def reshape(x: Value, target: Ints, *, special_zero: bool = False) -> TensorType
     if open_axes or (had is not None and has is not None and math.prod(map(int, had)) != math.prod(map(int, has))):
         raise InvalidModelError(f"The shape {spell(x.shape)} cannot be reshaped to {spell(wanted)}")
     return TensorType(x.dtype, tuple(sizes))
+
+
+def _may_be_special(size: Sym) -> bool:
+    """Whether the model may mean -1 or 0 by a target size. One that is computed from sizes is taken as a size."""
+    least = dims.bounds(size)[0]
+    return math.isinf(least) or (least <= 0 and any(atom.kind == "select" for atom in dims.atoms(size)))
 
 
 def _remaining(source: Sequence[Dim], taken: Sequence[Dim]) -> Dim:
@@ -179,7 +185,10 @@ broadcast.skips(unless_reshaped)
 
 @op("Pad", opset=12)
 def pad(x: Value, begin: Ints, end: Ints, fill: Value | None = None, *, pad_mode: str = "constant") -> TensorType:
-    """Modes: constant, edge, reflect and symmetric. A negative amount crops."""
+    """Modes: constant, edge, reflect and symmetric. A negative amount crops, by at most the axis's size.
+
+    The runtime ignores a `fill` that is not constant, and rounds it to f32: `pad_with` takes any.
+    """
     if x.rank and (begin.size is None or end.size is None):
         return TensorType(x.dtype, unknown_shape(x.rank))
     before, after = begin.elements(), end.elements()
@@ -196,9 +205,31 @@ def _(x: Value, begin: Value, end: Value, fill: Value | None = None) -> Value | 
 
 @pad.folds
 def _(x: Array, begin: Array, end: Array, fill: Array | None = None, *, pad_mode: str) -> Array | None:
-    if pad_mode != "constant" or min(*begin, *end, 0, 0) < 0:
+    if min(*begin, *end, 0, 0) < 0 or not x.size:
         return None
-    return np.pad(x, list(zip(begin, end)), constant_values=0 if fill is None else fill.reshape(()))
+    how: dict[str, Any] = {"constant_values": fill.reshape(())} if fill is not None and pad_mode == "constant" else {}
+    return np.asarray(np.pad(x, list(zip(begin, end)), **how | {"mode": pad_mode}))
+
+
+@op("DepthToSpace", opset=1)
+def depth_to_space(x: Value, *, block_size: int, mode: str) -> TensorType:
+    """Modes: blocks_first and depth_first."""
+    batch, depth, *sides = x.shape
+    return TensorType(x.dtype, (batch, part_of(depth, block_size ** len(sides)), *(s * block_size for s in sides)))
+
+
+@op("SpaceToDepth", opset=1)
+def space_to_depth(x: Value, *, block_size: int, mode: str) -> TensorType:
+    """Modes: blocks_first and depth_first."""
+    batch, depth, *sides = x.shape
+    return TensorType(x.dtype, (batch, depth * block_size ** len(sides), *(part_of(s, block_size) for s in sides)))
+
+
+def part_of(size: Dim, parts: int) -> Dim:
+    """The size of each of some equal parts."""
+    if parts < 1 or (isinstance(size, int) and int(size) % parts):
+        raise InvalidModelError(f"An axis of {size} elements does not split into {parts} equal parts")
+    return size // parts
 
 
 def move_axis(x: Value, source: int, destination: int) -> Value:

@@ -10,15 +10,15 @@ import numpy as np
 
 from mo.core import dim as dims
 from mo.core.dim import Dim
-from mo.core.dtype import Array, DType, i64
+from mo.core.dtype import Array, DType, f32, i64
 from mo.core.errors import InvalidModelError
 from mo.core.shape import TensorType, static
 from mo.graph.node import Value, dim_array
 from mo.graph.op import Operand, op
 from mo.ops.constants import const
-from mo.ops.elementwise import cast
+from mo.ops.elementwise import cast, select
 from mo.ops.indexing import gather
-from mo.ops.movement import broadcast, concat, reshape, unsqueeze
+from mo.ops.movement import broadcast, concat, pad, reshape, unsqueeze
 
 
 @op("ShapeOf", opset=3, fixed={"output_type": i64})
@@ -63,10 +63,22 @@ def as_scalar(x: Value) -> Value:
     return reshape(x, [])
 
 
+def as_vector(x: Value) -> Value:
+    return x if x.rank == 1 else reshape(x, [-1])
+
+
 def filled(number: Operand, shape: Operand, dtype: DType) -> Value:
     """A tensor of this shape that holds one value."""
     fill = cast(number, dtype) if isinstance(number, Value) else const(number, dtype)
     return broadcast(fill, shape, mode="numpy")
+
+
+def pad_with(x: Value, begin: Operand, end: Operand, fill: Value) -> Value:
+    """Constant padding with any scalar, such as one that is computed or that f32 cannot hold."""
+    if fill.is_constant and (x.dtype.is_float or abs(fill.scalar()) <= 2**24):
+        return pad(x, begin, end, fill)
+    is_margin = pad(filled(0, shape_of(x), f32), begin, end, const(1, f32)) > 0
+    return select(is_margin, fill, pad(x, begin, end))
 
 
 def flatten(x: Value, axis: int) -> Value:
@@ -87,16 +99,24 @@ def count_of(x: Value, axes: Iterable[int]) -> Value:
 
 @op("Range", opset=4)
 def range_(start: Value, stop: Value, step: Value, *, output_type: DType) -> TensorType:
-    """The operands are scalars."""
+    """The operands are scalars. The runtime adds up the steps, so fractional ones drift."""
     if step.ints() == [0]:
         raise InvalidModelError("The step is 0")
-    length: Dim = dims.unknown()
-    if output_type.is_integer and isinstance(stride := step.elements()[0], int):
-        span = stop.elements()[0] - start.elements()[0]
-        length = dims.maximum(dims.ceil_divide(span if stride > 0 else -span, abs(stride)), 0)
-    elif None not in (numbers := [operand.scalar() for operand in (start, stop, step)]):
-        length = max(0, math.ceil((numbers[1] - numbers[0]) / numbers[2]))
-    return TensorType(output_type, (length,))
+    return TensorType(output_type, (_range_length(start, stop, step),))
+
+
+def _range_length(*operands: Value) -> Dim:
+    if all(operand.dtype.is_integer for operand in operands):
+        start, stop, step = (operand.elements()[0] for operand in operands)
+        if isinstance(step, int) and dims.is_plain(step):
+            return dims.maximum(dims.ceil_divide(stop - start if step > 0 else start - stop, abs(step)), 0)
+    numbers = [float(known.item()) for operand in operands if (known := operand.known()) is not None]
+    if len(numbers) < len(operands):
+        return dims.unknown()
+    if not math.isfinite(steps := (numbers[1] - numbers[0]) / numbers[2]):
+        raise InvalidModelError("The range has no end")
+    length = max(0, math.ceil(steps))
+    return length if all(operand.is_constant for operand in operands) else dims.nominal(length)
 
 
 @range_.folds
@@ -108,3 +128,8 @@ def arange(start: Operand, stop: Operand, step: Operand = 1) -> Value:
     """A range of i64, from numbers or scalar values."""
     ends = [cast(end, i64) if isinstance(end, Value) else const(end, i64) for end in (start, stop, step)]
     return range_(*ends, output_type=i64)
+
+
+def positions(x: Value, axis: int) -> Value:
+    """The indices along an axis of `x`, as a vector."""
+    return arange(0, size_of(x, axis))

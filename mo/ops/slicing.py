@@ -13,7 +13,7 @@ from mo.core.errors import InvalidModelError
 from mo.core.shape import TensorType, same_shape, unknown_shape, with_dim
 from mo.graph.node import Ints, Value
 from mo.graph.op import Operand, op
-from mo.ops.movement import as_size
+from mo.ops.movement import as_size, part_of
 from mo.ops.sizes import vector
 
 END = 2**31 - 1  # a bound that is past any axis, and that every device's integers hold
@@ -21,7 +21,7 @@ END = 2**31 - 1  # a bound that is past any axis, and that every device's intege
 
 @op("Slice", opset=8)
 def slice_(x: Value, starts: Ints, stops: Ints, steps: Ints, axes: Ints) -> TensorType:
-    """Bounds count from the end when negative, and are clamped, as Python's are."""
+    """Bounds are Python's, except that a start before the first element means the first, even going backwards."""
     if (listed := axes.ints()) is None:
         return TensorType(x.dtype, unknown_shape(x.rank))
     if any(operand.size not in (None, len(listed)) for operand in (starts, stops, steps)):
@@ -30,6 +30,8 @@ def slice_(x: Value, starts: Ints, stops: Ints, steps: Ints, axes: Ints) -> Tens
     def each(operand: Value) -> Sequence[Dim | None]:
         return [None] * len(listed) if operand.size is None else operand.elements()
 
+    if len(set(map(x.axis, listed))) < len(listed):
+        raise InvalidModelError(f"The axes {listed} name one axis twice")
     shape = list(x.shape)
     for axis, start, stop, step in zip(listed, each(starts), each(stops), each(steps)):
         shape[x.axis(axis)] = _sliced_size(x.shape[x.axis(axis)], start, stop, step)
@@ -39,38 +41,47 @@ def slice_(x: Value, starts: Ints, stops: Ints, steps: Ints, axes: Ints) -> Tens
 def _sliced_size(size: Dim, start: Dim | None, stop: Dim | None, step: Dim | None) -> Dim:
     if step == 0:
         raise InvalidModelError("A step is 0")
-    if not isinstance(step, int) or start is None or stop is None:
+    if start is None or stop is None or step is None:
         return dims.unknown()
-    least, greatest = (0, size) if step > 0 else (-1, size - 1)
+    if isinstance(step, int) and dims.is_plain(step):
+        greatest = size if step > 0 else size - 1
+        first, last = _place(start, size, 0, greatest), _place(stop, size, 0 if step > 0 else -1, greatest)
+        if first is not None and last is not None:
+            low, high = (first, last) if step > 0 else (last, first)
+            return dims.ceil_divide(high - low if dims.at_most(low, high) else dims.maximum(high - low, 0), abs(step))
+    operands = (size, start, stop, step)
+    return dims.opaque("slice", operands, 0, dims.bounds(size)[1], lambda n, *bounds: len(_positions(n, *bounds)))
 
-    def place(bound: Dim) -> Dim | None:
-        if isinstance(bound, int) and abs(bound) >= END - 1:
-            return greatest if bound > 0 else least
-        if bound >= 0 if isinstance(bound, int) else dims.at_most(0, bound):
-            return dims.minimum(bound, greatest)
-        if isinstance(bound, int) or dims.at_most(bound, -1):
-            return dims.maximum(size + bound, least)
-        return None
 
-    first, last = place(start), place(stop)
-    if first is None or last is None:
-        return dims.unknown()
-    low, high = (first, last) if step > 0 else (last, first)
-    return dims.ceil_divide(high - low if dims.at_most(low, high) else dims.maximum(high - low, 0), abs(step))
+def _place(bound: Dim, size: Dim, least: int, greatest: Dim) -> Dim | None:
+    """A bound counted from the front and clamped, unless its sign is unknown."""
+    if dims.at_most(END - 1, bound):
+        return greatest
+    if dims.at_most(0, bound):
+        return dims.minimum(bound, greatest)
+    if dims.at_most(bound, -1):
+        place = least if dims.at_most(bound, 1 - END) else dims.maximum(size + bound, least)
+        return place if dims.at_most(least, greatest) else dims.minimum(place, greatest)
+    return None
+
+
+def _positions(size: int, start: int, stop: int, step: int) -> range:
+    return range(size)[max(start, -size) : stop : step]
 
 
 @slice_.folds
 @slice_.folds_sizes
 def _(x: Array, starts: Array, stops: Array, steps: Array, axes: Array) -> Array:
     index = [slice(None)] * x.ndim
-    for axis, *bounds in zip(*(operand.tolist() for operand in (axes, starts, stops, steps))):
-        index[axis] = slice(*bounds)
+    for axis, start, stop, step in zip(*(operand.tolist() for operand in (axes, starts, stops, steps))):
+        index[axis] = slice(max(start, -x.shape[axis]), stop, step)
     return x[tuple(index)]
 
 
 @slice_.skips
 def _(x: Value, starts: Value, stops: Value, steps: Value, axes: Value, *, out: TensorType) -> Value | None:
-    return x if same_shape(x.shape, out.shape) and min(steps.ints() or [0]) > 0 else None
+    forwards = steps.is_constant and all(step > 0 for step in steps.ints() or ())
+    return x if forwards and same_shape(x.shape, out.shape) else None
 
 
 def slice_axis(x: Value, axis: int, start: Operand = 0, stop: Operand = END, step: int = 1) -> Value:
@@ -100,9 +111,7 @@ def _(x: Array, axis: Array, lengths: Array) -> list[Array]:
 @op("Split", opset=1)
 def split_evenly(x: Value, axis: Ints, *, num_splits: int) -> list[TensorType]:
     along = x.axis(axis.require("axis").item())
-    if isinstance(whole := x.shape[along], int) and int(whole) % num_splits:
-        raise InvalidModelError(f"An axis of {whole} elements does not split into {num_splits} equal parts")
-    return [TensorType(x.dtype, with_dim(x.shape, along, whole // num_splits))] * num_splits
+    return [TensorType(x.dtype, with_dim(x.shape, along, part_of(x.shape[along], num_splits)))] * num_splits
 
 
 @split_evenly.folds

@@ -1,21 +1,46 @@
-"""Operators that read or write parts of a tensor."""
+"""Operators that read or write elements at given indices."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Literal
+
 from mo import ops
+from mo.core import dim as dims
+from mo.core.dtype import boolean, f32, i32, i64
+from mo.core.errors import InvalidModelError
 from mo.front.onnx.handler import extractor
-from mo.front.onnx.loader import SourceNode
+from mo.graph.folding import SMALL
 from mo.graph.node import Value
+
+Reduction = Literal["none", "add", "mul", "max", "min", "mean"]
+_IR_REDUCTIONS = {"add": "sum", "mul": "prod"}
+
+
+def _checked(indices: Value, x: Value, axis: int) -> Value:
+    """The runtime reads zeros for an index that is out of range, so look at those that are known."""
+    if not indices.dtype.is_integer:
+        raise InvalidModelError(f"The indices are {indices.dtype}, not integers")
+    if isinstance(size := x.shape[x.axis(axis)], int) and (indices.size or 0) <= SMALL:
+        for index in indices.ints() or ():
+            if not -int(size) <= index < size:
+                raise InvalidModelError(f"The index {index} is out of range for an axis of {size} elements")
+    return indices
 
 
 @extractor("Gather")
 def gather(x: Value, indices: Value, *, axis: int = 0) -> Value:
-    return ops.gather(x, indices, x.axis(axis))
+    return ops.gather(x, _checked(indices, x, axis), x.axis(axis))
 
 
 @extractor("GatherElements", since=11)
 def gather_elements(x: Value, indices: Value, *, axis: int = 0) -> Value:
-    return ops.gather_elements(x, indices, axis=x.axis(axis))
+    axis = x.axis(axis)
+    # ONNX lets the data be larger than the indices on the other axes too.
+    larger = [other for other, (a, b) in enumerate(zip(x.shape, indices.shape)) if other != axis and a != b]
+    if larger:
+        x = ops.slice_(x, [0] * len(larger), ops.sizes_of(indices, larger), [1] * len(larger), larger)
+    return ops.gather_elements(x, _checked(indices, x, axis), axis=axis)
 
 
 @extractor("GatherND", since=11)
@@ -23,46 +48,63 @@ def gather_nd(x: Value, indices: Value, *, batch_dims: int = 0) -> Value:
     return ops.gather_nd(x, indices, batch_dims=batch_dims)
 
 
-@extractor("Slice")
-def slice_(x: Value, starts: Value, ends: Value, axes: Value | None = None, steps: Value | None = None) -> Value:
-    count = ends.static_dim(0)
-    return ops.slice_(
-        x, starts, ends, [1] * count if steps is None else steps, list(range(count)) if axes is None else axes
-    )
+@extractor("Compress", since=9)
+def compress(x: Value, condition: Value, *, axis: int | None = None) -> Value:
+    if condition.rank != 1:
+        raise InvalidModelError(f"The condition has rank {condition.rank}, not 1")
+    x, axis = (ops.as_vector(x), 0) if axis is None else (x, x.axis(axis))
+    if not dims.same(condition.shape[0], x.shape[axis]):
+        condition = ops.slice_axis(condition, 0, stop=ops.size_of(x, axis))
+    return ops.gather(x, ops.squeeze(ops.non_zero(condition), [0]), axis)
 
 
-@extractor("Split")
-def split(
-    x: Value, split: Value | None = None, *, axis: int = 0, num_outputs: int | None = None, node: SourceNode
-) -> tuple[Value, ...]:
-    if split is None:
-        return ops.split_evenly(x, x.axis(axis), num_splits=num_outputs or len(node.outputs))
-    return ops.split(x, x.axis(axis), split)
+@extractor("Scatter", since=9)
+@extractor("ScatterElements", since=11)
+def scatter_elements(
+    x: Value, indices: Value, updates: Value, *, axis: int = 0, reduction: Reduction = "none"
+) -> Value:
+    def write(x: Value, updates: Value, reduction: str) -> Value:
+        return ops.scatter_elements(x, _checked(indices, x, axis), updates, x.axis(axis), reduction=reduction)
+
+    return _scatter(write, x, updates, reduction)
 
 
 @extractor("ScatterND", since=11)
-def scatter_nd(x: Value, indices: Value, updates: Value) -> Value:
-    return ops.scatter_nd(x, indices, updates)
+def scatter_nd(x: Value, indices: Value, updates: Value, *, reduction: Reduction = "none") -> Value:
+    def write(x: Value, updates: Value, reduction: str) -> Value:
+        if indices.shape[indices.axis(-1)] != 0:
+            return ops.scatter_nd(x, indices, updates, reduction=reduction)
+        zeros = ops.filled(0, ops.vector(ops.sizes_of(indices, range(indices.rank - 1)), 1), i64)
+        return ops.squeeze(ops.scatter_nd(ops.unsqueeze(x, [0]), zeros, updates, reduction=reduction), [0])
+
+    return _scatter(write, x, updates, reduction)
 
 
-@extractor("NonZero", since=9)
-def non_zero(x: Value) -> Value:
-    return ops.non_zero(x)
+def _scatter(write: Callable[[Value, Value, str], Value], x: Value, updates: Value, reduction: Reduction) -> Value:
+    if reduction != "mean":
+        return write(x, updates, _IR_REDUCTIONS.get(reduction, reduction))
+    if x.dtype is boolean:
+        raise InvalidModelError("Booleans have no mean")
+    wide = x.dtype if x.dtype.bits >= 32 else f32 if x.dtype.is_float else i32
+    totals = write(ops.cast(x, wide), ops.cast(updates, wide), "sum")
+    counts = write(ops.filled(1, ops.shape_of(x), wide), ops.filled(1, ops.shape_of(updates), wide), "sum")
+    return ops.cast(totals / counts if wide.is_float else totals // counts, x.dtype)
 
 
-@extractor("TopK")
-def top_k(x: Value, k: Value, *, axis: int = -1, largest: int = 1, sorted: int = 1) -> tuple[Value, ...]:
-    return ops.top_k(x, ops.as_scalar(k), axis=x.axis(axis), mode="max" if largest else "min")
-
-
-@extractor("ArgMax", "ArgMin")
-def arg_extreme(x: Value, *, axis: int = 0, keepdims: int = 1, node: SourceNode) -> Value:
-    place = ops.top_k(x, 1, axis=x.axis(axis), mode="max" if node.op == "ArgMax" else "min")[1]
-    return place if keepdims else ops.squeeze(place, [axis])
-
-
-@extractor("Trilu", since=14)
-def trilu(x: Value, k: Value | None = None, *, upper: int = 1) -> Value:
-    rows, columns = (ops.arange(0, ops.size_of(x, axis)) for axis in (-2, -1))
-    diagonal, bound = columns - ops.unsqueeze(rows, [1]), 0 if k is None else ops.as_scalar(k)
-    return ops.select(diagonal >= bound if upper else diagonal <= bound, x, 0)
+@extractor("TensorScatter", since=24)
+def tensor_scatter(
+    cache: Value,
+    update: Value,
+    write_indices: Value | None = None,
+    *,
+    axis: int = -2,
+    mode: Literal["linear", "circular"] = "linear",
+) -> Value:
+    if (axis := cache.axis(axis)) == 0:
+        raise InvalidModelError("The sequence axis cannot be the batch axis")
+    places = ops.along_axis(ops.positions(update, axis), axis, update.rank)
+    if write_indices is not None:
+        places = places + ops.along_axis(write_indices, 0, update.rank)
+    if mode == "circular":
+        places = places % ops.size_of(cache, axis)
+    return ops.scatter_elements(cache, ops.broadcast(places, ops.shape_of(update)), update, axis)

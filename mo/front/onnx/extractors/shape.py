@@ -5,9 +5,36 @@ from __future__ import annotations
 from typing import Literal
 
 from mo import ops
-from mo.core.tensor import Tensor
+from mo.core.dim import Sym
+from mo.core.dtype import i64
+from mo.core.errors import InvalidModelError, UnsupportedError
 from mo.front.onnx.handler import extractor
+from mo.front.onnx.loader import SourceNode
+from mo.front.onnx.types import declared_sizes
+from mo.graph.builder import warn_inexact
 from mo.graph.node import Value
+
+BlockOrder = Literal["DCR", "CRD"]
+_BLOCK_MODES = {"DCR": "blocks_first", "CRD": "depth_first"}
+
+
+def _declared_rank(node: SourceNode) -> int | None:
+    sizes = declared_sizes(node.graph.declared.get(node.outputs[0]))
+    return None if sizes is None else len(sizes)
+
+
+def _required_rank(node: SourceNode) -> int:
+    if (rank := _declared_rank(node)) is None:
+        raise UnsupportedError(
+            "The result's rank depends on the size of an input",
+            "Fix the model's input sizes with --input or --dims, or declare the result's shape in the model",
+        )
+    return rank
+
+
+def with_declared_length(shape: Value, node: SourceNode) -> Value:
+    """The result's shape, with a fixed length. If the model declares a wrong rank, the Reshape fails when it runs."""
+    return ops.as_vector(shape) if shape.size is not None else ops.reshape(shape, [_required_rank(node)])
 
 
 @extractor("Shape")
@@ -15,9 +42,14 @@ def shape(x: Value, *, start: int = 0, end: int | None = None) -> Value:
     return ops.sizes_of(x, range(x.rank)[start:end])
 
 
+@extractor("Size")
+def size(x: Value) -> Value:
+    return ops.count_of(x, range(x.rank))
+
+
 @extractor("Reshape")
-def reshape(x: Value, shape: Value, *, allowzero: int = 0) -> Value:
-    return ops.reshape(x, shape, special_zero=not allowzero)
+def reshape(x: Value, shape: Value, *, allowzero: int = 0, node: SourceNode) -> Value:
+    return ops.reshape(x, with_declared_length(shape, node), special_zero=not allowzero)
 
 
 @extractor("Flatten")
@@ -26,14 +58,42 @@ def flatten(x: Value, *, axis: int = 1) -> Value:
 
 
 @extractor("Squeeze")
-def squeeze(x: Value, axes: Value | None = None) -> Value:
-    listed = [axis for axis in range(x.rank) if x.static_dim(axis) == 1] if axes is None else axes.require("axes")
-    return ops.squeeze(x, listed) if len(listed) else x
+def squeeze(x: Value, axes: Value | None = None, *, node: SourceNode) -> Value:
+    if axes is None or (axes.size == 0 and node.opset < 13):
+        return _squeeze_all(x, node)
+    if (listed := axes.ints()) is not None:
+        return ops.squeeze(x, listed) if listed else x
+    rank = _required_rank(node) if axes.size is None else x.rank - axes.size
+    return _keep_axes(x, 1 - _marked(axes, x.rank), rank)
+
+
+def _squeeze_all(x: Value, node: SourceNode) -> Value:
+    ones = [axis for axis, size in enumerate(x.shape) if size == 1]
+    if any(isinstance(size, Sym) for size in x.shape):
+        if (rank := _declared_rank(node)) is not None and rank < x.rank - len(ones):
+            return _keep_axes(x, ops.cast(ops.not_equal(ops.shape_of(x), 1), i64), rank)
+        warn_inexact("Squeeze names no axes, and a rank cannot vary: a dynamic axis stays even when its size is 1")
+    return ops.squeeze(x, ones) if ones else x
+
+
+def _marked(axes: Value, rank: int) -> Value:
+    """For each axis, 1 if it is one of `axes` and else 0."""
+    axes = ops.vector(axes)
+    return ops.scatter_elements(ops.const([0] * rank, i64), axes, ops.filled(1, ops.shape_of(axes), i64), 0)
+
+
+def _keep_axes(x: Value, wanted: Value, rank: int) -> Value:
+    return ops.reshape(x, ops.gather(ops.shape_of(x), ops.reshape(ops.non_zero(wanted), [rank]), 0))
 
 
 @extractor("Unsqueeze")
-def unsqueeze(x: Value, axes: Value) -> Value:
-    return ops.unsqueeze(x, axes)
+def unsqueeze(x: Value, axes: Value, *, node: SourceNode) -> Value:
+    if (listed := axes.ints()) is not None:
+        return ops.unsqueeze(x, listed)
+    added = _required_rank(node) - x.rank if axes.size is None else axes.size
+    is_old = 1 - _marked(ops.reshape(axes, [added]), x.rank + added)
+    places = ops.cum_sum(is_old, 0) * is_old
+    return ops.reshape(x, ops.gather(ops.vector(1, ops.shape_of(x)), places, 0))
 
 
 @extractor("Transpose")
@@ -43,38 +103,31 @@ def transpose(x: Value, *, perm: list[int] | None = None) -> Value:
 
 @extractor("Concat")
 def concat(*parts: Value, axis: int = 1) -> Value:
+    if not parts or any(part is None for part in parts):
+        raise InvalidModelError("Concat lacks an input")
     return ops.concat(*parts, axis=parts[0].axis(axis))
 
 
 @extractor("Expand", since=8)
-def expand(x: Value, shape: Value) -> Value:
-    return ops.broadcast(x, shape)
+def expand(x: Value, shape: Value, *, node: SourceNode) -> Value:
+    if shape.size is None and _required_rank(node) == x.rank:  # then the shape may be shorter
+        shape = ops.vector(ops.filled(1, ops.maximum(x.rank - ops.shape_of(shape), 0), i64), shape)
+    return ops.broadcast(x, with_declared_length(shape, node))
 
 
-@extractor("ConstantOfShape", since=9)
-def constant_of_shape(shape: Value, *, value: Tensor | None = None) -> Value:
-    fill = ops.const(0.0 if value is None else value.reshaped(()))
-    return ops.filled(fill, shape, fill.dtype)
-
-
-@extractor("Range", since=11)
-def range_(start: Value, limit: Value, delta: Value) -> Value:
-    return ops.range_(*map(ops.as_scalar, (start, limit, delta)), output_type=start.dtype)
-
-
-@extractor("Size")
-def size(x: Value) -> Value:
-    return ops.count_of(x, range(x.rank))
+@extractor("Tile")
+def tile_axis(x: Value, tiles: Value, axis: Value) -> Value:
+    return ops.tile(x, _marked(axis, x.rank) * (ops.vector(tiles) - 1) + 1)
 
 
 @extractor("Tile", since=6)
 def tile(x: Value, repeats: Value) -> Value:
-    return ops.tile(x, repeats)
+    return ops.tile(x, repeats if repeats.size is not None else ops.reshape(repeats, [x.rank]))
 
 
-@extractor("Pad", since=2)
-def pad(
-    x: Value, pads: Value, value: Value | None = None, *, mode: Literal["constant", "reflect", "edge"] = "constant"
-) -> Value:
-    fill = None if value is None or mode != "constant" else ops.cast(ops.as_scalar(value), x.dtype)
-    return ops.pad(x, ops.slice_axis(pads, 0, 0, x.rank), ops.slice_axis(pads, 0, x.rank), fill, pad_mode=mode)
+@extractor("DepthToSpace", "SpaceToDepth")
+def move_blocks(x: Value, *, blocksize: int, mode: BlockOrder = "DCR", node: SourceNode) -> Value:
+    if x.rank != 4:
+        raise InvalidModelError(f"The input has rank {x.rank}, not 4")
+    move = ops.depth_to_space if node.op == "DepthToSpace" else ops.space_to_depth
+    return move(x, block_size=blocksize, mode=_BLOCK_MODES[mode])

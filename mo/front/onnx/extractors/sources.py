@@ -1,16 +1,20 @@
-"""Where values come from, and operators that only pass them on."""
+"""Operators that make tensors from nothing but numbers and sizes, or only pass them on."""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal
 
 from mo import ops
 from mo.core.dtype import f32, i64
 from mo.core.errors import InvalidModelError
 from mo.core.tensor import Tensor
+from mo.front.onnx.extractors.shape import with_declared_length
+from mo.front.onnx.extractors.slicing import diagonal_numbers
+from mo.front.onnx.extractors.text import no_strings
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import INITIALIZER, PLACEHOLDER, SourceNode
 from mo.front.onnx.schema import pb
+from mo.front.onnx.types import dtype_of
 from mo.graph.node import Value
 
 
@@ -36,7 +40,11 @@ def constant(
     value_floats: list[float] | None = None,
     value_int: int | None = None,
     value_ints: list[int] | None = None,
+    value_string: str | None = None,
+    value_strings: list[str] | None = None,
 ) -> Value:
+    if value_string is not None or value_strings is not None:
+        raise no_strings()
     forms = [
         (value, None),
         (sparse_value, None),
@@ -54,3 +62,31 @@ def constant(
 @extractor("Identity")
 def identity(x: Any) -> list[Any]:
     return [x]
+
+
+@extractor("ConstantOfShape", since=9)
+def constant_of_shape(shape: Value, *, value: Tensor | None = None, node: SourceNode) -> Value:
+    if value is not None and value.size != 1:
+        raise InvalidModelError(f"The value has {value.size} elements, not one")
+    fill = ops.const(0.0 if value is None else value.reshaped(()))
+    return ops.filled(fill, with_declared_length(shape, node), fill.dtype)
+
+
+@extractor("Range", since=11, partial="`stash_type` is float or double")
+def range_(start: Value, limit: Value, delta: Value, *, stash_type: Literal[1, 11] = 1) -> Value:
+    dtype = ops.common_dtype(start, limit, delta)
+    wide = dtype
+    if dtype.bits < 32:
+        wide = dtype_of(stash_type) if dtype.is_float else i64
+    start, limit, delta = (ops.cast(ops.as_scalar(operand), wide) for operand in (start, limit, delta))
+    numbers = ops.range_(start, limit, delta, output_type=wide)
+    if dtype.is_float and not all(x.is_constant and x.scalar().is_integer() for x in (start, delta)):
+        numbers = ops.cast(ops.positions(numbers, 0), wide) * delta + start  # the runtime's running sum drifts
+    return ops.cast(numbers, dtype)
+
+
+@extractor("EyeLike", since=9)
+def eye_like(x: Value, *, dtype: int | None = None, k: int = 0) -> Value:
+    if x.rank != 2:
+        raise InvalidModelError(f"The input has rank {x.rank}, not 2")
+    return ops.cast(ops.equal(diagonal_numbers(x), k), x.dtype if dtype is None else dtype_of(dtype))
