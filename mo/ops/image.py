@@ -4,26 +4,31 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from mo.core import dim as dims
 from mo.core.dim import Dim
-from mo.core.shape import TensorType
+from mo.core.dtype import f32, i64
+from mo.core.shape import TensorType, merge_dims
 from mo.graph.node import Ints, Value
 from mo.graph.op import op
+from mo.ops.elementwise import common_dtype
 from mo.ops.movement import as_size
 
-_MOST_EXACT_DENOMINATOR = 64
+_SCALE_MARGIN = np.float32(1e-6)  # which the runtime adds to a scale before it takes a size
 
 
-def exact_ratio(scale: float) -> tuple[int, int] | None:
-    """A scale as a fraction, if it is so short that its product with a size is never rounded."""
-    ratio = scale.as_integer_ratio()
-    return ratio if ratio[1] <= _MOST_EXACT_DENOMINATOR else None
+def interpolated_size(size: Dim, scale: float) -> Dim:
+    """What Interpolate makes of an axis. The margin can make it one more than `size * scale` rounded down."""
 
+    def exact(number: int) -> int:
+        return int(np.float32(number) * (np.float32(scale) + _SCALE_MARGIN))
 
-def _scaled_size(size: Dim, scale: float) -> Dim:
-    if ratio := exact_ratio(scale):
-        return size * ratio[0] // ratio[1]
-    return dims.opaque(f"times {scale}", (size,), 0, math.inf, lambda n: math.floor(n * scale + 1e-5))
+    if scale.is_integer() and (not isinstance(size, int) or exact(size) == size * scale):
+        return size * int(scale)
+    if isinstance(size, int) and dims.is_plain(size):
+        return exact(size)
+    return dims.opaque(f"times {scale}", (size,), 0, math.inf, exact)
 
 
 @op("Interpolate", opset=4, fixed={"antialias": False, "pads_begin": (0,), "pads_end": (0,)})
@@ -42,5 +47,45 @@ def interpolate(
     """Of `sizes` and the constant `scales`, only the one that `shape_calculation_mode` names is read."""
     shape = list(x.shape)
     for axis, size, scale in zip(axes.require("axes").tolist(), sizes.elements(), scales.require("scales").tolist()):
-        shape[axis] = as_size(size) if shape_calculation_mode == "sizes" else _scaled_size(shape[axis], scale)
+        shape[axis] = as_size(size) if shape_calculation_mode == "sizes" else interpolated_size(shape[axis], scale)
     return TensorType(x.dtype, tuple(shape))
+
+
+@op("GridSample", opset=9)
+def grid_sample(x: Value, grid: Value, *, align_corners: bool, mode: str, padding_mode: str) -> TensorType:
+    """Two spatial axes only."""
+    return TensorType(x.dtype, (merge_dims(x.shape[0], grid.shape[0], "batch sizes"), x.shape[1], *grid.shape[1:3]))
+
+
+@op("ROIAlign", opset=9, fixed={"mode": "avg"})
+def roi_align(
+    x: Value,
+    rois: Value,
+    batch_indices: Ints,
+    *,
+    pooled_h: int,
+    pooled_w: int,
+    sampling_ratio: int,
+    spatial_scale: float,
+    aligned_mode: str,
+) -> TensorType:
+    count = merge_dims(rois.shape[0], batch_indices.shape[0], "numbers of regions")
+    return TensorType(common_dtype(x, rois), (count, x.shape[1], pooled_h, pooled_w))
+
+
+@op("ROIPooling", opset=2, fixed={"method": "max"})
+def roi_max_pool(x: Value, rois: Value, *, pooled_h: int, pooled_w: int, spatial_scale: float) -> TensorType:
+    return TensorType(common_dtype(x, rois), (rois.shape[0], x.shape[1], pooled_h, pooled_w))
+
+
+@op("NonMaxSuppression", opset=9, fixed={"sort_result_descending": False, "output_type": i64})
+def non_max_suppression(
+    boxes: Value, scores: Value, most: Ints, iou_threshold: Value, score_threshold: Value, *, box_encoding: str
+) -> list[TensorType]:
+    """Gives rows of (batch, class, box), rows of (batch, class, score), and their number.
+
+    A box is dropped when its overlap with a better one reaches `iou_threshold`.
+    """
+    merge_dims(boxes.shape[1], scores.shape[2], "numbers of boxes")
+    rows = (dims.unknown(), 3)
+    return [TensorType(i64, rows), TensorType(f32, rows), TensorType(i64, (1,))]

@@ -1,4 +1,4 @@
-"""Pools, and the way back from MaxPool."""
+"""Pools over windows, and over whole images."""
 
 from __future__ import annotations
 
