@@ -14,6 +14,7 @@ import mo
 from mo import pipeline
 from mo.back.bin_writer import Layout, write_bin
 from mo.back.files import write_together
+from mo.back.mapping import mapping_lines
 from mo.back.xml_writer import xml_lines
 from mo.core.context import Context
 from mo.core.errors import OutputError, as_conversion_error
@@ -61,12 +62,13 @@ class IRModel:
             return buffer.getvalue()
 
     def save(self, xml_path: str | os.PathLike[str]) -> None:
-        """Write the .xml, and the .bin beside it. If that fails, earlier files of those names stay whole."""
+        """Write the .xml, with the .bin and .mapping beside it. If that fails, earlier files of those names stay whole."""
         path = Path(xml_path)
         xml = path if path.suffix.lower() == ".xml" else Path(f"{path}.xml")
         writers: dict[Path, Callable[[IO[bytes]], None]] = {
             xml: lambda file: file.writelines(map(str.encode, self._xml_lines())),
             xml.with_suffix(".bin"): lambda file: write_bin(self._layout, file),
+            xml.with_suffix(".mapping"): lambda file: file.writelines(map(str.encode, mapping_lines(self._graph))),
         }
         with _as_conversion_errors():
             for target in writers:

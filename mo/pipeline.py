@@ -11,6 +11,7 @@ from mo.back.compress import compress_weights
 from mo.back.legalize import legalize
 from mo.back.naming import pin_interface
 from mo.core.context import Context
+from mo.core.errors import UsageError
 from mo.core.interface import Interface
 from mo.front.onnx.interface import lower_model
 from mo.front.onnx.loader import protobuf2nx
@@ -45,6 +46,7 @@ PASSES = (
     Pass("compress", _alone(compress_weights)),
     Pass("name", _alone(pin_interface)),
 )
+SLOTS = ("quantization", "simplify", "fusions", "linear", "cleanup", "legalize")  # the passes that take rules
 
 
 def convert(model: OnnxModel, context: Context, progress: Progress) -> tuple[Graph, Interface]:
@@ -53,7 +55,9 @@ def convert(model: OnnxModel, context: Context, progress: Progress) -> tuple[Gra
     progress("load", 0)
     with _timed(context, "load"):
         plugins = load_plugins(context.options.extensions)
+        _check_slots(plugins.rules)
         source = protobuf2nx(model)
+        context.producers = {tensor: node.name for tensor, node in source.producers.items()}
     progress("lower", 0.1)
     with _timed(context, "lower"):
         graph, interface = lower_model(source, plugins.extractors, context)
@@ -63,6 +67,15 @@ def convert(model: OnnxModel, context: Context, progress: Progress) -> tuple[Gra
             run(graph, [rule for rule in plugins.rules if rule.slot == name])
     progress("write", 0.7)
     return graph, interface
+
+
+def _check_slots(rules: Sequence[Rule]) -> None:
+    for rule in rules:
+        if rule.slot not in SLOTS:
+            raise UsageError(
+                f"--extensions: the rewrite '{rule.name}' asks for the slot '{rule.slot}', which does not exist",
+                f"Choose one of {', '.join(SLOTS)}",
+            )
 
 
 @contextmanager

@@ -16,6 +16,7 @@ class Context:
         self.static_shapes = options.static_shape or self.target.static_shapes
         self.notes: dict[Note, None] = {}  # an ordered set, as a loop's body may be lowered twice
         self.source_ops: Counter[str] = Counter()
+        self.producers: dict[str, str] = {}  # the ONNX node of each tensor, by name
         self.applied_rules: Counter[str] = Counter()
         self.seconds: dict[str, float] = {}
 
