@@ -38,8 +38,8 @@ class IRModel:
 
     def __init__(self, graph: Graph, interface: Interface, source: OnnxModel) -> None:
         self.interface = interface
-        self._graph = graph
-        self._files = source.tensors.files
+        self.graph = graph
+        self.source = source
         self._metadata = {
             "MO_version": mo.__version__,
             "framework": {entry.key: entry.value for entry in source.proto.metadata_props},
@@ -62,17 +62,17 @@ class IRModel:
             return buffer.getvalue()
 
     def save(self, xml_path: str | os.PathLike[str]) -> None:
-        """Write the .xml, with the .bin and .mapping beside it. If that fails, earlier files of those names stay whole."""
+        """Write the .xml, and the .bin and .mapping beside it. If that fails, earlier files stay whole."""
         path = Path(xml_path)
         xml = path if path.suffix.lower() == ".xml" else Path(f"{path}.xml")
         writers: dict[Path, Callable[[IO[bytes]], None]] = {
             xml: lambda file: file.writelines(map(str.encode, self._xml_lines())),
             xml.with_suffix(".bin"): lambda file: write_bin(self._layout, file),
-            xml.with_suffix(".mapping"): lambda file: file.writelines(map(str.encode, mapping_lines(self._graph))),
+            xml.with_suffix(".mapping"): lambda file: file.writelines(map(str.encode, mapping_lines(self.graph))),
         }
         with _as_conversion_errors():
             for target in writers:
-                if any(file.is_at(target) for file in self._files):
+                if any(file.is_at(target) for file in self.source.tensors.files):
                     raise OutputError(
                         f"Writing '{target}' would destroy a file of the source model",
                         "Choose another --output_dir or --model_name",
@@ -81,11 +81,11 @@ class IRModel:
 
     @cached_property
     def _layout(self) -> Layout:
-        nodes = (node for graph in self._graph.graphs() for node in graph.nodes())
+        nodes = (node for graph in self.graph.graphs() for node in graph.nodes())
         return Layout(value.tensor for node in nodes for value in node.outputs if value.tensor)
 
     def _xml_lines(self) -> Iterator[str]:
-        return xml_lines(self._graph, self._layout, self.name, self._metadata)
+        return xml_lines(self.graph, self._layout, self.name, self._metadata)
 
 
 def convert_model(input_model: ModelSource, **options: Any) -> IRModel:
@@ -94,7 +94,9 @@ def convert_model(input_model: ModelSource, **options: Any) -> IRModel:
         return convert(input_model, Context(parse_options(options)))
 
 
-def convert(source: ModelSource, context: Context, progress: pipeline.Progress = lambda stage, done: None) -> IRModel:
+def convert(
+    source: ModelSource | OnnxModel, context: Context, progress: pipeline.Progress = lambda stage, done: None
+) -> IRModel:
     """As `convert_model`; the caller keeps the context, which tells how far a failed conversion got."""
     with _as_conversion_errors():
         model = load_onnx_model(source)

@@ -31,7 +31,9 @@ class OnnxModel(NamedTuple):
     path: Path | None = None
 
 
-def load_onnx_model(source: ModelSource) -> OnnxModel:
+def load_onnx_model(source: ModelSource | OnnxModel) -> OnnxModel:
+    if isinstance(source, OnnxModel):
+        return source
     if isinstance(source, pb.ModelProto):
         if not source.HasField("graph"):
             raise InvalidModelError("The ModelProto has no graph")
