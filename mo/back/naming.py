@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 
 from mo.core.errors import UnsupportedError
 from mo.graph.graph import Graph
@@ -26,15 +25,21 @@ def pin_interface(graph: Graph) -> None:
             # A backslash at the end would escape the comma after it.
             value.names = [n for n in value.names if n not in interface and n[-1] != "\\" and not NOT_XML.search(n)]
     owners: dict[Value, str] = {}
+    by_layer = _names_outputs_by_layer(graph)
     for node in graph.parameters:
         owners[node.output] = node.attrs["name"]
         node.output.names = [node.attrs["name"]]
     for result in graph.results:
         name, value = result.attrs["name"], result.inputs[0]
-        if owners.setdefault(value, name) != name:
+        if owners.setdefault(value, name) != name or (by_layer and len(value.node.outputs) > 1):
             value = own_layer(result)
         if name not in value.names:
             value.names = [*value.names, name] if graph.context.target.reads_output_names else [name]
+
+
+def _names_outputs_by_layer(graph: Graph) -> bool:
+    """IR v10 knows an output by the name of the layer that gives it."""
+    return graph.parent is None and graph.context.target.ir_version == 10
 
 
 def own_layer(result: Node) -> Value:
@@ -46,7 +51,7 @@ def own_layer(result: Node) -> Value:
     return copy.output
 
 
-def layer_names(nodes: Sequence[Node]) -> dict[Node, str]:
+def layer_names(graph: Graph) -> dict[Node, str]:
     """Unique names for the nodes of one graph. The last layer made for an ONNX node has that node's name."""
     names: dict[Node, str] = {}
     taken: dict[str, int] = {}
@@ -58,15 +63,19 @@ def layer_names(nodes: Sequence[Node]) -> dict[Node, str]:
             name = f"{wanted}_{taken[wanted]}"
         names[node], taken[name] = name, 0
 
-    for node in nodes:
-        if node.op is PARAMETER:
-            claim(node, node.attrs["name"] or "input")
-    for node in reversed(nodes):
+    for node in graph.parameters:
+        claim(node, node.attrs["name"] or "input")
+    for result in graph.results if _names_outputs_by_layer(graph) else ():
+        if result.inputs[0].node not in names:
+            claim(result.inputs[0].node, result.attrs["name"])
+    for node in reversed(graph.nodes()):
+        if node in names:
+            continue
         if node.op is RESULT:
             claim(node, f"{node.attrs['name'] or 'output'}/result")
         elif node.op is CONST and node.output.names:
             claim(node, node.output.names[0])
-        elif node.op is not PARAMETER:
+        else:
             base = NOT_XML.sub("?", node.origin.full_name) if node.origin else node.op.type
             claim(node, f"{base}/{node.op.type}" if base in taken or node.op is CONST else base)
     return names

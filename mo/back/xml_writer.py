@@ -33,7 +33,7 @@ class _GraphWriter:
     def __init__(self, graph: Graph, layout: Layout, indent: str) -> None:
         self._graph, self._layout, self._indent = graph, layout, indent
         nodes = graph.nodes()
-        self._names = layer_names(nodes)
+        self._names = layer_names(graph)
         self._ids = {node: number for number, node in enumerate(nodes)}
         self._unknown = "-1" if graph.context.target.ir_version > 10 else "1"  # v10 wants any positive number
 

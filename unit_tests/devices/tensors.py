@@ -22,7 +22,7 @@ _ONNX_TYPES = {
     **{f"i{bits}": getattr(TensorProto, f"INT{bits}") for bits in (4, 8, 16, 32, 64)},
     **{f"u{bits}": getattr(TensorProto, f"UINT{bits}") for bits in (2, 4, 8, 16, 32, 64)},
 }
-_IR_TYPES = {onnx_type: name for name, onnx_type in _ONNX_TYPES.items()}
+IR_TYPES = {onnx_type: name for name, onnx_type in _ONNX_TYPES.items()}
 
 
 def encode(array: NDArray[Any]) -> Message:
@@ -30,7 +30,7 @@ def encode(array: NDArray[Any]) -> Message:
         return {"type": "string", "shape": array.shape, "data": array.astype(str).ravel().tolist()}
     tensor = numpy_helper.from_array(array)
     data = base64.b64encode(tensor.raw_data).decode()
-    return {"type": _IR_TYPES[tensor.data_type], "shape": array.shape, "data": data}
+    return {"type": IR_TYPES[tensor.data_type], "shape": array.shape, "data": data}
 
 
 def decode(message: Message) -> NDArray[Any]:

@@ -61,7 +61,9 @@ def older_scatter_elements(node: Node) -> Value:
         return versions.scatter_elements_3(x, places, updates, along)
     numbers = ops.reshape(ops.arange(0, ops.count_of(x, range(x.rank))), ops.shape_of(x))
 
-    for other in (other for other in range(x.rank) if other != along):  # the updates may cover only a corner of the data
+    for other in (
+        other for other in range(x.rank) if other != along
+    ):  # the updates may cover only a corner of the data
         numbers = ops.slice_axis(numbers, other, 0, ops.size_of(indices, other))
     targets = versions.gather_elements_6(numbers, places, axis=along)
     return _combine_rows(x, x.rank, targets, updates, node.attrs["reduction"])
@@ -95,7 +97,9 @@ def _combine_rows(x: Value, depth: int, numbers: Value, updates: Value, reductio
     """Reduce each update into the row that its number names; a row is all of `x` after `depth` axes."""
     if x.size is None or numbers.size is None or x.size * numbers.size > _MOST_COMPARISONS:
         raise UnsupportedError("A scatter that reduces can be spelled out only for small, fixed shapes")
-    least, greatest = (-math.inf, math.inf) if x.dtype.is_float else (max(x.dtype.limits[0], -(2**24)), min(x.dtype.limits[1], 2**24))
+    least, greatest = (
+        (-math.inf, math.inf) if x.dtype.is_float else (max(x.dtype.limits[0], -(2**24)), min(x.dtype.limits[1], 2**24))
+    )
     reduce, combine, neutral = {
         "sum": (ops.reduce_sum, ops.add, 0),
         "sub": (ops.reduce_sum, ops.subtract, 0),

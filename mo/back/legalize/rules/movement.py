@@ -50,7 +50,9 @@ def pad_axis_by_axis(node: Node) -> Value:
             x = ops.gather(x, np.pad(np.arange(x.static_dim(axis)), amounts, mode), axis)
         elif any(amounts):
             shapes = ([amount if a == axis else x.static_dim(a) for a in range(x.rank)] for amount in amounts)
-            before, after = ([ops.filled(fill[0] if fill else 0, shape, x.dtype)] if shape[axis] else [] for shape in shapes)
+            before, after = (
+                [ops.filled(fill[0] if fill else 0, shape, x.dtype)] if shape[axis] else [] for shape in shapes
+            )
             x = ops.concat(*before, x, *after, axis=axis)
     return x
 

@@ -40,7 +40,9 @@ def max_pool_by_gathering(node: Node) -> Sequence[Value | None]:
 def _places(node: Node, axis: int) -> list[list[int]]:
     """For each position in the window, the element that it reads in each window along one axis."""
     size, count = node.inputs[0].static_dim(axis), node.output.static_dim(axis)
-    width, stride, dilation, before = (node.attrs[key][axis - 2] for key in ("kernel", "strides", "dilations", "pads_begin"))
+    width, stride, dilation, before = (
+        node.attrs[key][axis - 2] for key in ("kernel", "strides", "dilations", "pads_begin")
+    )
     if node.attrs["auto_pad"] != "explicit":
         total = max((count - 1) * stride + (width - 1) * dilation + 1 - size, 0)
         before = (total + (node.attrs["auto_pad"] == "same_lower")) // 2

@@ -1,0 +1,138 @@
+"""ONNX's node tests, converted for a target and run on it: `python -m unit_tests.devices.node_tests 2021.4`.
+
+Each test is frozen as an exporter would write it: all inputs but the first become initializers.
+"""
+
+import argparse
+import pickle
+import re
+import tempfile
+import warnings
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import onnx
+from onnx import numpy_helper
+
+import mo
+from mo.core.errors import ConversionError, InternalError
+from mo.core.target import find_target
+
+from . import OLD_RUNTIMES, Failure, cpu
+from .cache import installed
+from .tensors import IR_TYPES
+
+_RANDOM = "bernoulli|training_dropout(?!_zero)"
+VERDICTS = ("right", "refused", "unloadable", "wrong")
+
+
+class NodeTest(NamedTuple):
+    name: str
+    model: bytes
+    feeds: dict
+    expected: dict
+    types: set
+    rtol: float
+    atol: float
+
+
+def node_tests(target):
+    """Those whose inputs and outputs are tensors of types that the target has, and whose results are not random."""
+
+    def generate(folder):
+        from onnx.backend.test.loader import load_model_tests
+
+        with warnings.catch_warnings(action="ignore"):
+            tests = [tuple(_frozen(test)) for test in load_model_tests(kind="node") if _is_comparable(test)]
+        folder.mkdir()
+        (folder / "tests.pickle").write_bytes(pickle.dumps(tests))
+
+    stored = installed(f"node-tests-{onnx.__version__}", generate) / "tests.pickle"
+    tests = map(NodeTest._make, pickle.loads(stored.read_bytes()))
+    return [test for test in tests if test.types.isdisjoint(target.missing_types)]
+
+
+def _element_types(graph):
+    return {info.type.tensor_type.elem_type for info in (*graph.input, *graph.output)}
+
+
+def _is_comparable(test):
+    return _element_types(test.model.graph) <= IR_TYPES.keys() and not re.search(_RANDOM, test.name)
+
+
+def _frozen(test):
+    def by_name(infos, values):
+        arrays = (numpy_helper.to_array(v) if isinstance(v, onnx.TensorProto) else np.asarray(v) for v in values)
+        return dict(zip((info.name for info in infos), arrays))
+
+    graph, (inputs, outputs) = test.model.graph, test.data_sets[0]
+    types, feeds = {IR_TYPES[type] for type in _element_types(graph)}, by_name(graph.input, inputs)
+    graph.initializer.extend(numpy_helper.from_array(feeds.pop(info.name), info.name) for info in graph.input[1:])
+    del graph.input[1:]
+    atol = 1e-3 if re.search("dft|stft", test.name) else 1e-5  # sums of thousands in f32, expected to be 0
+    expected = by_name(graph.output, outputs)
+    return NodeTest(test.name, test.model.SerializeToString(), feeds, expected, types, test.rtol, max(test.atol, atol))
+
+
+def judge(test, runner, **options):
+    """One of `VERDICTS`, and the reason for any but the first."""
+    with tempfile.TemporaryDirectory() as folder:
+        xml = Path(folder, "model.xml")
+        try:
+            mo.convert_model(test.model, **options).save(xml)
+        except InternalError as error:
+            return "wrong", str(error)
+        except ConversionError as error:
+            return "refused", str(error)
+        found = runner.run(xml, test.feeds, seconds=60)
+    if isinstance(found, Failure):
+        return "wrong" if found.stage == "infer" else "unloadable", str(found)
+    for name, expected in test.expected.items():
+        if fault := _difference(found.get(name), expected, test.rtol, test.atol):
+            return "wrong", f"'{name}' {fault}"
+    return "right", ""
+
+
+def _difference(found, expected, rtol, atol):
+    """Types are not compared, as IR v10 reports its own."""
+    if found is None:
+        return "is missing"
+    if found.shape != expected.shape:
+        return f"has the shape {found.shape}, not {expected.shape}"
+    if expected.dtype.kind in "biu":
+        rtol = atol = 0
+    elif expected.dtype.itemsize == 2:  # two steps of the type's own rounding
+        rtol = max(rtol, 2**-6 if expected.dtype.name == "bfloat16" else 2**-9)
+    found, expected = found.astype(np.float64), expected.astype(np.float64)
+    apart = ~np.isclose(found, expected, rtol, atol, equal_nan=True)
+    return f"has {found[apart][:3]} for {expected[apart][:3]}" if apart.any() else None
+
+
+def summary(verdicts):
+    counts = Counter(verdicts)
+    listed = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS)
+    return f"{counts.total()} tests: {listed} ({counts['right'] / max(counts.total(), 1):.1%} right)"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("runtime", choices=(*OLD_RUNTIMES, "current"))
+    parser.add_argument("--device", default="CPU", help="convert for this device; the IR still runs on the CPU")
+    parser.add_argument("-k", default="", help="only the tests whose names match this pattern")
+    parser.add_argument("-v", action="store_true", help="list the refused tests too")
+    args = parser.parse_args()
+    verdicts = []
+    with cpu(args.runtime) as runner:
+        for test in node_tests(find_target(args.runtime, args.device)):
+            if re.search(args.k, test.name):
+                verdict, reason = judge(test, runner, target_runtime=args.runtime, target_device=args.device)
+                verdicts.append(verdict)
+                if verdict != "right" and (args.v or verdict != "refused"):
+                    print(f"{verdict:10} {test.name}: {' '.join(reason.split())[:400]}", flush=True)
+    print(summary(verdicts))
+
+
+if __name__ == "__main__":
+    main()
