@@ -7,7 +7,7 @@ import re
 from mo.core.errors import UnsupportedError
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
-from mo.graph.op import CONST, PARAMETER, RESULT
+from mo.graph.op import CONST, RESULT
 from mo.ops import lasting_convert
 
 NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
