@@ -5,20 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from mo.back.naming import NOT_XML, layer_names
-from mo.back.xml_writer import _escape
+from mo.back.xml_writer import escape
 from mo.graph.graph import Graph
 
 
 def mapping_lines(graph: Graph) -> Iterator[str]:
     nodes, producers = graph.nodes(), graph.context.producers
-    layers = layer_names(nodes)
+    layers = layer_names(graph)
     yield '<?xml version="1.0"?>\n<mapping>\n'
     for node in nodes:
         for port, value in enumerate(node.outputs, len(node.inputs)):
             for tensor in value.names:
-                source = _escape(NOT_XML.sub("?", producers.get(tensor, tensor)))
+                source = escape(NOT_XML.sub("?", producers.get(tensor, tensor)))
                 yield (
-                    f'\t<map>\n\t\t<framework name="{source}" output_port_id="{_escape(tensor)}"/>\n'
-                    f'\t\t<IR name="{_escape(layers[node])}" output_port_id="{port}"/>\n\t</map>\n'
+                    f'\t<map>\n\t\t<framework name="{source}" output_port_id="{escape(tensor)}"/>\n'
+                    f'\t\t<IR name="{escape(layers[node])}" output_port_id="{port}"/>\n\t</map>\n'
                 )
     yield "</mapping>\n"

@@ -23,7 +23,7 @@ _SPELLINGS = {"exclude_pad": "exclude-pad"}
 def xml_lines(graph: Graph, layout: Layout, name: str, metadata: Mapping[str, Any]) -> Iterator[str]:
     """`metadata` is text by name, nested at will."""
     yield '<?xml version="1.0"?>\n'
-    yield f'<net name="{_escape(NOT_XML.sub("?", name))}" version="{graph.context.target.ir_version}">\n'
+    yield f'<net name="{escape(NOT_XML.sub("?", name))}" version="{graph.context.target.ir_version}">\n'
     yield from _GraphWriter(graph, layout, "\t").lines()
     yield from _metadata("rt_info", metadata, "\t")
     yield "</net>\n"
@@ -51,7 +51,7 @@ class _GraphWriter:
 
     def _layer(self, node: Node, indent: str) -> Iterator[str]:
         op, inner = node.op, indent + "\t"
-        head = f'id="{self._ids[node]}" name="{_escape(self._names[node])}" type="{op.type}" version="{op.version}"'
+        head = f'id="{self._ids[node]}" name="{escape(self._names[node])}" type="{op.type}" version="{op.version}"'
         if op is RESULT and node.attrs["name"] and self._graph.context.target.reads_output_names:
             head += f' output_names="{_tensor_names([node.attrs["name"]])}"'
         text = f"{indent}<layer {head}>\n"
@@ -91,7 +91,7 @@ class _GraphWriter:
         head = f'id="{len(node.inputs) + value.port}" precision="{value.dtype.precision}"{names}'
         hint = ""
         if node.op is PARAMETER and (layout := node.attrs.get("layout")):
-            hint = f'<rt_info><attribute name="layout" version="0" layout="{_escape(layout)}"/></rt_info>'
+            hint = f'<rt_info><attribute name="layout" version="0" layout="{escape(layout)}"/></rt_info>'
         return f"<port {head}>{self._dims(value)}{hint}</port>"
 
     def _dims(self, value: Value) -> str:
@@ -137,17 +137,17 @@ def _declared(dim: Dim) -> str:
     return "?" if (text := "..".join(ends)) == ".." else text
 
 
-def _escape(text: str) -> str:
+def escape(text: str) -> str:
     return text.translate(_ESCAPES)
 
 
 def _tensor_names(names: list[str]) -> str:
-    return _escape(",".join([name.replace(",", "\\,") for name in names]))
+    return escape(",".join([name.replace(",", "\\,") for name in names]))
 
 
 def _spell(attr: Any) -> str:
     if isinstance(attr, str):
-        return _escape(attr)
+        return escape(attr)
     if isinstance(attr, bool):
         return "true" if attr else "false"
     return ",".join(map(_spell, attr)) if isinstance(attr, tuple | list) else str(attr)

@@ -37,7 +37,7 @@ def gather_nd_5(x: Value, indices: Ints, *, batch_dims: int = 0) -> TensorType:
     return TensorType(dtype, (product(shape[:batch_dims]), *shape[batch_dims:]) if batch_dims else shape)
 
 
-@op("StridedSlice", opset=1, fixed=dict.fromkeys(("new_axis_mask", "shrink_axis_mask", "ellipsis_mask"), (0,)))
+@op("StridedSlice", opset=1, fixed=dict.fromkeys(("new_axis_mask", "shrink_axis_mask", "ellipsis_mask"), ()))
 def strided_slice(
     x: Value, starts: Ints, stops: Ints, steps: Ints, *, begin_mask: tuple[int, ...], end_mask: tuple[int, ...]
 ) -> TensorType:
