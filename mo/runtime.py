@@ -33,11 +33,23 @@ def available_devices() -> list[str]:
 class Session:
     """A compiled model. It keeps to one request: with dynamic shapes, a second can crash the CPU plugin."""
 
-    def __init__(self, xml: str | os.PathLike[str], weights: bytes | None = None, device: str = "CPU") -> None:
+    def __init__(
+        self,
+        xml: str | os.PathLike[str],
+        weights: bytes | None = None,
+        device: str = "CPU",
+        inner_tensors: Sequence[str] = (),
+    ) -> None:
         """`xml` is the text, with its `weights`, or else the path of a saved model."""
         core = _openvino()[1]
         model = core.read_model(xml) if weights is None else core.read_model(str(xml).encode(), weights)
+        outputs = {name for port in model.outputs for name in port.get_names()}
+        model.add_outputs([name for name in inner_tensors if name not in outputs])
         self._request = core.compile_model(model, device, _EXACT).create_infer_request()
+
+    def reset(self) -> None:
+        """Forget the state that earlier runs left."""
+        self._request.reset_state()
 
     def run(self, feeds: Mapping[str, Array], outputs: Sequence[str]) -> list[Array]:
         openvino = _openvino()[0]

@@ -6,7 +6,6 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from operator import attrgetter
 from typing import Any, NamedTuple, cast
 
-
 from mo.core.context import Context
 from mo.core.errors import InternalError
 from mo.core.network import MultiDiGraph

@@ -92,6 +92,7 @@ class SourceGraph(_Network):  # type: ignore[misc,valid-type]
         else:
             self.outputs = [output.name for output in proto.output]
             self._add_sources(proto)
+        _require_text(*self.outputs)
         nodes = [self._add_operator(node, arguments) for node in proto.node]
         for node in nodes:
             self.connect(node)
@@ -99,6 +100,7 @@ class SourceGraph(_Network):  # type: ignore[misc,valid-type]
 
     def add_source(self, op: str, name: str, proto: Any) -> SourceNode:
         """Add a placeholder or an initializer."""
+        _require_text(name)
         return self._add(SourceNode(self, op, self._unique(name), (), (name,), proto))
 
     def connect(self, node: SourceNode) -> None:
@@ -151,16 +153,18 @@ class SourceGraph(_Network):  # type: ignore[misc,valid-type]
         self.inputs = [self.add_source(PLACEHOLDER, x.name, x) for x in graph.input if x.name not in weights]
 
     def _add_operator(self, proto: pb.NodeProto, arguments: Attributes) -> SourceNode:
-        op, outputs = proto.op_type, proto.output[:]
-        name = self._unique(proto.name or next(filter(None, outputs), op))
-        node = SourceNode(self, op, name, proto.input[:], outputs, proto)
-        node.domain = canonical_domain(proto.domain)
+        op, name, domain, inputs, outputs = proto.op_type, proto.name, proto.domain, proto.input[:], proto.output[:]
+        _require_text(op, name, domain, *inputs, *outputs)
+        name = self._unique(name or next(filter(None, outputs), op))
+        node = SourceNode(self, op, name, inputs, outputs, proto)
+        node.domain = canonical_domain(domain)
         if proto.attribute:
             node.attributes = {
                 attribute.name: arguments[reference] if reference else attribute
                 for attribute in proto.attribute
                 if not (reference := attribute.ref_attr_name) or reference in arguments
             }
+            _require_text(*node.attributes)
             for key, attribute in node.attributes.items():
                 if attribute.HasField("g"):
                     body = SourceGraph(self.model, attribute.g, self.opsets, (*self.path, name, key), arguments)
@@ -185,6 +189,13 @@ class SourceGraph(_Network):  # type: ignore[misc,valid-type]
         return name
 
 
+def _require_text(*names: object) -> None:
+    """Protobuf gives bytes for a string that is not UTF-8."""
+    if bytes in map(type, names):
+        wrong = next(name for name in names if isinstance(name, bytes))
+        raise InvalidModelError(f"The text {wrong[:80]!r} in the model is not UTF-8", "Export the model again")
+
+
 def canonical_domain(domain: str) -> str:
     return "" if domain == "ai.onnx" else domain
 
@@ -200,6 +211,8 @@ def undefined(name: str, graph: SourceGraph) -> InvalidModelError:
 def protobuf2nx(model: OnnxModel | pb.ModelProto) -> SourceGraph:
     if not isinstance(model, OnnxModel):
         model = load_onnx_model(model)
+    metadata = (text for entry in model.proto.metadata_props for text in (entry.key, entry.value))
+    _require_text(model.proto.graph.name, *metadata)
     # Before IR version 3 there were no opset imports, and one version of each operator.
     opsets = opsets_of(model.proto) or ({"": 1} if model.proto.ir_version < 3 else {})
     return SourceGraph(model, model.proto.graph, opsets)

@@ -35,6 +35,6 @@ def declared_sizes(declared: pb.TypeProto | None) -> list[int | str] | None:
     if declared is None or not declared.tensor_type.HasField("shape"):
         return None
     return [
-        dim.dim_value if dim.HasField("dim_value") and dim.dim_value >= 0 else dim.dim_param or "?"
+        dim.dim_value if dim.HasField("dim_value") and dim.dim_value >= 0 else str(dim.dim_param) or "?"
         for dim in declared.tensor_type.shape.dim
     ]

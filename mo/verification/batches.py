@@ -1,0 +1,45 @@
+"""A model that was made for one batch size is run on pieces of that size, to check --batch independently."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mo.core.dtype import Array
+from mo.core.interface import InputBinding
+from mo.verification.engines import Tensors
+
+
+class Batches:
+    def __init__(self, bindings: Sequence[InputBinding]) -> None:
+        batched = [x for x in bindings if x.batch_axis is not None]
+        self._axes = {x.name: x.batch_axis or 0 for x in batched}
+        pairs = {(x.original_batch, x.shape[self._axes[x.name]]) for x in batched if x.original_batch}
+        old, new = pairs.pop() if len(pairs) == 1 else (1, 1)
+        self._old, self._new = old, new if isinstance(new, int) else old
+
+    @property
+    def is_changed(self) -> bool:
+        return self._old != self._new
+
+    def split(self, feeds: Tensors) -> list[Tensors]:
+        """The last piece is filled up with samples from the start."""
+        if not self.is_changed:
+            return [feeds]
+        spans = (range(start, start + self._old) for start in range(0, self._new, self._old))
+        return [
+            {**feeds, **{name: feeds[name].take(span, axis, mode="wrap") for name, axis in self._axes.items()}}
+            for span in spans
+        ]
+
+    def join(self, pieces: Sequence[Array], shape: Sequence[int]) -> Array | None:
+        """What the pieces make together, if the IR's result has this shape. None if the model mixes samples."""
+        first = pieces[0]
+        if not self.is_changed:
+            return first
+        if first.shape == tuple(shape) or any(piece.shape != first.shape for piece in pieces) or not first.ndim:
+            return first if len(pieces) > 1 and all(np.array_equal(first, piece) for piece in pieces) else None
+        grown = (axis for axis, (old, new) in enumerate(zip(first.shape, shape)) if old == self._old != new)
+        axis = next(grown, 0)
+        return np.concatenate(pieces, axis).take(range(first.shape[axis] * self._new // self._old), axis)

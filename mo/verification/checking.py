@@ -1,0 +1,130 @@
+"""`verify`: the order of a verification."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from mo.api import IRModel, convert, convert_model
+from mo.core.context import Context
+from mo.core.errors import ConversionError, OutputError, UsageError, as_conversion_error
+from mo.front.onnx.reader import ModelSource
+from mo.front.onnx.types import declared_sizes
+from mo.verification import samples
+from mo.verification.engines import Tensors
+from mo.verification.feeds import Inputs, checked, read_inputs
+from mo.verification.locate import Tracer
+from mo.verification.result import Run, Verification
+from mo.verification.tolerance import Tolerance, usual_tolerance
+from mo.verification.trial import Case, Trial
+
+TIME_LIMIT = 600.0  # seconds for one run of one runtime
+
+
+def verify(
+    model: IRModel | ModelSource,
+    inputs: Inputs | None = None,
+    *,
+    rtol: float | None = None,
+    atol: float | None = None,
+    timeout: float = TIME_LIMIT,
+    trace: bool = False,
+    **options: Any,
+) -> Verification:
+    """Compare IR with its ONNX model. `model` is a converted one, or one to convert with `options`.
+
+    `inputs` are arrays by name or an .npz file; without them, seeded ones are made. `trace` asks for the error
+    of every inner tensor. A mismatch is a result; `ConversionError` means that nothing could be compared.
+    """
+    require_runtimes()
+    for name, number in {"rtol": rtol, "atol": atol, "timeout": timeout}.items():
+        if number is not None and not (isinstance(number, int | float) and 0 <= number < math.inf):
+            raise UsageError(f"{name} is {number!r}", "Give a number that is not negative")
+    if isinstance(model, IRModel) and options:
+        raise UsageError(f"The model is converted already, so '{next(iter(options))}' comes too late")
+    given = None if inputs is None else read_inputs(inputs)
+    ir = model if isinstance(model, IRModel) else convert_model(model, **options)
+    try:
+        with TemporaryDirectory(prefix="mo-") as folder:
+            return _verify(ir, Trial(ir, Path(folder), timeout), given, rtol, atol, trace)
+    except OSError as error:
+        raise OutputError(f"Cannot write the files to verify with: {error}", "Point TMPDIR at more room") from error
+    except Exception as error:
+        raise as_conversion_error(error)  # noqa: B904
+
+
+def require_runtimes() -> None:
+    if missing := [package for package in ("openvino", "onnxruntime") if find_spec(package) is None]:
+        raise UsageError(
+            f"Verifying needs {' and '.join(missing)}",
+            f"Install the extra 'verify', or run: pip install {' '.join(missing)}",
+        )
+
+
+def _verify(
+    ir: IRModel, trial: Trial, given: Tensors | None, rtol: float | None, atol: float | None, trace: bool
+) -> Verification:
+    types = {value.dtype.name for graph in ir.graph.graphs() for node in graph.nodes() for value in node.outputs}
+    usual = usual_tolerance(trial.source.operators, types)
+    tolerance = Tolerance(usual.rtol if rtol is None else rtol, usual.atol if atol is None else atol)
+    outputs = [port.name for port in ir.outputs]
+    cases = trial.cases(_candidates(ir, given), outputs, wanted=2)
+    runs = trial.runs(ir, cases, outputs, tolerance)
+    result = Verification(trial.engine, *tolerance, tuple(runs), notes=tuple(_notes(cases, given is None)))
+    case, run = next((pair for pair in zip(cases, runs) if not pair[1].ok), (cases[0], runs[0]))
+    if not run.failure and (trace or not run.ok):
+        try:
+            result = _traced(result, Tracer(trial, ir, case.feeds, _for_inner_tensors(usual, run)), run, trace)
+        except ConversionError as error:
+            result = replace(result, notes=(*result.notes, f"Inner tensors were not compared. {error}"))
+    context = ir.graph.context
+    if not result.ok and (context.options.compress_to_fp16 or context.target.fp16_weights):
+        uncompressed = Context(replace(context.options, compress_to_fp16=False))
+        uncompressed.target = uncompressed.target._replace(fp16_weights=False)
+        with suppress(ConversionError):
+            again = trial.runs(convert(ir.source, uncompressed), cases, outputs, tolerance)
+            result = replace(result, caused_by_fp16=all(run.ok for run in again))
+    return result
+
+
+def _candidates(ir: IRModel, given: Tensors | None) -> Sequence[Tensors]:
+    names = {port.name for port in ir.inputs}
+    bindings = [binding for binding in ir.interface.inputs if binding.name in names]
+    if given is not None:
+        return [checked(given, bindings)]
+    labels = {x.name: declared_sizes(x.type) or () for x in ir.source.proto.graph.input}
+    return samples.candidates(ir.graph, bindings, labels)
+
+
+def _notes(cases: Sequence[Case], generated: bool) -> Iterator[str]:
+    for name in cases[0].pieces[0]:
+        arrays = [piece[name] for case in cases for piece in case.pieces]
+        if not any(np.isfinite(array.astype(np.float64)).any() for array in arrays):
+            remedy = ": give real inputs with --verify inputs.npz" if generated else ""
+            yield f"The output '{name}' holds no finite number for these inputs, so it shows little{remedy}"
+
+
+def _for_inner_tensors(usual: Tolerance, run: Run) -> Tolerance:
+    """An error may grow on its way out, so it counts from a tenth of the outputs' on."""
+    errors = [output.relative for output in run.outputs if output.verdict == "mismatch"]
+    share = min(1, max(errors, default=math.inf) / 10 / usual.rtol)
+    return Tolerance(usual.rtol * share, usual.atol * share)
+
+
+def _traced(result: Verification, tracer: Tracer, run: Run, whole: bool) -> Verification:
+    trace = tuple(tracer.trace()) if whole else ()
+    if run.ok:
+        return replace(result, trace=trace)
+    wrong = [output.tensor for output in run.outputs if output.verdict == "mismatch"]
+    if step := tracer.first_divergence(wrong, iter(trace) if whole else tracer.trace()):
+        return replace(result, trace=trace, divergence=step)
+    note = "No node differs once its result is an output: the cause is in preprocessing, or in the runtime's fusions"
+    return replace(result, trace=trace, notes=(*result.notes, note))

@@ -1,0 +1,96 @@
+"""What a verification found. Plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+Verdict = Literal["ok", "mismatch", "random"]
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One tensor on both sides. The errors are infinite if the two cannot be compared; `note` says why."""
+
+    tensor: str
+    verdict: Verdict
+    absolute: float
+    relative: float  # to the largest magnitude in the reference
+    note: str = ""
+
+    def __str__(self) -> str:
+        if self.verdict == "random":
+            return "not compared, as it depends on a random operator"
+        return self.note or f"error {self.relative:.2g} (absolute {self.absolute:.2g})"
+
+
+@dataclass(frozen=True)
+class Run:
+    """One set of inputs."""
+
+    shapes: dict[str, tuple[int, ...]]
+    outputs: tuple[Difference, ...]
+    failure: str = ""  # why the IR did not run
+
+    @property
+    def ok(self) -> bool:
+        return not self.failure and all(output.verdict != "mismatch" for output in self.outputs)
+
+
+@dataclass(frozen=True)
+class Step:
+    """An output of an ONNX node, and the IR layers that stand for that node."""
+
+    node: str
+    op: str
+    layers: tuple[str, ...]
+    difference: Difference
+
+
+@dataclass(frozen=True)
+class Verification:
+    reference: str  # what ran the ONNX model
+    rtol: float
+    atol: float
+    runs: tuple[Run, ...]
+    divergence: Step | None = None  # the first node at which the two differ
+    caused_by_fp16: bool | None = None  # None unless there is a mismatch, and weights were compressed
+    trace: tuple[Step, ...] = ()  # in the model's order; whole only if it was asked for
+    notes: tuple[str, ...] = ()
+
+    @property
+    def ok(self) -> bool:
+        return all(run.ok for run in self.runs)
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __str__(self) -> str:
+        return "\n".join(self._lines())
+
+    def _lines(self) -> Iterator[str]:
+        for run in self.runs:
+            yield "Inputs " + (", ".join(f"{name}{list(shape)}" for name, shape in run.shapes.items()) or "(none)")
+            if run.failure:
+                yield f"  The IR does not run: {run.failure}"
+            for output in run.outputs:
+                yield f"  {output.tensor}: {output}{', MISMATCH' * (output.verdict == 'mismatch')}"
+        yield from self.notes
+        if step := self.divergence:
+            layers = ", ".join(step.layers) or "none, as it was folded into a constant"
+            yield f"First divergence: node '{step.node}' ({step.op}), tensor '{step.difference.tensor}'"
+            yield f"  {step.difference}; IR layers: {layers}"
+        if self.caused_by_fp16 is not None:
+            yield (
+                "FP16 storage is the cause: the IR matches without it"
+                if self.caused_by_fp16
+                else "FP16 storage is not the cause: the IR differs without it too"
+            )
+        limits = f"rtol {self.rtol:g} and atol {self.atol:g}"
+        if not self.ok:
+            yield f"The IR differs from {self.reference} beyond {limits}"
+        elif all(output.verdict == "random" for run in self.runs for output in run.outputs):
+            yield "The IR runs, but all its outputs are random, so no numbers were compared"
+        else:
+            yield f"The IR matches {self.reference} within {limits}"

@@ -1,0 +1,115 @@
+"""Runs an ONNX model and its IR on the same inputs, and compares any tensors that both have."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from mo.api import IRModel
+from mo.core.dtype import BY_NAME, Array
+from mo.core.errors import UnsupportedError
+from mo.verification import child, engines
+from mo.verification.batches import Batches
+from mo.verification.engines import Tensors
+from mo.verification.feeds import as_the_model_sees, axis_order
+from mo.verification.result import Difference, Run
+from mo.verification.source import SourceModel
+from mo.verification.tolerance import Tolerance
+
+Result = TypeVar("Result")
+
+
+class Case(NamedTuple):
+    """The IR's inputs, and what the reference gives for each piece of their batch."""
+
+    feeds: Tensors
+    pieces: list[Tensors]
+
+
+class Trial:
+    def __init__(self, ir: IRModel, folder: Path, seconds: float) -> None:
+        self.source = SourceModel(ir.source, ir.interface, folder)
+        self.random = self.source.random_tensors()
+        self.batches = Batches(ir.interface.inputs)
+        self.engine = ""
+        self._interface, self._folder, self._seconds = ir.interface, folder, seconds
+        self._layouts = {y.name: axis_order(y.source_layout, y.target_layout) for y in ir.interface.outputs}
+        types = [binding.model_type for binding in ir.interface.inputs] + [port.type for port in ir.outputs]
+        self._needs_evaluator = not all(BY_NAME[type].is_native for type in types)  # onnxruntime speaks NumPy only
+        self._saved: IRModel | None = None
+
+    def cases(self, candidates: Sequence[Tensors], names: Sequence[str], wanted: int = 1) -> list[Case]:
+        """The first few sets of inputs that the ONNX model accepts."""
+        groups = [self.batches.split(self._model_inputs(feeds)) for feeds in candidates]
+        results = self._run_source(groups, names, wanted)
+        if cases := [Case(feeds, result) for feeds, result in zip(candidates, results) if isinstance(result, list)]:
+            return cases
+        raise UnsupportedError(
+            f"Cannot verify, as the ONNX model fails on {self.engine}: {results[0]}",
+            "Give inputs that it accepts, as in --verify inputs.npz",
+        )
+
+    def runs(self, ir: IRModel, cases: Sequence[Case], names: Sequence[str], tolerance: Tolerance) -> list[Run]:
+        xml = self._folder / "model.xml"
+        if self._saved is not ir:
+            ir.save(xml)
+            self._saved = ir
+        try:
+            results = self._call(partial(engines.run_ir, xml, names, [case.feeds for case in cases]), "The IR")
+        except child.ChildError as error:
+            results = [str(error)] * len(cases)
+        keeps_types = ir.graph.context.target.ir_version > 10
+        runs = []
+        for case, found in zip(cases, results):
+            shapes = {name: array.shape for name, array in case.feeds.items()}
+            if isinstance(found, str):
+                runs.append(Run(shapes, (), found))
+                continue
+            pairs = self._expected(case, found).items()
+            differences = (tolerance.compare(name, found[name], array, exact_type=keeps_types) for name, array in pairs)
+            runs.append(Run(shapes, tuple(map(self._excused, differences))))
+        return runs
+
+    def _expected(self, case: Case, found: Tensors) -> dict[str, Array]:
+        def laid_out(name: str, tensors: Tensors) -> Array:
+            return tensors[name].transpose(order) if (order := self._layouts.get(name)) else tensors[name]
+
+        names = [name for name in found if name in case.pieces[0]]
+        joined = {n: self.batches.join([laid_out(n, piece) for piece in case.pieces], found[n].shape) for n in names}
+        if mixing := [name for name, array in joined.items() if array is None]:
+            (whole,) = self._run_source([[self._model_inputs(case.feeds)]], mixing, 1)
+            joined |= {name: laid_out(name, (case.pieces if isinstance(whole, str) else whole)[0]) for name in mixing}
+        return {name: array for name, array in joined.items() if array is not None}
+
+    def _excused(self, difference: Difference) -> Difference:
+        """Random numbers may have been scaled to nothing, so a tensor that depends on them can still match."""
+        is_random = difference.verdict == "mismatch" and difference.tensor in self.random
+        return replace(difference, verdict="random") if is_random else difference
+
+    def _model_inputs(self, feeds: Tensors) -> Tensors:
+        return {x.name: as_the_model_sees(x, feeds.get(x.name)) for x in self._interface.inputs}
+
+    def _run_source(
+        self, groups: Sequence[Sequence[Tensors]], names: Sequence[str], wanted: int
+    ) -> list[list[Tensors] | str]:
+        run = partial(engines.run_source, self.source.save(names), names, groups, wanted, self._needs_evaluator)
+        try:
+            self.engine, results = self._call(run, "The ONNX model")
+        except child.ChildError as error:
+            raise UnsupportedError(
+                f"Cannot verify, as no reference runs the ONNX model: {error}",
+                "Verify a part of it, by cutting with --input or --output",
+            ) from None
+        return results
+
+    def _call(self, function: Callable[[], Result], subject: str) -> Result:
+        try:
+            return child.call(function, self._seconds)
+        except TimeoutError:
+            raise UnsupportedError(
+                f"Cannot verify. {subject} did not finish within {self._seconds:g} seconds",
+                "Give smaller inputs, or a higher --verify_timeout",
+            ) from None
