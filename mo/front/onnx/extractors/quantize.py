@@ -1,0 +1,139 @@
+"""To and from quantized types: per tensor, per axis or in blocks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from mo import ops
+from mo.core import dim as dims
+from mo.core.dtype import DType, f16, f32, u8
+from mo.core.errors import InvalidModelError
+from mo.core.shape import compatible, spell, with_dim
+from mo.front.onnx.extractors.cast import cast
+from mo.front.onnx.handler import extractor
+from mo.front.onnx.types import CODE_OF_DTYPE, dtype_of
+from mo.graph.node import Value
+
+_PARTIAL = "no FNUZ or 6-bit float types"
+_MOST_FOLDED = 64  # elements of a vector; such constants are bounds, exponents and the like, not weights
+
+Conversion = Callable[[Value, Value, Value | None], Value]
+
+
+@extractor("QuantizeLinear", since=10, partial=_PARTIAL)
+def quantize_linear(
+    x: Value,
+    scale: Value,
+    zero_point: Value | None = None,
+    *,
+    axis: int = 1,
+    block_size: int = 0,
+    output_dtype: int = 0,
+    precision: int = 0,
+    saturate: int = 1,
+) -> Value:
+    codes = dtype_of(output_dtype) if output_dtype else u8 if zero_point is None else zero_point.dtype
+    _check_zero_point(zero_point, codes)
+    if codes.bits > (8 if codes.is_float else 16):
+        raise InvalidModelError(f"{codes} is not a quantized type")
+    division = dtype_of(precision) if precision else scale.dtype
+    if not division.is_float or division.bits < 16:
+        division = f32
+
+    def to_codes(x: Value, scale: Value, zero: Value | None) -> Value:
+        x, scale = ops.cast(x, division), ops.unpacked(scale, division)
+        if codes.is_integer:
+            return ops.quantize(x, scale, ops.const(0, f32) if zero is None else ops.unpacked(zero, f32), codes=codes)
+        steps = x / scale if zero is None else x / scale + ops.unpacked(zero, division)
+        return cast(steps, to=CODE_OF_DTYPE[codes], saturate=saturate)
+
+    return _by_granularity(to_codes, x, scale, zero_point, axis, block_size)
+
+
+@extractor("DequantizeLinear", since=10, partial=_PARTIAL)
+def dequantize_linear(
+    x: Value,
+    scale: Value,
+    zero_point: Value | None = None,
+    *,
+    axis: int = 1,
+    block_size: int = 0,
+    output_dtype: int = 0,
+) -> Value:
+    _check_zero_point(zero_point, x.dtype)
+    result = dtype_of(output_dtype) if output_dtype else scale.dtype
+    if not result.is_float or result.bits < 16:
+        raise InvalidModelError(f"The result cannot be {result}", "Give the node a float 'output_dtype'")
+    # A half type may hold the results although it cannot hold wide codes, or the scale.
+    holds_operands = x.dtype.bits <= 8 and (scale.dtype is result or (scale.dtype.bits == 8 and result is not f16))
+    product = result if holds_operands else f32
+
+    def to_floats(x: Value, scale: Value, zero: Value | None) -> Value:
+        scale = ops.decoded(scale, product)
+        if x.tensor and (x.dtype.bits == 32 or (x.rank <= 1 and x.tensor.size <= _MOST_FOLDED)):
+            numbers = ops.unpacked(x, product)
+            return (numbers if zero is None else numbers - ops.unpacked(zero, product)) * scale
+        return ops.dequantize(x, scale, zero)
+
+    return ops.cast(_by_granularity(to_floats, x, scale, zero_point, axis, block_size), result)
+
+
+@extractor("DynamicQuantizeLinear", since=11)
+def dynamic_quantize_linear(x: Value) -> tuple[Value, ...]:
+    return ops.dynamic_quantize(ops.cast(x, f32))
+
+
+def _check_zero_point(zero_point: Value | None, codes: DType) -> None:
+    if zero_point is not None and zero_point.dtype is not codes:
+        raise InvalidModelError(f"The zero point is {zero_point.dtype}, but the quantized tensor is {codes}")
+
+
+def _by_granularity(
+    conversion: Conversion, x: Value, scale: Value, zero: Value | None, axis: int, block_size: int
+) -> Value:
+    """Applies `conversion`, with the operands shaped to broadcast."""
+    if block_size < 0:
+        raise InvalidModelError(f"The block size {block_size} is negative")
+    if block_size and not (scale.size == 1 and (zero is None or zero.size == 1)):
+        return _by_blocks(conversion, x, scale, zero, x.axis(axis), block_size)
+    return conversion(x, per_axis(scale, x, axis), None if zero is None else per_axis(zero, x, axis))
+
+
+def per_axis(parameter: Value, x: Value, axis: int) -> Value:
+    """A scale or zero point for the whole of `x`, or for each place on one axis, shaped to broadcast."""
+    if parameter.size == 1:
+        return _reshaped(parameter, ops.vector())
+    if not compatible(parameter.shape, [x.shape[x.axis(axis)]]):
+        raise InvalidModelError(
+            f"A scale or zero point {spell(parameter.shape)} does not fit axis {axis} of {spell(x.shape)}"
+        )
+    return _reshaped(parameter, ops.vector(with_dim((1,) * x.rank, axis, -1)))
+
+
+def _by_blocks(conversion: Conversion, x: Value, scale: Value, zero: Value | None, axis: int, block: int) -> Value:
+    length = x.shape[axis]
+    wanted = with_dim(x.shape, axis, dims.ceil_divide(length, block))
+    for parameter in (scale, zero):
+        if parameter is not None and not compatible(parameter.shape, wanted):
+            raise InvalidModelError(
+                f"Blocks of {block} in {spell(x.shape)} need scales and zero points {spell(wanted)}, "
+                f"not {spell(parameter.shape)}"
+            )
+    if not (isinstance(length, int) and dims.is_plain(length) and length % block == 0 and x.size != 0):
+        places = ops.positions(x, axis) // block
+        spread = None if zero is None else ops.gather(ops.decoded(zero, f32), places, axis)
+        return conversion(
+            x, ops.gather(scale if scale.dtype.bits > 8 else ops.decoded(scale, f32), places, axis), spread
+        )
+
+    def split(value: Value, inner: int) -> Value:
+        before, after = ops.sizes_of(value, range(axis)), ops.sizes_of(value, range(axis + 1, x.rank))
+        return _reshaped(value, ops.vector(before, length // block, inner, after))
+
+    blocks = conversion(split(x, block), split(scale, 1), None if zero is None else split(zero, 1))
+    return ops.reshape(blocks, ops.shape_of(x))
+
+
+def _reshaped(x: Value, shape: Value) -> Value:
+    """The runtime cannot move 4-bit values about, so those that are not constant are widened first."""
+    return ops.reshape(x if x.is_constant or not x.dtype.is_packed else ops.cast(x, f32), shape)

@@ -1,0 +1,24 @@
+"""Chooses the form of each quantization: exact, or the one that integer kernels match."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from mo.graph.graph import Graph
+from mo.rewrite.driver import rewrite
+from mo.rewrite.rule import Rule, rules_in
+
+
+def choose_quantized_forms(model: Graph, extension_rules: Sequence[Rule]) -> None:
+    if extension_rules:
+        rewrite(model, extension_rules)
+    if not any(node.op.version == "mo" for graph in model.graphs() for node in graph.nodes()):
+        return
+    from mo.middle.quantization import exact, kernels, products  # most models need none of this
+
+    # Each stage needs the producers that a later one takes apart.
+    if not model.context.options.strict:
+        kernels.use_fake_quantize(model)
+    rewrite(model, rules_in([products]))
+    rewrite(model, [exact.expand_dequantize])
+    rewrite(model, [exact.expand_quantize, exact.expand_dynamic_quantize])
