@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from mo.core.errors import UnsupportedError
+from mo.graph.builder import Builder
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
-from mo.graph.op import CONST, RESULT
-from mo.ops import lasting_convert
+from mo.graph.op import CONST, RESULT, Op
+from mo.ops import lasting_convert, tile
 
 NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -31,7 +34,11 @@ def pin_interface(graph: Graph) -> None:
         node.output.names = [node.attrs["name"]]
     for result in graph.results:
         name, value = result.attrs["name"], result.inputs[0]
-        if owners.setdefault(value, name) != name or (by_layer and len(value.node.outputs) > 1):
+        if by_layer and len(value.node.outputs) > 1:
+            # 2021.4 would drop a Convert here, and lose the name with it.
+            repeats = Builder(graph).literal([1] * value.rank)
+            value = _put_before(result, tile, [value, repeats], {})
+        elif owners.setdefault(value, name) != name:
             value = own_layer(result)
         if name not in value.names:
             value.names = [*value.names, name] if graph.context.target.reads_output_names else [name]
@@ -44,10 +51,14 @@ def _names_outputs_by_layer(graph: Graph) -> bool:
 
 def own_layer(result: Node) -> Value:
     """Put a layer that changes nothing in front of a result."""
+    return _put_before(result, lasting_convert, result.inputs, {"destination_type": result.inputs[0].dtype})
+
+
+def _put_before(result: Node, op: Op[Value], inputs: Sequence[Value], attrs: Mapping[str, Any]) -> Value:
     graph, value = result.graph, result.inputs[0]
     assert graph
-    copy = Node(lasting_convert, [value], {"destination_type": value.dtype}, [value.type], value.node.origin)
-    graph.set_input(result, 0, graph.add(copy).output)
+    copy = graph.add(Node(op, inputs, attrs, [value.type], value.node.origin))
+    graph.set_input(result, 0, copy.output)
     return copy.output
 
 

@@ -13,6 +13,8 @@ from mo.core.errors import UsageError, did_you_mean
 if TYPE_CHECKING:
     from mo.graph.op import Op
 
+FRONT_END_ONLY = "mo"  # the version of an operation that stands for several of IR's until a pass chooses them
+
 
 class Target(NamedTuple):
     device: str = "CPU"
@@ -25,17 +27,19 @@ class Target(NamedTuple):
     computes_in_f16: bool = False
     reads_output_names: bool = True
     reads_precise_marks: bool = True
-    missing_types: frozenset[str] = frozenset()
+    missing_types: frozenset[str] = frozenset({"i2"})
     missing_ops: frozenset[str] = frozenset()  # "Type", or "Type-opset" for one version
 
     def has(self, op: Op[object]) -> bool:
         """Whether the operation exists there at all."""
+        if not op.version.startswith("opset"):
+            return op.version != FRONT_END_ONLY  # a runtime extension brings its own kernel
         return op.opset <= self.max_opset and op.type not in self.missing_ops and repr(op) not in self.missing_ops
 
     def __str__(self) -> str:
-        if self.device == "MYRIAD" or self.runtime == CURRENT.runtime:
-            return self.device
-        return f"OpenVINO {self.runtime}" + (f" on {self.device}" if self.device != "CPU" else "")
+        has_a_choice = self.runtime != CURRENT.runtime and not DEVICES[self.device].only_runtime
+        runtime = f"OpenVINO {self.runtime}" if has_a_choice else "OpenVINO"
+        return runtime if self.device == "CPU" else f"{runtime} on {self.device}"
 
 
 class Device(NamedTuple):
@@ -54,17 +58,21 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-# A type also counts as missing where a release packs it in another bit order.
-_TYPES_AFTER_2025 = _words("u2")
+CURRENT = Target()
+
+# A type also counts as missing where a release packs it in another bit order, or its CPU plugin refuses it.
+_TYPES_AFTER_2025 = CURRENT.missing_types | _words("u2")
 _TYPES_AFTER_2023 = _TYPES_AFTER_2025 | _words("f8e4m3 f8e5m2 f8e8m0 f4e2m1")
 _TYPES_AFTER_2022 = _TYPES_AFTER_2023 | _words("i4 u4")
+_TYPES_AFTER_2021 = _TYPES_AFTER_2022 | _words("f64 bf16 u32")
 
-CURRENT = Target()
 _2025 = CURRENT._replace(runtime="2025.4", max_opset=16, missing_types=_TYPES_AFTER_2025)
 _2024 = _2025._replace(runtime="2024.6", max_opset=15, reads_output_names=False)
 _2023 = _2024._replace(runtime="2023.3", max_opset=13, missing_types=_TYPES_AFTER_2023)
 _2022 = _2023._replace(runtime="2022.3", max_opset=10, reads_precise_marks=False, missing_types=_TYPES_AFTER_2022)
-_2021 = _2022._replace(runtime="2021.4", max_opset=7, ir_version=10, static_shapes=True)
+_2021 = _2022._replace(
+    runtime="2021.4", max_opset=7, ir_version=10, static_shapes=True, missing_types=_TYPES_AFTER_2021
+)
 RUNTIMES = {target.runtime: target for target in (_2021, _2022, _2023, _2024, _2025, CURRENT)}
 
 DEVICES = {
@@ -87,7 +95,7 @@ DEVICES = {
         only_runtime="2021.4",  # the last whose compiler can be checked; 2022.3 reads the same IR
         fp16_weights=True,
         computes_in_f16=True,
-        missing_types=_words("f64 bf16 i16 u16"),
+        missing_types=_words("i16 u16"),
         missing_ops=_words(
             "Abs Acos Acosh Asin Asinh Atan Atanh BatchToSpace Bucketize Cos Cosh CumSum DeformableConvolution DFT "
             "FakeQuantize GRUCell GRUSequence HardSigmoid IDFT LogicalOr LogicalXor Loop Mod Range ReduceL1 "

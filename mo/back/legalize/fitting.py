@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from mo.back.legalize import rules
+from mo import ops
+from mo.back.legalize import rules, versions
 from mo.back.legalize.inspector import Inspector
 from mo.back.legalize.precise import mark_precise
 from mo.back.legalize.refusal import refuse_nodes, require_fit_inputs
@@ -12,8 +13,11 @@ from mo.core.discover import submodules
 from mo.core.errors import UnsupportedError
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
+from mo.graph.op import Op
 from mo.rewrite.driver import rewrite
 from mo.rewrite.rule import Rule, rules_in
+
+_EVERY_OP = [member for module in (ops, versions) for member in vars(module).values() if isinstance(member, Op)]
 
 
 def legalizing_rules() -> list[Rule]:
@@ -26,8 +30,8 @@ def fit_to_target(model: Graph) -> None:
     inspector = Inspector(target)
     obstacles: dict[Node, str] = {}
     lenient = [_declining(rule, obstacles) for rule in legalizing_rules()]
-    # Unrolled steps come first, as their constants fold better before the operations are downgraded.
-    for stage in ([rule for rule in lenient if rule.slot == "unroll"], lenient):
+    # Types and unrolled steps come first, as constants fold better before the operations are downgraded.
+    for stage in ([rule for rule in lenient if rule.slot == "first"], lenient):
         rewrite(model, stage, spares=lambda node: inspector.objection(node) is None)
     illegal = {
         node: "; ".join(filter(None, (objection, obstacles.get(node))))
@@ -53,4 +57,4 @@ def _declining(rule: Rule, obstacles: dict[Node, str]) -> Rule:
             return None
 
     function.__name__ = rule.name
-    return Rule(function, rule.roots, rule.slot)
+    return Rule(function, rule.roots or _EVERY_OP, rule.slot)

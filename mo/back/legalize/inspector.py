@@ -25,7 +25,7 @@ class Inspector:
 
     def _operation(self, node: Node) -> str | None:
         op = node.op
-        if not op.version.startswith("opset") or self._target.has(op):  # an extension brings its own kernel
+        if self._target.has(op):
             return None
         return f"has no {op.type} operation" + (f" of opset {op.opset}" if op.opset > self._target.max_opset else "")
 

@@ -44,3 +44,17 @@ def strided_slice(
     """Here always with constant bounds inside every axis, positive steps and masks of zeros."""
     bounds = (operand.require("bounds").tolist() for operand in (starts, stops, steps))
     return TensorType(x.dtype, tuple(len(range(*each)) for each in zip(*bounds)))
+
+
+@op("ROIAlign", opset=3, fixed={"mode": "avg"})
+def roi_align_3(
+    x: Value,
+    rois: Value,
+    batch_indices: Ints,
+    *,
+    pooled_h: int,
+    pooled_w: int,
+    sampling_ratio: int,
+    spatial_scale: float,
+) -> TensorType:
+    return TensorType(x.dtype, (rois.shape[0], x.shape[1], pooled_h, pooled_w))

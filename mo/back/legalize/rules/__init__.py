@@ -2,5 +2,5 @@
 
 A rule is tried only on a node that its target cannot take, so it never asks what the target is. It builds
 from the current operations where it can, and those are legalized in turn. It may raise `UnsupportedError`
-to say what stops it.
+to say what stops it. A rule that names no operation is tried on all.
 """

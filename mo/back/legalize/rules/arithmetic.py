@@ -67,6 +67,12 @@ def integer_floor_mod_by_division(node: Node) -> Value | None:
     return ops.select(rest * ops.sign(b) >= 0, rest, rest + b)
 
 
+@rule(ops.divide)
+def floor_division_by_remainder(node: Node) -> Value | None:
+    a, b = node.inputs
+    return (a - a % b) / b if node.attrs["m_pythondiv"] and a.dtype.is_integer else None
+
+
 @rule(ops.tan)
 def tangent_as_quotient(node: Node) -> Value:
     (x,) = node.inputs

@@ -16,7 +16,7 @@ from mo.rewrite.rule import rule
 MOST_UNROLLED_STEPS = 256
 
 
-@rule(ops.if_, slot="unroll")
+@rule(ops.if_, slot="first")
 def if_as_select(node: Node) -> Sequence[Value]:
     """Both branches run, and the condition picks among their results."""
 
@@ -30,7 +30,7 @@ def if_as_select(node: Node) -> Sequence[Value]:
     return [ops.select(node.inputs[0], a, b) for a, b in pairs]
 
 
-@rule(ops.loop_, slot="unroll")
+@rule(ops.loop_, slot="first")
 def unroll_loop(node: Node) -> Sequence[Value]:
     body: Body = node.attrs["body"]
     (trips,), (go_on,) = node.inputs[0].ints() or [-1], node.inputs[1].ints() or [None]

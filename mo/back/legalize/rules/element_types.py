@@ -1,31 +1,67 @@
-"""Values of a type that the target lacks, held in a wider one until they are converted."""
+"""Values of a type that the target lacks, or cannot compute in, held in a wider one."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from mo import ops
 from mo.core import dtype as dtypes
-from mo.core.dtype import DType
+from mo.core.dtype import DType, bf16, f64, i32, i64
 from mo.core.tensor import Recipe
 from mo.graph.builder import current_builder
+from mo.graph.graph import bodies
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
 
-# Each holds every value of the type before it, but for the 64-bit types, which no plugin computes in anyway.
-_WIDER = {"u2": "u8", "u4": "u8", "i4": "i8", "i8": "f16", "i16": "i32", "u16": "i32", "u32": "i64", "u64": "i64"}
+# Each holds every value of the type before it, but for f64, which no plugin computes in anyway.
+_WIDER = {"u2": "u8", "i2": "i8", "u4": "u8", "i4": "i8", "i8": "f16", "i16": "i32", "u16": "i32", "u32": "i64"}
 _WIDER |= {"f4e2m1": "f16", "f8e4m3": "f16", "f8e5m2": "f16", "f8e8m0": "f32", "bf16": "f32", "f64": "f32"}
 
+_CONVERTS = (ops.convert, ops.lasting_convert)
 _MOVING = (ops.gather, ops.reshape, ops.squeeze, ops.unsqueeze, ops.transpose, ops.slice_, ops.broadcast, ops.tile)
 
 
-@rule(ops.convert, ops.lasting_convert, slot="unroll")
+@rule(*_CONVERTS, slot="first")
 def convert_from_wider_type(node: Node) -> Value | None:
     (x,) = node.inputs
-    wide = x.dtype
-    while wide.name in current_builder().graph.context.target.missing_types:
-        wide = dtypes.BY_NAME[_WIDER[wide.name]]
+    wide = _available(x.dtype)
     if wide is x.dtype or (source := _held_in(x, wide)) is None:
         return None
     return source if wide is node.output.dtype else node.with_inputs(source)
+
+
+@rule(slot="first")
+def compute_in_wider_type(node: Node) -> Sequence[Value] | None:
+    """The conversions on both sides cancel with those of the neighbours. Packed types are only ever moved."""
+    lacking = [value.dtype for value in (*node.inputs, *node.outputs) if _available(value.dtype) is not value.dtype]
+    if not lacking or min(dtype.bits for dtype in lacking) < 16 or node.op in _CONVERTS or bodies(node):
+        return None
+    attrs = {name: _available(attr) if isinstance(attr, DType) else attr for name, attr in node.attrs.items()}
+    results = current_builder().emit(node.op, [ops.cast(x, _available(x.dtype)) for x in node.inputs], attrs)
+    return [ops.cast(new, old.dtype) for new, old in zip(results, node.outputs)]
+
+
+@rule(ops.subtract, ops.minimum, ops.divide, slot="first")
+def compute_in_signed_integers(node: Node) -> Value | None:
+    dtype = node.output.dtype
+    if not dtype.is_integer or dtype in (i32, i64):
+        return None
+    wide = i32 if dtype.bits < 32 else i64
+    return ops.cast(node.with_inputs(*(ops.cast(x, wide) for x in node.inputs)), dtype)
+
+
+@rule(ops.convert)
+def truncate_in_i32(node: Node) -> Value | None:
+    (x,), dtype = node.inputs, node.output.dtype
+    if not (x.dtype.is_float and dtype.is_integer and dtype.bits == 8):
+        return None
+    return ops.cast(_narrowed(x, dtype), dtype)
+
+
+def _available(dtype: DType) -> DType:
+    while dtype.name in current_builder().graph.context.target.missing_types:
+        dtype = dtypes.BY_NAME[_WIDER[dtype.name]]
+    return dtype
 
 
 def _held_in(x: Value, wide: DType) -> Value | None:
@@ -33,15 +69,20 @@ def _held_in(x: Value, wide: DType) -> Value | None:
         return ops.const(Recipe(wide, tensor.shape, [tensor], tensor.size, tensor.read))
     if x.op in _MOVING and (source := _held_in(x.inputs[0], wide)) is not None:
         return x.node.with_inputs(source, *x.inputs[1:])
-    if x.op in (ops.convert, ops.lasting_convert) and x.dtype.is_integer:
+    if x.op in _CONVERTS and x.dtype.is_integer:
         return ops.cast(_narrowed(x.inputs[0], x.dtype), wide)
+    if x.op in _CONVERTS and x.dtype in (f64, bf16):  # computed in f32, as the CPU does with f16
+        return x.inputs[0] if x.inputs[0].dtype is wide else x.op(x.inputs[0], destination_type=wide)
     return None
 
 
 def _narrowed(x: Value, narrow: DType) -> Value:
-    """What Convert gives, as i32: floats saturate and integers wrap."""
+    """What Convert gives, in a signed type: floats saturate and integers wrap."""
+    if narrow.bits >= 32:
+        return ops.cast(x, i64)
     least, greatest = narrow.limits
     if x.dtype.is_float:
-        return ops.cast(ops.clamp(x, min=float(least), max=float(greatest)), dtypes.i32)
-    whole = ops.cast(x, dtypes.i32)
-    return whole if narrow.bits >= 32 else (whole - least) % 2**narrow.bits + least
+        return ops.cast(ops.clamp(x, min=float(least), max=float(greatest)), i32)
+    whole = ops.cast(x, i32)
+    fits = least <= x.dtype.limits[0] and x.dtype.limits[1] <= greatest
+    return whole if fits else (whole - least) % 2**narrow.bits + least

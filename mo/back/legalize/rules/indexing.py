@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from mo import ops
 from mo.back.legalize import versions
+from mo.back.legalize.ranges import is_never_negative
 from mo.core.dtype import i64
 from mo.core.errors import UnsupportedError
 from mo.graph.builder import warn_inexact
@@ -18,9 +19,9 @@ _MOST_COMPARISONS = 1 << 24  # of an update's place with an element's
 
 def from_the_front(indices: Value, sizes: Value) -> Value:
     """Indices that count from the end as ones that count from the front."""
-    if indices.is_constant and min(indices.ints() or [0]) >= 0:
+    if is_never_negative(indices):
         return indices
-    indices = indices if indices.dtype.bits >= 32 and indices.dtype.is_signed else ops.cast(indices, i64)
+    indices = indices if indices.dtype.bits >= 32 else ops.cast(indices, i64)
     return ops.select(indices >= 0, indices, indices + ops.cast(sizes, indices.dtype))
 
 

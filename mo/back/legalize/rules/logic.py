@@ -38,12 +38,17 @@ def compare_integers_as_floats(node: Node) -> Value | None:
     return node.with_inputs(ops.cast(ops.cast(a, i32) - ops.cast(b, i32), f32), 0)
 
 
+@rule(ops.convert)
+def truth_by_comparison(node: Node) -> Value | None:
+    return ops.not_equal(node.inputs[0], 0) if node.output.dtype is boolean else None
+
+
 @rule(ops.bitwise_not)
 def complement_by_subtraction(node: Node) -> Value:
     (x,) = node.inputs
     if x.dtype is boolean:
         return ~x
-    return (-1 if x.dtype.is_signed else _narrow(x.dtype).limits[1]) - x
+    return sum(_narrow(x.dtype).limits) - x
 
 
 @rule(ops.bitwise_and, ops.bitwise_or, ops.bitwise_xor)

@@ -6,7 +6,7 @@ import numpy as np
 
 from mo import ops
 from mo.back.legalize import versions
-from mo.core import dim as dims
+from mo.back.legalize.ranges import is_never_negative
 from mo.core.errors import UnsupportedError
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
@@ -17,7 +17,7 @@ def slice_as_strided_slice(node: Node) -> Value:
     x, *operands = node.inputs
     ranges = [range(x.static_dim(axis)) for axis in range(x.rank)]
     for start, stop, step, axis in zip(*(operand.require("bounds of a slice").tolist() for operand in operands)):
-        ranges[axis] = ranges[axis][start:stop:step]
+        ranges[axis] = ranges[axis][max(start, -len(ranges[axis])) : stop : step]
     if not all(ranges):
         raise UnsupportedError("The slice is empty")
     for axis, taken in enumerate(ranges):
@@ -33,7 +33,7 @@ def slice_as_strided_slice(node: Node) -> Value:
 def older_pad(node: Node) -> Value:
     """The older version cannot crop, so a slice does that afterwards."""
     x, begin, end, *fill = node.inputs
-    if all(dims.at_most(0, amount) for amount in (*begin.elements(), *end.elements())):
+    if is_never_negative(begin) and is_never_negative(end):
         return versions.pad_1(x, begin, end, *fill, **node.attrs)
     padded = ops.pad(x, ops.maximum(begin, 0), ops.maximum(end, 0), *fill, **node.attrs)
     stops = ops.shape_of(padded) + ops.minimum(end, 0)
@@ -55,16 +55,3 @@ def pad_axis_by_axis(node: Node) -> Value:
             )
             x = ops.concat(*before, x, *after, axis=axis)
     return x
-
-
-@rule(ops.reshape)
-def reshape_to_scalar_as_squeeze(node: Node) -> Value | None:
-    """The target shape of a scalar would be an empty tensor."""
-    x = node.inputs[0]
-    return ops.squeeze(x, list(range(x.rank))) if x.rank and not node.output.rank else None
-
-
-@rule(ops.concat)
-def concat_without_empty_parts(node: Node) -> Value | None:
-    parts = [part for part in node.inputs if part.size != 0]
-    return node.with_inputs(*parts) if 0 < len(parts) < len(node.inputs) else None

@@ -11,7 +11,7 @@ from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
 
 
-@rule(ops.lstm_sequence, ops.gru_sequence, ops.rnn_sequence, slot="unroll")
+@rule(ops.lstm_sequence, ops.gru_sequence, ops.rnn_sequence, slot="first")
 def unroll_sequence(node: Node) -> Sequence[Value]:
     x, *states, lengths, w, r, b = node.inputs
     if x.static_dim(1) > MOST_UNROLLED_STEPS:
