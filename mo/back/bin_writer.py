@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from io import FileIO
 from typing import IO
 
@@ -13,6 +13,7 @@ from mo.core.tensor import StoredTensor, Tensor
 
 _SAMPLE = 1024  # leading elements that tell most tensors apart
 _KERNEL_COPY_FROM = 1 << 16  # bytes
+_PROGRESS_STEP = 1 << 26  # bytes
 
 
 class Layout:
@@ -53,10 +54,12 @@ def _digest(tensor: Tensor) -> bytes:
     return digest.digest()
 
 
-def write_bin(layout: Layout, file: IO[bytes]) -> None:
-    position = 0
+def write_bin(layout: Layout, file: IO[bytes], progress: Callable[[float], None] = lambda share: None) -> None:
+    position = shown = 0
     for tensor in layout.distinct:
         offset = layout.offsets[tensor]
+        if offset >= shown + _PROGRESS_STEP:
+            progress((shown := offset) / layout.size)
         file.write(bytes(offset - position))
         if not _copy_in_kernel(tensor, file, offset):
             file.writelines(tensor.chunks())
