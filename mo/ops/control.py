@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from mo.core import dim as dims
+from mo.core.dim import Dim, Sym
 from mo.core.dtype import boolean, i64
 from mo.core.errors import InvalidModelError, UnsupportedError
 from mo.core.shape import TensorType, either_shape, spell
 from mo.graph.builder import building, current_builder
 from mo.graph.graph import Body, Graph, Link
-from mo.graph.node import Ints, Mask, Value
+from mo.graph.node import Ints, Mask, Value, dim_array
 from mo.graph.op import Operand, op
 from mo.ops.constants import const
-from mo.ops.movement import unsqueeze
-from mo.ops.sizes import as_scalar
+from mo.ops.elementwise import cast, not_equal
+from mo.ops.movement import reshape, unsqueeze
+from mo.ops.sizes import as_scalar, filled, size_of, vector
+from mo.ops.slicing import slice_axis
 
 _STACKED = {"axis": 0, "start": 0, "end": -1, "stride": 1, "part_size": 1}
 
@@ -22,20 +25,33 @@ _STACKED = {"axis": 0, "start": 0, "end": -1, "stride": 1, "part_size": 1}
 LoopBody = Callable[[Value, Sequence[Value]], tuple[Operand, Sequence[Value], Sequence[Value]]]
 
 
+class RankConflict(UnsupportedError):
+    """One value would need more than one rank."""
+
+    def __init__(self, message: str, remedy: str = "Fix the model's input sizes with --input or --dims") -> None:
+        super().__init__(message, remedy)
+
+
 @op("If", opset=8, pure=False)
 def if_(condition: Mask, *captured: Value, then_body: Body, else_body: Body) -> list[TensorType]:
     pairs = zip(then_body.graph.results, else_body.graph.results, strict=True)
-    return [_either(then.inputs[0].type, otherwise.inputs[0].type, "branches") for then, otherwise in pairs]
+    return [either_type(then.inputs[0].type, otherwise.inputs[0].type) for then, otherwise in pairs]
 
 
 @op("Loop", opset=5, pure=False)
 def loop_(trips: Ints, start: Mask, *operands: Value, body: Body) -> list[TensorType]:
     go_on, *results = (result.inputs[0] for result in body.graph.results)
     carried = [parameter.output.type for _, parameter in body.back_edges]
+    runs = _runs(trips, start)
     length = dims.unknown()
-    if start.scalar() and go_on.scalar() and dims.at_most(0, count := trips.elements()[0]):
+    if runs and go_on.scalar() and dims.at_most(0, count := trips.elements()[0]):
         length = count
-    return carried + [TensorType(x.dtype, (length, *x.shape[1:])) for x in results[len(carried) :]]
+
+    def stacked(x: Value) -> TensorType:
+        sizes = (size if runs or isinstance(size, int) else dims.unknown() for size in x.shape[1:])
+        return TensorType(x.dtype, (length, *sizes))
+
+    return carried + [stacked(x) for x in results[len(carried) :]]
 
 
 def branch(
@@ -44,11 +60,17 @@ def branch(
     """The results of `then` or of `otherwise`. If the condition is known, only that one is built."""
     if (known := condition.ints()) is not None:
         return then() if known[0] else otherwise()
-    graphs = [_new_body(), _new_body()]
+    graphs = [new_body(), new_body()]
     for graph, build in zip(graphs, (then, otherwise)):
         with building(graph, current_builder().origin) as builder:
             for value in build():
                 builder.result(value)
+    return branch_between(condition, *graphs)
+
+
+def branch_between(condition: Value, *graphs: Graph) -> Sequence[Value]:
+    """An If over two finished bodies, the one for a true condition first."""
+    for graph in graphs:
         _drop_unused(graph)
     captured = list(dict.fromkeys(value for graph in graphs for value in graph.captures))
     places = {value: place for place, value in enumerate(captured, 1)}
@@ -68,41 +90,102 @@ def loop(trips: Operand, start: Operand, initial: Sequence[Value], step: LoopBod
 
     Gives the last carried values, and then the others, each stacked along a new first axis.
     """
-    types = [value.type for value in initial]
-    while True:  # a size that an iteration may change is widened, and the body is built again
-        graph = _build_loop_body(types, step)
-        finals = [result.inputs[0].type for result in graph.results[1 : 1 + len(types)]]
-        widened = [_widened(type, first.type, final) for type, first, final in zip(types, initial, finals, strict=True)]
-        if widened == types:
-            break
-        types = widened
-    _drop_unused(graph)
+    trips = trips if isinstance(trips, Value) else const(trips, i64)
+    start = start if isinstance(start, Value) else const(start, boolean)
+    graph = _settled_body([value.type for value in initial], step)
     (counter, *parameters), (go_on, *results) = graph.parameters, graph.results
+    carried, operands = len(initial), [*initial, *graph.captures]
+    rows = [result.inputs[0] for result in results[carried:]]
+    if (runs := _runs(trips, start)) is False:
+        return [*initial, *(_no_rows(row, operands) for row in rows)]
     inputs = [Link(*pair) for pair in enumerate(parameters, 2)]
-    outputs = [Link(port, node, {} if port < len(types) else _STACKED) for port, node in enumerate(results)]
+    outputs = [Link(port, node, {} if port < carried else _STACKED) for port, node in enumerate(results)]
     body = Body(
         graph,
         (*inputs, Link(-1, counter, {"purpose": "current_iteration"})),
         (*outputs, Link(-1, go_on, {"purpose": "execution_condition"})),
-        tuple(zip(results[: len(types)], parameters)),
+        tuple(zip(results[:carried], parameters)),
     )
-    return loop_(trips, start, *initial, *graph.captures, body=body)
+    values = loop_(trips, start, *operands, body=body)
+    if runs or not rows:
+        return values
+    # After no iteration, the CPU leaves in a stacked output what the previous inference put there.
+    ran = cast(start & not_equal(trips, 0), i64)
+    is_counted = go_on.inputs[0].scalar() and dims.at_most(0, trips.elements()[0])
+    length = trips * cast(start, i64) if is_counted else size_of(values[carried], 0) * ran
+
+    def fresh(stack: Value, row: Value) -> Value:
+        known = [_size_among(size, operands) for size in row.shape]
+        sizes = [size_of(stack, axis) * ran if size is None else size for axis, size in enumerate(known) if axis]
+        return reshape(slice_axis(stack, 0, 0, length), vector(length, *sizes))
+
+    return [*values[:carried], *map(fresh, values[carried:], rows)]
 
 
-def _new_body() -> Graph:
+def new_body() -> Graph:
     outer = current_builder().graph
     return Graph(outer.context, outer)
 
 
-def _build_loop_body(types: Sequence[TensorType], step: LoopBody) -> Graph:
-    graph = _new_body()
-    with building(graph, current_builder().origin) as builder:
-        counter = builder.parameter(TensorType(i64, ()))
-        go_on, carried, stacked = step(counter, [builder.parameter(type) for type in types])
-        builder.result(as_scalar(go_on) if isinstance(go_on, Value) else const(go_on, boolean))
-        for value in (*carried, *(unsqueeze(value, [0]) for value in stacked)):
-            builder.result(value)
-    return graph
+def either_type(a: TensorType, b: TensorType) -> TensorType:
+    """The type of a value that is the one or the other, as branches or iterations have it."""
+    if a.dtype is not b.dtype:
+        raise InvalidModelError(f"A result has the type {a.dtype} in one branch or iteration, and {b.dtype} in another")
+    if len(a.shape) != len(b.shape):
+        raise RankConflict(
+            f"A result has the shape {spell(a.shape)} in one branch or iteration and {spell(b.shape)} in another, "
+            "but needs one rank"
+        )
+    return TensorType(a.dtype, either_shape(a.shape, b.shape))
+
+
+def _runs(trips: Value, start: Value) -> bool | None:
+    """Whether a loop makes at least one iteration, if that is known."""
+    count, begins = trips.elements()[0], start.ints()
+    if count == 0 or begins == [False]:
+        return False
+    return True if begins and (isinstance(count, int) or dims.at_most(1, count)) else None
+
+
+def _size_among(size: Dim, values: Sequence[Value]) -> Operand | None:
+    """A size from within a body as a value outside it, if one of `values` has it."""
+    if not dims.is_plain(size):
+        for value in values:
+            for axis, own in enumerate(value.shape):
+                if dims.same(own, size):
+                    return size_of(value, axis)
+    return None if isinstance(size, Sym) else int(size)
+
+
+def _no_rows(row: Value, operands: Sequence[Value]) -> Value:
+    sizes = [_size_among(size, operands) for size in row.shape[1:]]
+    return filled(0, vector(0, *(0 if size is None else size for size in sizes)), row.dtype)
+
+
+def _settled_body(initial: Sequence[TensorType], step: LoopBody) -> Graph:
+    """A size that an iteration may change is widened, and the body is built again."""
+    types = list(initial)
+    while True:
+        graph = new_body()
+        with building(graph, current_builder().origin) as builder:
+            counter = builder.parameter(TensorType(i64, ()))
+            counter.contents = dim_array([dims.unknown()], ())
+            go_on, carried, stacked = step(counter, [builder.parameter(type) for type in types])
+            widened = [_widened(*pair, final.type) for *pair, final in zip(types, initial, carried, strict=True)]
+            if widened == types:
+                builder.result(as_scalar(go_on) if isinstance(go_on, Value) else const(go_on, boolean))
+                for value in (*carried, *(unsqueeze(value, [0]) for value in stacked)):
+                    builder.result(value)
+                _drop_unused(graph)
+                return graph
+        types = widened
+
+
+def _widened(current: TensorType, initial: TensorType, final: TensorType) -> TensorType:
+    """Each size is widened at most once, so this reaches a fixed point."""
+    covering = either_type(current, final).shape
+    sizes = (new if now == first else now for now, first, new in zip(current.shape, initial.shape, covering))
+    return TensorType(current.dtype, tuple(sizes))
 
 
 def _drop_unused(graph: Graph) -> None:
@@ -111,21 +194,3 @@ def _drop_unused(graph: Graph) -> None:
         if next(inner.uses(), None) is None:
             del graph.captures[outer]
             graph.remove_parameter(inner.node)
-
-
-def _either(a: TensorType, b: TensorType, what: str) -> TensorType:
-    if a.dtype is not b.dtype:
-        raise InvalidModelError(f"The {what} give the types {a.dtype} and {b.dtype}")
-    if len(a.shape) != len(b.shape):
-        raise UnsupportedError(
-            f"The {what} give the shapes {spell(a.shape)} and {spell(b.shape)}, but the runtime needs one rank",
-            "Fix the model's input sizes with --input or --dims",
-        )
-    return TensorType(a.dtype, either_shape(a.shape, b.shape))
-
-
-def _widened(current: TensorType, initial: TensorType, final: TensorType) -> TensorType:
-    """Each size is widened at most once, so this reaches a fixed point."""
-    covering = _either(current, final, "iterations").shape
-    sizes = (new if now == first else now for now, first, new in zip(current.shape, initial.shape, covering))
-    return TensorType(current.dtype, tuple(sizes))

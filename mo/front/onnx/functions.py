@@ -23,10 +23,17 @@ def function_key(node: SourceNode) -> FunctionKey:
 
 
 def instantiate(function: pb.FunctionProto, call: SourceNode) -> SourceGraph:
-    """The function's graph, with the attributes of this call in place."""
+    """The function's graph, with the attributes of this call in place, and only the outputs that it takes."""
+    if any(call.inputs[len(function.input) :]) or any(call.outputs[len(function.output) :]):
+        raise InvalidModelError(
+            f"The function {call.op} has {len(function.input)} inputs and {len(function.output)} outputs, "
+            f"but is called with {len(call.inputs)} and {len(call.outputs)}"
+        )
     arguments = {default.name: default for default in function.attribute_proto} | dict(call.attributes)
     opsets = {**call.graph.opsets, **opsets_of(function)}
-    return SourceGraph(call.graph.model, function, opsets, (*call.graph.path, call.name), arguments)
+    graph = SourceGraph(call.graph.model, function, opsets, (*call.graph.path, call.name), arguments)
+    graph.outputs = [formal for formal, actual in zip(graph.outputs, call.outputs) if actual]
+    return graph
 
 
 def has_schema_body(node: SourceNode) -> bool:
@@ -48,7 +55,8 @@ def schema_body(node: SourceNode, inputs: Sequence[object]) -> pb.FunctionProto 
     if versions := schema.function_opset_versions:  # type: ignore[attr-defined]
         data = schema.get_function_with_opset_version(_fitting(versions, node.opset))  # type: ignore[attr-defined]
     else:
-        call = helper.make_node(node.op, node.inputs, node.outputs, domain=node.domain)
+        given = [name if value is not None else "" for name, value in zip(node.inputs, inputs)]
+        call = helper.make_node(node.op, given, node.outputs, domain=node.domain)
         for name, attribute in node.attributes.items():
             call.attribute.add().CopyFrom(attribute)
             call.attribute[-1].name = name

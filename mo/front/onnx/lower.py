@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections import ChainMap
-from collections.abc import Mapping, MutableMapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from itertools import chain, cycle, repeat
 from typing import Any
 
 from mo import ops
@@ -17,8 +17,12 @@ from mo.core.errors import (
     did_you_mean,
 )
 from mo.front.onnx import functions
+from mo.front.onnx.branches import Fork
+from mo.front.onnx.expansion import Budget, check_inlining, count_operators
 from mo.front.onnx.extractor import REVIEWED_OPSETS, Extractor, onnx_op_extractor, table_key
+from mo.front.onnx.forks import Forks
 from mo.front.onnx.handler import Handler
+from mo.front.onnx.items import Container, Item, Maybe
 from mo.front.onnx.loader import PLACEHOLDER, SourceGraph, SourceNode, undefined
 from mo.front.onnx.reader import OnnxModel
 from mo.front.onnx.subgraph import Subgraph
@@ -26,7 +30,6 @@ from mo.graph.builder import current_builder
 from mo.graph.node import Value
 
 _FAILED = object()  # stands for the outputs of a node that could not be lowered
-_MOST_CALL_DEPTH = 64
 
 
 class Lowering:
@@ -35,56 +38,86 @@ class Lowering:
     def __init__(self, model: OnnxModel, extractors: Mapping[str, Extractor]) -> None:
         self._extractors = extractors
         self._functions = functions.local_functions(model)
-        self._calls: list[functions.FunctionKey] = []
+        self._budget, self._forks = Budget(), Forks()
+        if self._functions:
+            check_inlining(model.proto, self._functions)
+        current_builder().graph.context.source_ops = count_operators(model.proto)
 
     def lower(self, source: SourceGraph, inputs: Sequence[Any], outer: Mapping[str, Any] | None = None) -> list[Any]:
         """The outputs of `source`, given its inputs and the tensors in scope around it."""
         if len(inputs) != len(source.inputs):
             raise InvalidModelError(f"A body takes {len(source.inputs)} inputs, but is given {len(inputs)}")
-        own = {node.outputs[0]: value for node, value in zip(source.inputs, inputs)}
-        scope: MutableMapping[str, Any] = own if outer is None else ChainMap(own, outer)  # type: ignore[arg-type]
-        builder, errors = current_builder(), []
-        caller = builder.origin
-        for node in source.ordered():
-            if node.op == PLACEHOLDER and node.outputs[0] in own:
-                continue
-            builder.origin = node.origin
-            try:
-                outputs = self._lower_node(node, scope)
-            except Exception as error:
-                operands = [scope[name] for name in node.inputs if isinstance(scope.get(name), Value)]
-                errors.append(as_conversion_error(error).locate(node.origin, operands))
-                outputs = [_FAILED] * len(node.outputs)
-            for name, value in zip(node.outputs, outputs):
-                own[name] = value
-                if name and not source.path and isinstance(value, Value):
-                    value.names.append(name)
-        builder.origin = caller
-        errors += [undefined(name, source) for name in source.outputs if name not in scope]
+        scope = {name: outer[name] for name in source.free_names if name in outer} if outer else {}
+        scope.update((node.outputs[0], value) for node, value in zip(source.inputs, inputs))
+        nodes = [node for node in source.ordered() if node.op != PLACEHOLDER or node.outputs[0] not in scope]
+        return self._sweep(source, scope, nodes, source.outputs)
+
+    def _sweep(
+        self, source: SourceGraph, scope: dict[str, Any], nodes: Sequence[SourceNode], wanted: Sequence[str]
+    ) -> list[Any]:
+        builder, errors, place = current_builder(), list[ConversionError](), 0
+        caller, keeps_names = builder.origin, not source.path and builder.graph.parent is None
+        self._budget.spend(source.path, len(nodes))
+        self._budget.depth += 1
+        try:
+            while place < len(nodes):
+                node, done = nodes[place], 1
+                builder.origin = origin = node.origin
+                try:
+                    try:
+                        results: Iterable[tuple[str, Any]] = zip(node.outputs, self._lower_node(node, scope))
+                    except Fork as fork:
+                        if errors or (node.bodies and node.op != "If"):  # a loop's iterations may go different ways
+                            raise ops.RankConflict(fork.message, fork.remedy).locate(fork.source) from None
+                        again = partial(self._sweep_apart, source, scope)
+                        done, results = self._forks.resolve(fork, nodes[place:], wanted, again)
+                except Exception as error:
+                    operands = [scope[name] for name in node.inputs if isinstance(scope.get(name), Item)]
+                    errors.append(as_conversion_error(error).locate(origin, operands))
+                    results = zip(node.outputs, repeat(_FAILED))
+                for name, value in results:
+                    scope[name] = value
+                    if keeps_names and name and type(value) is Value:
+                        value.names.append(name)
+                place += done
+        finally:
+            builder.origin = caller
+            self._budget.depth -= 1
+        errors += [undefined(name, source) for name in wanted if name not in scope]
         if errors:
             raise combined(errors)
-        return [scope[name] for name in source.outputs]
+        return [scope[name] for name in wanted]
+
+    def _sweep_apart(
+        self, source: SourceGraph, scope: Mapping[str, Any], nodes: Sequence[SourceNode], wanted: Sequence[str]
+    ) -> list[Any]:
+        own = {name: scope[name] for node in nodes for name in node.needs if name in scope}
+        return self._sweep(source, own, nodes, wanted)
 
     def _lower_node(self, node: SourceNode, scope: Mapping[str, Any]) -> Sequence[Any]:
         supported, fields = onnx_op_extractor(node, self._extractors)
         if not (supported or functions.function_key(node) in self._functions or functions.has_schema_body(node)):
             raise self._not_implemented(node)
-        blocked = False
+        unusual = False
         for name in node.needs:
-            if name and name not in scope:
-                raise undefined(name, node.graph)
-            blocked = blocked or (bool(name) and scope[name] is _FAILED)
-        if blocked:
+            if name and type(scope.get(name)) is not Value:
+                if name not in scope:
+                    raise undefined(name, node.graph)
+                unusual = True
+        if unusual and any(name and scope[name] is _FAILED for name in node.needs):
             self._inspect_within(node, supported)
             return [_FAILED] * len(node.outputs)
         inputs = [scope[name] if name else None for name in node.inputs]
         if supported:
+            if unusual:
+                _check_kinds(fields["handler"], fields["attributes"], inputs)
             result = self._apply(fields["handler"], fields["attributes"], node, inputs, scope)
         else:
             result = self._call(node, inputs)
         outputs = result if type(result) in (list, tuple) else [result]
-        if any(node.outputs[len(outputs) :]):
-            raise UnsupportedError(f"{node.op} has {len(node.outputs)} outputs, but gives {len(outputs)} here")
+        if len(node.outputs) > len(outputs) and any(node.outputs[len(outputs) :]):
+            kind = InvalidModelError if node.bodies else UnsupportedError
+            raise kind(f"{node.op} has {len(node.outputs)} outputs, but gives {len(outputs)} here")
         return outputs
 
     def _apply(
@@ -95,33 +128,31 @@ class Lowering:
         inputs: list[Any],
         scope: Mapping[str, Any],
     ) -> Any:
-        if len(inputs) > len(handler.inputs):
-            inputs = inputs[: max(len(handler.inputs), *(n for n, name in enumerate(node.inputs, 1) if name), 0)]
-        for place, name in enumerate(handler.inputs):
+        while len(inputs) > len(handler.inputs) and inputs[-1] is None:
+            inputs.pop()
+        for place, name in enumerate(handler.inputs) if attributes else ():
             if name in attributes:
                 inputs += [None] * (place + 1 - len(inputs))
                 data = attributes.pop(name)
                 inputs[place] = ops.vector() if data == [] else ops.const(data)
         for name, body in node.bodies.items():
             attributes[name] = Subgraph(body, partial(self.lower, body, outer=scope))
+        if node.op == "If" and node.bodies:
+            inputs[0] = self._forks.condition(node.origin, inputs[0])
         if "node" in handler.keywords:
             attributes["node"] = node
         return handler.function(*inputs, **attributes)
 
     def _call(self, node: SourceNode, inputs: list[Any]) -> list[Any]:
-        key = functions.function_key(node)
-        if key in self._calls:
-            raise InvalidModelError(f"The function {node.op} is recursive: it calls itself")
-        if len(self._calls) >= _MOST_CALL_DEPTH:
-            raise UnsupportedError(f"Function calls are nested more than {_MOST_CALL_DEPTH} deep")
-        if (function := self._functions.get(key) or functions.schema_body(node, inputs)) is None:
-            raise self._not_implemented(node)
+        function = self._functions.get(functions.function_key(node))
+        if function is None:
+            if container := next((x for x in inputs if isinstance(x, Container)), None):
+                raise _not_for(node.op, container)
+            if (function := functions.schema_body(node, inputs)) is None:
+                raise self._not_implemented(node)
         body = functions.instantiate(function, node)
-        self._calls.append(key)
-        try:
-            return self.lower(body, inputs + [None] * (len(body.inputs) - len(inputs)))
-        finally:
-            self._calls.pop()
+        results = iter(self.lower(body, [*inputs, *[None] * len(body.inputs)][: len(body.inputs)]))
+        return [next(results) if name else None for name in node.outputs]
 
     def _inspect_within(self, node: SourceNode, supported: bool) -> None:
         """Find the unsupported operators inside a node whose inputs could not be lowered."""
@@ -142,3 +173,18 @@ class Lowering:
             known = [h.op for entry in self._extractors.values() for h in entry.handlers if h.domain == node.domain]
             remedy = f"Cut it off with --input or --output, or add it with --extensions. {did_you_mean(node.op, known)}"
         return UnsupportedError(f"{name} version {node.opset} is not implemented", remedy.strip())
+
+
+def _check_kinds(handler: Handler, attributes: Mapping[str, Any], inputs: Sequence[Any]) -> None:
+    """For inputs that a function's caller omitted, and for containers, which need a parameter of type `Item`."""
+    handler.check(attributes, ["" if item is None else "given" for item in inputs])
+    code, annotations = handler.function.__code__, handler.function.__annotations__
+    rest = code.co_varnames[code.co_argcount + code.co_kwonlyargcount :][:1]
+    for item, name in zip(inputs, chain(handler.inputs, cycle(rest))):
+        if isinstance(item, Container) and not str(annotations.get(name)).startswith(("Item", "Any")):
+            raise _not_for(handler.op, item)
+
+
+def _not_for(op: str, container: Container) -> InvalidModelError:
+    remedy = "OptionalGetElement" if isinstance(container, Maybe) else "SequenceAt or ConcatFromSequence"
+    return InvalidModelError(f"{op} takes a tensor, but is given {container}", f"Get a tensor from it with {remedy}")

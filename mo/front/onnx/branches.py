@@ -1,0 +1,57 @@
+"""A choice between two lists of items."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from mo import ops
+from mo.core.errors import InvalidModelError, Origin
+from mo.front.onnx.items import Item, covering, flattened, form_of, rebuilt
+from mo.graph.builder import building, current_builder
+from mo.graph.folding import MOST_SIZES
+from mo.graph.graph import Graph
+from mo.graph.node import Value
+
+Side: TypeAlias = tuple[Graph, Sequence[Item]]  # a branch's body, still open, and what it gives
+
+
+class Fork(ops.RankConflict):
+    """An If whose branches differ in rank. The nodes after it may still make the ranks agree."""
+
+    condition: Value | None = None
+    source: Origin | None = None
+
+
+def side(build: Callable[[], Sequence[Item]]) -> Side:
+    graph = ops.new_body()
+    with building(graph, current_builder().origin):
+        return graph, build()
+
+
+def choose(condition: Value, then: Side, otherwise: Side) -> list[Item]:
+    """Only what differs between the sides passes through the If, so the rest stays as well known as it is."""
+    if len(then[1]) != len(otherwise[1]):
+        raise InvalidModelError(f"The branches give {len(then[1])} and {len(otherwise[1])} results")
+    common = [_common(a, b) for a, b in zip(then[1], otherwise[1])]
+    forms = {
+        place: covering(form_of(a), form_of(b))
+        for place, (a, b) in enumerate(zip(then[1], otherwise[1]))
+        if common[place] is None
+    }
+    for graph, items in (then, otherwise):
+        with building(graph, current_builder().origin) as builder:
+            for place, form in forms.items():
+                for value in flattened(items[place], form):
+                    builder.result(value)
+    values = iter(ops.branch_between(condition, then[0], otherwise[0]) if then[0].results else ())
+    return [rebuilt(forms[place], values) if item is None else item for place, item in enumerate(common)]
+
+
+def _common(a: Item, b: Item) -> Item | None:
+    if a is b:
+        return a
+    if not (isinstance(a, Value) and isinstance(b, Value) and a.tensor and b.tensor and a.type == b.type):
+        return None
+    is_equal = a.tensor is b.tensor or (a.tensor.size <= MOST_SIZES and a.tensor.tobytes() == b.tensor.tobytes())
+    return ops.const(a.tensor) if is_equal else None
