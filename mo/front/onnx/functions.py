@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from mo.core.errors import InvalidModelError
 from mo.front.onnx.extractor import REVIEWED_OPSETS
 from mo.front.onnx.loader import SourceGraph, SourceNode, canonical_domain, opsets_of
 from mo.front.onnx.reader import OnnxModel

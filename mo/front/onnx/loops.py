@@ -55,9 +55,9 @@ class _Log(TensorSequence):
         self.loop, self.place, self.appended = loop, place, appended
 
     def extended(self, other: TensorSequence) -> TensorSequence:
-        if self.appended is None and isinstance(other, Listed) and len(other.items) == 1:
-            return _Log(self.loop, self.place, other.items[0])
-        self.give_up()
+        if self.appended is not None or not isinstance(other, Listed) or len(other.items) != 1:
+            self.give_up()
+        return _Log(self.loop, self.place, other.items[0])
 
     def give_up(self, *_: Any, **__: Any) -> NoReturn:
         raise _Misfit(self.loop, {self.place: form_of(self.loop.initial[self.place])})
