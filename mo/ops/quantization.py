@@ -51,9 +51,18 @@ def dequantize(codes: Value, scale: Value, zero: Value | None = None) -> TensorT
 
 
 @op("DynamicQuantize", opset=1, version="mo")
-def dynamic_quantize(x: Value) -> list[TensorType]:
-    """The codes, the scale and the zero point that spread the range of `x` and 0 over u8."""
+def dynamic_quantize(x: Value, *, exact: bool = True) -> list[TensorType]:
+    """The codes, scale and zero point that spread the range of `x` and 0 over u8. `exact` is about ties."""
     return [TensorType(u8, x.shape), TensorType(f32, ()), TensorType(u8, ())]
+
+
+@op("Quotient", opset=1, version="mo", elementwise=True)
+def quotient(x: Value, scale: Value) -> TensorType:
+    """A correctly rounded division, up to 2**17 in size. The runtime's own multiplies by a rounded reciprocal."""
+    return TensorType(x.dtype, broadcast_shapes(x.shape, scale.shape))
+
+
+quotient.folds(np.divide)
 
 
 @op("WholeSums", opset=1, version="mo")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from mo.extend import InvalidModelError, Value, dtypes, extractor, ops, shapes
+from mo.extend import InvalidModelError, Value, dtypes, extractor, ops, shapes, standard_op
 
 _DOMAIN = "com.microsoft"
 _CODES = {2: dtypes.u2, 4: dtypes.u4, 8: dtypes.u8}
@@ -38,9 +38,7 @@ def matmul_nbits(
     if zero_points is None:
         zero = ops.const(1 << bits - 1, _CODES[bits])
     elif zero_points.dtype is dtypes.u8:
-        per_byte = 8 // bits
-        padded = _codes(zero_points, bits, [N, -(-blocks // per_byte) * per_byte, 1], "zero points")
-        zero = _leading(padded, blocks)
+        zero = ops.reshape(_packed_rows(zero_points, bits, [N, blocks]), [N, blocks, 1])
     else:
         zero = _shaped(zero_points, [N, blocks, 1], "zero points")
 
@@ -54,6 +52,35 @@ def matmul_nbits(
     a = ops.pad(a, [0] * a.rank, [0] * (a.rank - 1) + [blocks * block_size - K])
     y = ops.matmul(a, weights, transpose_b=True)
     return y if bias is None else y + bias
+
+
+@extractor("GatherBlockQuantized", domain=_DOMAIN, partial="no FNUZ types")
+def gather_block_quantized(
+    data: Value,
+    indices: Value,
+    scales: Value,
+    zero_points: Value | None = None,
+    *,
+    bits: Literal[2, 4, 8] = 4,
+    block_size: int = 128,
+    gather_axis: int = 0,
+    quantize_axis: int = 1,
+) -> Value:
+    """A Gather from the dequantized table, which the runtime turns into one that decodes only what it picks."""
+    sizes = [int(data.static_dim(axis)) for axis in range(data.rank)]
+    axis = data.axis(quantize_axis)
+    if data.dtype is dtypes.u8:
+        sizes[-1] *= 8 // bits
+        data = _codes(data, bits, sizes, "data")
+        if zero_points is None:
+            zero_points = ops.const(1 << bits - 1, data.dtype)
+        else:
+            zero_points = _packed_rows(zero_points, bits, [int(scales.static_dim(n)) for n in range(scales.rank)])
+    block = block_size or sizes[axis]
+    if data.dtype.is_float and scales.size != 1:
+        scales = ops.broadcast(scales, [1 if other == axis else size for other, size in enumerate(sizes)])
+    table = standard_op("DequantizeLinear", 21)(data, scales, zero_points, axis=axis, block_size=block)
+    return ops.gather(table, indices, data.axis(gather_axis))
 
 
 def _flattened_blocks(codes: Value, scale: Value, zero: Value) -> Value:
@@ -86,10 +113,10 @@ def _codes(octets: Value, bits: int, shape: list[int], what: str) -> Value:
     return ops.reshape(ops.floor(shifts) % 2**bits, shape)
 
 
-def _leading(padded: Value, blocks: int) -> Value:
-    """Zero points without the filling that ends each row on a byte."""
-    if padded.shape[1] == blocks:
-        return padded
-    if not padded.is_constant:
-        return ops.slice_axis(padded, 1, 0, blocks)
-    return ops.unpacked(ops.slice_axis(ops.unpacked(padded, dtypes.u8), 1, 0, blocks), padded.dtype)
+def _packed_rows(octets: Value, bits: int, shape: list[int]) -> Value:
+    """Zero points whose rows are each filled up to a whole byte."""
+    length = shape[-1]
+    padded = _codes(octets, bits, [*shape[:-1], length + -length % (8 // bits)], "zero points")
+    if padded.shape[-1] == length or not padded.is_constant:
+        return ops.slice_axis(padded, -1, 0, length)
+    return ops.unpacked(ops.slice_axis(ops.unpacked(padded, dtypes.u8), -1, 0, length), padded.dtype)

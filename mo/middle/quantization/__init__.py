@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from mo.graph.graph import Graph
 from mo.rewrite.driver import rewrite
-from mo.rewrite.rule import Rule, rules_in
+from mo.rewrite.rule import Rule
 
 
 def choose_quantized_forms(model: Graph, extension_rules: Sequence[Rule]) -> None:
@@ -14,11 +14,13 @@ def choose_quantized_forms(model: Graph, extension_rules: Sequence[Rule]) -> Non
         rewrite(model, extension_rules)
     if not any(node.op.version == "mo" for graph in model.graphs() for node in graph.nodes()):
         return
-    from mo.middle.quantization import exact, kernels, products  # most models need none of this
+    from mo.middle.quantization import division, exact, kernels, products  # most models need none of this
 
-    # Each stage needs the producers that a later one takes apart.
+    # Each stage needs to see the producers that a later one takes apart.
+    rewrite(model, [products.keep_sums_as_floats, products.move_scales_before_product])
     if not model.context.options.strict:
         kernels.use_fake_quantize(model)
-    rewrite(model, rules_in([products]))
+        rewrite(model, [products.divide_plainly_before_products])
+    rewrite(model, [products.expand_whole_sums])
     rewrite(model, [exact.expand_dequantize])
-    rewrite(model, [exact.expand_quantize, exact.expand_dynamic_quantize])
+    rewrite(model, [exact.expand_quantize, exact.expand_dynamic_quantize, division.expand_quotient])

@@ -13,26 +13,24 @@ from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
 
 
-class DynamicRange(NamedTuple):
-    """What DynamicQuantize finds, all in f32. `steps` is the rounded quotient, not yet shifted or saturated."""
+class _DynamicRange(NamedTuple):
+    """What DynamicQuantize finds, in f32. `centered` is the codes less the zero point, and `least` its least value."""
 
     scale: Value
-    zero: Value
-    steps: Value
+    least: Value
+    centered: Value
 
-    @classmethod
-    def of(cls, x: Value) -> DynamicRange:
-        axes = list(range(x.rank))
-        least, greatest = (ops.reduce_min(x, axes), ops.reduce_max(x, axes)) if axes else (x, x)
-        below = ops.minimum(least, 0)
-        span = ops.maximum(greatest, 0) - below
-        scale = ops.select(ops.equal(span, 0), 1, _quotient(span, ops.const(255, f32)))
-        return cls(scale, -ops.round_to_even(below / scale), ops.round_to_even(x / scale))
 
-    @property
-    def centered(self) -> Value:
-        """The codes less their zero point. The least is 0 by construction; two roundings up may pass 255."""
-        return ops.minimum(self.steps, 255 - self.zero)
+def _dynamic_range(node: Node) -> _DynamicRange:
+    (x,), divide = node.inputs, ops.quotient if node.attrs["exact"] else ops.divide
+    axes = list(range(x.rank))
+    lowest, highest = (ops.reduce_min(x, axes), ops.reduce_max(x, axes)) if axes else (x, x)
+    below = ops.minimum(lowest, 0)
+    span = ops.maximum(highest, 0) - below
+    scale = ops.select(ops.equal(span, 0), 1, divide(span, 255))
+    least = ops.round_to_even(divide(below, scale))
+    # No code falls below 0, but rounding both ends outwards can pass 255.
+    return _DynamicRange(scale, least, ops.minimum(ops.round_to_even(divide(x, scale)), least + 255))
 
 
 @rule(ops.quantize)
@@ -42,8 +40,8 @@ def expand_quantize(node: Node) -> Value:
 
 @rule(ops.dynamic_quantize)
 def expand_dynamic_quantize(node: Node) -> tuple[Value, Value, Value]:
-    found = DynamicRange.of(node.inputs[0])
-    return ops.cast(found.centered + found.zero, u8), found.scale, ops.cast(found.zero, u8)
+    found = _dynamic_range(node)
+    return ops.cast(found.centered - found.least, u8), found.scale, ops.cast(-found.least, u8)
 
 
 @rule(ops.dequantize)
@@ -53,7 +51,7 @@ def expand_dequantize(node: Node) -> Value:
     if codes.op is ops.quantize:
         centered = ops.cast(_centered_codes(codes.node, zero), scale.dtype)
     elif codes.op is ops.dynamic_quantize and codes.port == 0 and zero is codes.node.outputs[2]:
-        centered = ops.cast(DynamicRange.of(codes.inputs[0]).centered, scale.dtype)
+        centered = ops.cast(_dynamic_range(codes.node).centered, scale.dtype)
     else:
         centered = _centered_weights(codes, zero, scale.dtype)
     return centered * scale
@@ -96,13 +94,9 @@ def _centered_codes(quantize: Node, center: Value | None) -> Value:
     """The codes less `center`, in f32."""
     x, scale, zero = quantize.inputs
     least, greatest = map(float, quantize.output.dtype.limits)
-    steps = ops.round_to_even(ops.cast(_quotient(x, scale), f32))
+    steps = ops.round_to_even(ops.quotient(ops.cast(x, f32), ops.cast(scale, f32)))
     offset = ops.const(0, f32) if center is None else _as_one_number(ops.unpacked(center, f32))
     zero = _as_one_number(zero)
     if (number := zero.scalar()) is not None:
         return ops.clamp(steps, min=least - number, max=greatest - number) + (zero - offset)
     return ops.clamp(steps + zero, min=least, max=greatest) - offset
-
-
-def _quotient(x: Value, divisor: Value) -> Value:
-    return x / divisor

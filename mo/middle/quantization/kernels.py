@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from mo import ops
@@ -9,10 +11,10 @@ from mo.core.dtype import Array, i8, u8
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
 from mo.middle.quantization.exact import operands_of, shifted
+from mo.middle.quantization.products import is_float_product, terms_of
 from mo.rewrite.driver import rewrite
 from mo.rewrite.rule import rule
 
-_KERNELS = (ops.convolution, ops.group_convolution, ops.transposed_convolution, ops.matmul)
 # The runtime carries quantized values through these.
 _TRANSPARENT = (
     *(ops.reshape, ops.squeeze, ops.unsqueeze, ops.transpose, ops.concat, ops.split, ops.split_evenly, ops.slice_),
@@ -20,23 +22,35 @@ _TRANSPARENT = (
 )
 _MOST_STEPS = 8
 _MOST_CHANNELS = 1 << 16
+_LEAST_WORK = 1 << 20  # multiplications, below which int8 saves microseconds
+_ASSUMED_SIZE = 64  # of an axis whose size is unknown
+_GREATEST_SAFE_WEIGHT = 64  # two products with u8 then fit in 16 bits
 
 
 def use_fake_quantize(model: Graph) -> None:
-    feeding = {node for graph in model.graphs() for node in _feeding_kernels(graph)}
-    if not feeding:
+    """On every quantization from which a path leads to an int8 kernel that is worth having."""
+    feeding: set[Node] = set()
+    kernels: list[Node] = []
+    for graph in model.graphs():
+        for node in reversed(graph.nodes()):
+            is_kernel = is_float_product(node) and None not in map(_int8_source, node.inputs)
+            if node in feeding or (is_kernel and _work(node) >= _LEAST_WORK):
+                feeding.update(value.node for value in node.inputs)
+                kernels += [node] * is_kernel
+    if not any(node.op is ops.quantize for node in feeding):
         return
-
-    def spares(node: Node) -> bool:
-        return node not in feeding
-
-    rewrite(model, [fake_quantize_pair, use_signed_weights], spares)
-    rewrite(model, [fake_quantize_alone], spares)
-    if model.context.applied_rules.keys() & {fake_quantize_pair.name, fake_quantize_alone.name}:
-        model.context.inform(
-            "Quantized activations that feed int8 kernels use FakeQuantize, which can round a tie differently; "
-            "--strict makes them exact"
-        )
+    overflowing = next(filter(_may_overflow, reversed(kernels)), None)
+    for rules in ([fake_quantize_pair, use_signed_weights], [fake_quantize_alone]):
+        rewrite(model, rules, spares=lambda node: node not in feeding)
+    context = model.context
+    if context.applied_rules.keys() & {fake_quantize_pair.name, fake_quantize_alone.name}:
+        context.inform("Int8 kernels need FakeQuantize, which can round a tie differently; --strict is exact")
+        if overflowing:
+            context.warn(
+                "On x86 CPUs without VNNI, int8 kernels can overflow with operands that use all 8 bits. "
+                "For those, quantize with reduce_range, or convert with --strict to compute in floats",
+                overflowing.origin,
+            )
 
 
 @rule(ops.dequantize)
@@ -62,34 +76,34 @@ def use_signed_weights(node: Node) -> Value | None:
     codes, scale, zero = operands_of(node)
     if not codes.is_constant or codes.dtype is not u8 or zero is None or not zero.is_constant or zero.dtype is not u8:
         return None
-    if not all(use.op in (*_KERNELS, ops.reshape, ops.transpose) for use, _ in node.output.uses()):
+    if not all(use.op in (ops.reshape, ops.transpose) or is_float_product(use) for use, _ in node.output.uses()):
         return None
     return ops.dequantize(shifted(codes, -128, i8), scale, shifted(zero, -128, i8)) if codes.sole_use else None
 
 
-def _feeding_kernels(graph: Graph) -> set[Node]:
-    """The nodes from which a path leads to an int8 kernel."""
-    feeding: set[Node] = set()
-    for node in reversed(graph.nodes()):
-        if node in feeding or _is_int8_kernel(node):
-            feeding.update(value.node for value in node.inputs)
-    return feeding
-
-
-def _is_int8_kernel(node: Node) -> bool:
-    if node.op not in _KERNELS or any(use.op is ops.whole_sums for use, _ in node.output.uses()):
-        return False
-    return all(map(_holds_int8, node.inputs))
-
-
-def _holds_int8(value: Value) -> bool:
+def _int8_source(value: Value) -> Node | None:
+    """The dequantization with a constant scale that `value` comes from."""
     for _ in range(_MOST_STEPS):
         if value.op is ops.dequantize:
-            return value.inputs[0].dtype in (i8, u8) and value.inputs[1].is_constant
+            return value.node if value.inputs[0].dtype in (i8, u8) and value.inputs[1].is_constant else None
         if value.op not in _TRANSPARENT:
             break
         value = value.inputs[0]
-    return False
+    return None
+
+
+def _work(kernel: Node) -> int:
+    sizes = [int(size) if isinstance(size, int) else _ASSUMED_SIZE for size in kernel.output.shape]
+    return math.prod(sizes) * (terms_of(kernel) or _ASSUMED_SIZE)
+
+
+def _may_overflow(kernel: Node) -> bool:
+    source = _int8_source(kernel.inputs[1])
+    if source is None or (weights := source.inputs[0].tensor) is None:
+        return True
+    center = 128 if weights.dtype is u8 else 0
+    parts = (weights.read(*span).astype(np.int16) - center for span in weights.spans())
+    return any(np.abs(part).max() > _GREATEST_SAFE_WEIGHT for part in parts)
 
 
 def _fake_quantized(quantize: Node, output_ends: list[Array]) -> Value | None:

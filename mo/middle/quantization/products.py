@@ -1,4 +1,4 @@
-"""MatMulInteger and ConvInteger. The runtime sums in f32, which holds whole numbers only up to 2**24."""
+"""Products of unscaled codes, from MatMulInteger and ConvInteger."""
 
 from __future__ import annotations
 
@@ -9,17 +9,16 @@ from mo.graph.builder import warn_inexact
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
 
-_WHOLE_UP_TO = 2**24
+_PRODUCTS = (ops.convolution, ops.group_convolution, ops.transposed_convolution, ops.matmul)
+_WHOLE_UP_TO = 2**24  # the runtime sums in f32, whatever the type
 _GREATEST, _DIGIT = 255, 16
 
 
 @rule(ops.whole_sums)
-def expand_whole_sums(node: Node) -> Value | None:
+def expand_whole_sums(node: Node) -> Value:
     """Long sums are taken digit by digit, and put together in i32."""
     (product,) = node.inputs
-    if all(use.op is ops.convert and use.output.dtype.is_float for use, _ in node.output.uses()):
-        return None
-    terms = _terms(product.node)
+    terms = terms_of(product.node)
     if terms is not None and terms * _DIGIT * _DIGIT > _WHOLE_UP_TO:
         warn_inexact(f"The runtime adds {terms} integer products in f32, and may round their sum")
     a, b = product.inputs
@@ -38,12 +37,50 @@ def keep_sums_as_floats(node: Node) -> Value | None:
     return None
 
 
-def _terms(product: Node) -> int | None:
+@rule(ops.multiply)
+def move_scales_before_product(node: Node) -> Value | None:
+    """(a @ w) * (s * t) == (a * s) @ (w * t). With its scale, `w` has the form in which it stays packed."""
+    for product, scales in (node.inputs, node.inputs[::-1]):
+        if product.op is not ops.matmul or not product.sole_use or scales.op is not ops.multiply:
+            continue
+        (a, w), (a_scale, w_scale) = product.inputs, scales.inputs
+        if not (_is_unscaled(a) and _is_unscaled(w) and w.rank == 2 and not any(product.attrs.values())):
+            continue
+        if a_scale.rank == 0 and w_scale.is_constant and w_scale.shape in ((), (1,), w.shape[1:]):
+            return _scaled(a, a_scale) @ _scaled(w, ops.reshape(w_scale, [1, -1]))
+    return None
+
+
+@rule(ops.dynamic_quantize)
+def divide_plainly_before_products(node: Node) -> tuple[Value, ...] | None:
+    """Exact ties would double the layers of a dynamically quantized model, to no gain in sums that are rounded."""
+    users = [use for use, _ in node.output.uses()]
+    if not node.attrs["exact"] or any(use.op is not ops.dequantize for use in users):
+        return None
+    consumers = [consumer for use in users for consumer, _ in use.output.uses()]
+    return ops.dynamic_quantize(*node.inputs, exact=False) if all(map(is_float_product, consumers)) else None
+
+
+def is_float_product(node: Node) -> bool:
+    return node.op in _PRODUCTS and all(use.op is not ops.whole_sums for use, _ in node.output.uses())
+
+
+def terms_of(product: Node) -> int | None:
     """How many products make up one sum."""
     a, b = product.inputs
     if product.op is ops.matmul:
-        return count(a.shape[-1:]) or count(b.shape[-2:][:1])
-    return count(b.shape[1 if product.op is ops.convolution else 2 :])
+        inner = a.shape[-2:][0] if product.attrs["transpose_a"] else a.shape[-1]
+        return count((inner,)) or count((b.shape[-1] if product.attrs["transpose_b"] else b.shape[-2:][0],))
+    return count(b.shape[2 if product.op is ops.group_convolution else 1 :])
+
+
+def _is_unscaled(x: Value) -> bool:
+    return x.op is ops.dequantize and x.inputs[1].scalar() == 1
+
+
+def _scaled(unscaled: Value, scale: Value) -> Value:
+    codes, _, *zero = unscaled.inputs
+    return ops.dequantize(codes, scale, *zero)
 
 
 def _digits(x: Value, splits: bool) -> list[tuple[Value, int]]:

@@ -12,6 +12,7 @@ from mo.core.shape import compatible, spell, with_dim
 from mo.front.onnx.extractors.cast import cast
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.types import CODE_OF_DTYPE, dtype_of
+from mo.graph.builder import warn_inexact
 from mo.graph.node import Value
 
 _PARTIAL = "no FNUZ or 6-bit float types"
@@ -39,12 +40,16 @@ def quantize_linear(
     division = dtype_of(precision) if precision else scale.dtype
     if not division.is_float or division.bits < 16:
         division = f32
+    if precision and division.bits == 16 and not x.is_constant:
+        warn_inexact(f"The CPU divides in f32 rather than {division}, so a code may differ by one step")
 
     def to_codes(x: Value, scale: Value, zero: Value | None) -> Value:
         x, scale = ops.cast(x, division), ops.unpacked(scale, division)
         if codes.is_integer:
             return ops.quantize(x, scale, ops.const(0, f32) if zero is None else ops.unpacked(zero, f32), codes=codes)
-        steps = x / scale if zero is None else x / scale + ops.unpacked(zero, division)
+        steps = ops.quotient(x, scale)
+        if zero is not None and not ops.is_filled(zero, 0):
+            steps = steps + ops.unpacked(zero, division)
         return cast(steps, to=CODE_OF_DTYPE[codes], saturate=saturate)
 
     return _by_granularity(to_codes, x, scale, zero_point, axis, block_size)
@@ -94,7 +99,7 @@ def _by_granularity(
     """Applies `conversion`, with the operands shaped to broadcast."""
     if block_size < 0:
         raise InvalidModelError(f"The block size {block_size} is negative")
-    if block_size and not (scale.size == 1 and (zero is None or zero.size == 1)):
+    if block_size and scale.size != 1:
         return _by_blocks(conversion, x, scale, zero, x.axis(axis), block_size)
     return conversion(x, per_axis(scale, x, axis), None if zero is None else per_axis(zero, x, axis))
 
@@ -113,25 +118,29 @@ def per_axis(parameter: Value, x: Value, axis: int) -> Value:
 def _by_blocks(conversion: Conversion, x: Value, scale: Value, zero: Value | None, axis: int, block: int) -> Value:
     length = x.shape[axis]
     wanted = with_dim(x.shape, axis, dims.ceil_divide(length, block))
-    for parameter in (scale, zero):
-        if parameter is not None and not compatible(parameter.shape, wanted):
-            raise InvalidModelError(
-                f"Blocks of {block} in {spell(x.shape)} need scales and zero points {spell(wanted)}, "
-                f"not {spell(parameter.shape)}"
-            )
-    if not (isinstance(length, int) and dims.is_plain(length) and length % block == 0 and x.size != 0):
-        places = ops.positions(x, axis) // block
-        spread = None if zero is None else ops.gather(ops.decoded(zero, f32), places, axis)
-        return conversion(
-            x, ops.gather(scale if scale.dtype.bits > 8 else ops.decoded(scale, f32), places, axis), spread
-        )
+    divides = isinstance(length, int) and dims.is_plain(length) and length % block == 0 and x.size != 0
 
     def split(value: Value, inner: int) -> Value:
         before, after = ops.sizes_of(value, range(axis)), ops.sizes_of(value, range(axis + 1, x.rank))
         return _reshaped(value, ops.vector(before, length // block, inner, after))
 
-    blocks = conversion(split(x, block), split(scale, 1), None if zero is None else split(zero, 1))
-    return ops.reshape(blocks, ops.shape_of(x))
+    def shaped(parameter: Value) -> Value:
+        if parameter.size == 1:
+            return _reshaped(parameter, ops.vector())
+        if not compatible(parameter.shape, wanted):
+            raise InvalidModelError(
+                f"Blocks of {block} in {spell(x.shape)} need scales and zero points {spell(wanted)}, "
+                f"not {spell(parameter.shape)}"
+            )
+        if wanted[axis] == 1 and dims.is_plain(length):
+            return parameter
+        if divides:
+            return split(parameter, 1)
+        movable = parameter if parameter.dtype.is_native else ops.decoded(parameter, f32)
+        return ops.gather(movable, ops.positions(x, axis) // block, axis)
+
+    blocks = split(x, block) if divides and length != block else x
+    return ops.reshape(conversion(blocks, shaped(scale), None if zero is None else shaped(zero)), ops.shape_of(x))
 
 
 def _reshaped(x: Value, shape: Value) -> Value:

@@ -1,0 +1,49 @@
+"""Correctly rounded division. The runtime multiplies by a reciprocal, which moves a quotient off a tie."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mo import ops
+from mo.core.dtype import f32, f64
+from mo.graph.builder import current_builder
+from mo.graph.folding import SMALL
+from mo.graph.node import Node, Value
+from mo.rewrite.rule import rule
+
+_PAST_ALL_CODES = 2.0**17
+_HALF_OF_THE_BITS = 2.0**12
+
+
+@rule(ops.quotient)
+def expand_quotient(node: Node) -> Value:
+    x, scale = node.inputs
+    if current_builder().graph.context.target.computes_in_f16 or _is_power_of_two(scale):
+        return x / scale
+    if scale.tensor and scale.tensor.size <= SMALL:
+        # The CPU keeps a division by an f64 constant, and runs it in f32. Real f64 would round to the same.
+        return ops.cast(ops.lasting_convert(x, destination_type=f64) / ops.cast(scale, f64), x.dtype)
+    return ops.cast(_corrected(ops.cast(x, f32), ops.cast(scale, f32)), x.dtype)
+
+
+def _is_power_of_two(scale: Value) -> bool:
+    tensor = scale.tensor
+    return tensor is not None and all(
+        (np.frexp(tensor.read(*span).astype(np.float32))[0] == 0.5).all() for span in tensor.spans()
+    )
+
+
+def _corrected(x: Value, scale: Value) -> Value:
+    """An estimate, plus its remainder over the scale. Products of halves are exact, so the remainder is too."""
+    estimate = ops.clamp(x / scale, min=-_PAST_ALL_CODES, max=_PAST_ALL_CODES)
+    remainder = x
+    for a in _halves(estimate):
+        for b in _halves(scale):
+            remainder = remainder - a * b
+    return estimate + remainder / scale
+
+
+def _halves(x: Value) -> tuple[Value, Value]:
+    """Two numbers of 12 significant bits that add up to `x`."""
+    high = ((x + x * (1 / _HALF_OF_THE_BITS)) - x) * _HALF_OF_THE_BITS
+    return high, x - high
