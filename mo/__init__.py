@@ -8,12 +8,20 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from mo.api import IRModel, convert_model
     from mo.core.errors import ConversionError
+    from mo.jobs.runner import run_jobs
+    from mo.verification.checking import verify
 
 __version__ = "1.0.0"
-__all__ = ["ConversionError", "IRModel", "convert_model"]
+__all__ = ["ConversionError", "IRModel", "convert_model", "run_jobs", "verify"]
 
 # Imported on first use, so that the command line can tune the process before NumPy loads.
-_HOMES = {"ConversionError": "mo.core.errors", "IRModel": "mo.api", "convert_model": "mo.api"}
+_HOMES = {
+    "ConversionError": "mo.core.errors",
+    "IRModel": "mo.api",
+    "convert_model": "mo.api",
+    "run_jobs": "mo.jobs.runner",
+    "verify": "mo.verification.checking",
+}
 
 
 def __getattr__(name: str) -> object:

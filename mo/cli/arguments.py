@@ -5,13 +5,13 @@ from __future__ import annotations
 import argparse
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from mo.core import old_options
+from mo.core.checks import CHECK_DECLARATIONS, CHECKS
 from mo.core.errors import UsageError, did_you_mean
 from mo.core.grammar.basic import SWITCH_WORDS
-from mo.core.options import DECLARATIONS, FILES, GROUPS, MESSAGES, Options, parse_options
+from mo.core.options import DECLARATIONS, FILES, GROUPS, MESSAGES, Options
 
 _EPILOG = """\
 examples:
@@ -20,9 +20,12 @@ examples:
   mo model.onnx --input 'image[1,3,224,224]' --output features
   mo model.onnx --input 'image{u8}' --layout 'nchw->nhwc' --reverse_input_channels \\
      --mean_values '[123.7,116.3,103.5]' --scale_values '[58.4,57.1,57.4]'
+  mo model.onnx --verify --compare_with released/model.xml --report report.html
+  mo --jobs models.toml --workers 4 --report junit.xml
 
 Flags may be shortened, and a BOOL may be left out to mean True. The older flags of Model Optimizer
-and those of ovc are understood too. Exit status: 0 converted, 1 failed, 2 wrong usage."""
+and those of ovc are understood too.
+Exit status: 0 converted, 1 failed, 2 wrong usage, 3 converted but a check found a mismatch."""
 
 _SWITCHES = [name for name, declared in DECLARATIONS.items() if declared.metavar == "BOOL"] + [
     name for name in old_options.NAMES if name not in old_options.WITH_VALUE
@@ -30,13 +33,17 @@ _SWITCHES = [name for name, declared in DECLARATIONS.items() if declared.metavar
 _LISTS = [name for name in DECLARATIONS if getattr(Options, name) == ()] + ["extension"]
 
 
+_JOBS = "Many models"
+_JOB_FLAGS = ("workers", "scheduler", "force")
+
+
 class Command(NamedTuple):
     """`action` is "convert", or the name of the flag that asks for something else."""
 
     action: str
-    options: Options
-    model: Path = Path()
-    xml: Path = Path()
+    given: dict[str, Any]  # by the keys that a job has too
+    run: dict[str, Any]  # the flags that steer a job file's run
+    mistake: UsageError | None = None  # not raised at once, as the report must tell of it
 
 
 class _Parser(argparse.ArgumentParser):
@@ -54,17 +61,23 @@ def build_parser() -> argparse.ArgumentParser:
         argument_default=argparse.SUPPRESS,
         add_help=False,
     )
-    groups = {title: parser.add_argument_group(title) for title in GROUPS}
+    groups = {title: parser.add_argument_group(title) for title in (*GROUPS, CHECKS, _JOBS)}
     add = groups[FILES].add_argument
     add("--input_model", "-m", "-w", action="append", metavar="FILE", help="the ONNX model; the flag may be left out")
     add("--output_dir", "-o", metavar="DIR", help="where the .xml, .bin and .mapping go; by default this folder")
     add("--output_model", metavar="PATH", help="the .xml to write, or a folder for it")
-    for name, declared in DECLARATIONS.items():
+    for name, declared in {**DECLARATIONS, **CHECK_DECLARATIONS}.items():
         flags, form = (f"--{name}", *declared.short), _form(name)
         groups[declared.group].add_argument(*flags, metavar=declared.metavar, help=declared.help, **form)
     for name in old_options.NAMES:
         parser.add_argument(f"--{name.lower()}", dest=name, help=argparse.SUPPRESS, **_form(name))
+    add = groups[_JOBS].add_argument
+    add("--jobs", metavar="FILE.toml", help="converts the models of a job file; other flags replace its defaults")
+    add("--workers", metavar="N", help="the jobs to run at once; by default one for each processor")
+    add("--scheduler", metavar="ADDRESS", help="runs the jobs on this Dask cluster, which must see the same files")
+    add("--force", action="store_true", help="redoes the jobs for which nothing has changed")
     for flags, purpose in (
+        (("--inspect",), "describes the model and what of it is unsupported, and writes nothing"),
         (("--list_ops",), "lists the ONNX operators that convert, with those of --extensions"),
         (("--version",), "prints the version"),
         (("--help", "-h"), "prints this text"),
@@ -74,45 +87,56 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def _form(name: str) -> dict[str, Any]:
-    return {"nargs": "?", "const": "True"} if name in _SWITCHES else {"action": "append"} if name in _LISTS else {}
+    if name in _SWITCHES or name == "verify":
+        return {"nargs": "?", "const": "True"}
+    return {"action": "append"} if name in _LISTS or name == "report" else {}
 
 
 def parse_command(arguments: Sequence[str]) -> Command:
-    namespace, rest = build_parser().parse_known_args(_tidied(arguments))
-    given = vars(namespace)
-    action = given.pop("action", "convert")
+    try:
+        namespace, rest = build_parser().parse_known_args(_tidied(arguments))
+    except UsageError as error:
+        return Command("convert", {}, {}, error)
+    given: dict[str, Any] = {
+        name: ",".join(value) if name in _LISTS else value for name, value in vars(namespace).items()
+    }
+    run = {name: given.pop(name) for name in ("jobs", *_JOB_FLAGS) if name in given}
+    action = given.pop("action", "jobs" if "jobs" in run else "convert")
     if action in ("help", "version"):
-        return Command(action, Options())
-    if unknown := [word.partition("=")[0] for word in rest if word.startswith("-") and word != "--"]:
-        flags = [f"--{name}" for name in (*DECLARATIONS, *old_options.RENAMED, "input_model", "output_dir")]
-        raise UsageError(f"There is no flag {unknown[0]}", did_you_mean(unknown[0], flags) or "See --help")
+        return Command(action, {}, {})
     models = given.pop("input_model", []) + [word for word in rest if word != "--"]
-    for name in _SWITCHES:
-        if not models and given.get(name, "true").lower() not in SWITCH_WORDS:  # as in --strict model.onnx
-            models, given[name] = [given[name]], "True"
-    folder, target = given.pop("output_dir", None), given.pop("output_model", None)
-    options = parse_options({name: ",".join(value) if name in _LISTS else value for name, value in given.items()})
-    if action != "convert":
-        return Command(action, options)
-    if not models:
-        raise UsageError("No model is given", "Name an ONNX file with --input_model, or see --help")
+    for name in (*_SWITCHES, "verify"):  # as in --strict model.onnx
+        word = given.get(name, "true")
+        if not models and action != "jobs" and word.lower() not in SWITCH_WORDS and not word.lower().endswith(".npz"):
+            models, given[name] = [word], "True"
+    if models:
+        given["input_model"] = models[0]
+    return Command(action, given, run, _mistake(action, given, run, models, rest))
+
+
+def _mistake(
+    action: str, given: dict[str, Any], run: dict[str, Any], models: list[str], rest: list[str]
+) -> UsageError | None:
+    if unknown := [word.partition("=")[0] for word in rest if word.startswith("-") and word != "--"]:
+        others = ("input_model", "output_dir", "inspect", "jobs", *_JOB_FLAGS)
+        flags = [f"--{name}" for name in (*DECLARATIONS, *CHECK_DECLARATIONS, *old_options.RENAMED, *others)]
+        return UsageError(f"There is no flag {unknown[0]}", did_you_mean(unknown[0], flags) or "See --help")
+    if action == "inspect" and (extra := [name for name in (*CHECK_DECLARATIONS, *run) if name in given | run]):
+        return UsageError(f"--inspect converts nothing, so it cannot be combined with --{extra[0]}")
+    if run and "jobs" not in run:
+        return UsageError(f"--{next(iter(run))} belongs to --jobs", "Give a job file, or leave it out")
+    if "workers" in run and "scheduler" in run:
+        return UsageError("--workers cannot be combined with --scheduler", "The cluster has its own workers")
+    if action == "jobs" and models:
+        return UsageError(f"--jobs cannot be combined with the model '{models[0]}'", "Add it to the job file")
+    if action in ("convert", "inspect") and not models:
+        return UsageError("No model is given", "Name an ONNX file with --input_model, or see --help")
     if len(models) > 1:
-        raise UsageError(
+        return UsageError(
             f"'{models[1]}' is neither a flag nor its value, and the model is '{models[0]}'",
             "Put a value that has spaces in quotes",
         )
-    model = Path(models[0])
-    return Command(action, options, model, xml_path(model, options.model_name, folder, target))
-
-
-def xml_path(model: Path, name: str | None, output_dir: str | None, output_model: str | None) -> Path:
-    """Where the IR goes, by Model Optimizer's flags or by ovc's."""
-    if output_model is not None and output_dir is not None:
-        raise UsageError("--output_model cannot be combined with --output_dir", "Give only one of them")
-    place = Path(output_model or output_dir or "").absolute()
-    if output_model and not output_model.endswith(("/", "\\")) and not place.is_dir():
-        return place if place.suffix.lower() == ".xml" else Path(f"{place}.xml")
-    return place / f"{name or model.stem}.xml"
+    return None
 
 
 def _tidied(arguments: Sequence[str]) -> list[str]:

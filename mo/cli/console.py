@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
 from mo.core.errors import ConversionError, Note
@@ -16,27 +17,51 @@ if TYPE_CHECKING:
 class Console:
     def __init__(self, options: Options) -> None:
         self._options = options
-        self._is_mid_line = False
 
     def options(self) -> None:
         if not self._options.silent:
             for name, value in self._options.changed().items():
                 self._say("[ INFO ] ", f"Option {name}: {value}", sys.stdout)
 
-    def progress(self, stage: str, done: float) -> None:
-        """Only a terminal's line is redrawn."""
-        if self._options.progress or self._options.stream_output:
-            redraws = sys.stdout.isatty() and not self._options.stream_output
-            line = f"Progress: [{'.' * round(20 * done):20}] {100 * done:6.2f}% done, {stage}"
-            print(f"\r{line:70}" if redraws else line, end="" if redraws else "\n", flush=True)
-            self._is_mid_line = redraws
+    @contextmanager
+    def progress(self) -> Iterator[Callable[[str, float], None]]:
+        """A bar on a terminal; elsewhere a line for each step, if that was asked for."""
+        options = self._options
+        if options.stream_output or (options.progress and not sys.stderr.isatty()):
+            yield lambda stage, done: print(
+                f"Progress: [{'.' * round(20 * done):20}] {100 * done:6.2f}% done, {stage}", flush=True
+            )
+        elif sys.stderr and sys.stderr.isatty():
+            from mo.cli.bar import progress_bar
+
+            with progress_bar(at_once=options.progress) as show:
+                yield show
+        else:
+            yield lambda stage, done: None
+
+    def lines(self, lines: Iterable[str]) -> None:
+        for line in lines:
+            self._say("", line, sys.stdout)
+
+    def check(self, text: str, passed: bool) -> None:
+        """The last line of `text` is the verdict."""
+        details, _, verdict = text.rpartition("\n")
+        self.lines([details] if details else [])
+        (self.success if passed else self.failure)(f"{verdict}.")
 
     def notes(self, notes: Iterable[Note]) -> None:
-        for note in notes if self._options.log_level != "CRITICAL" else ():
+        for note in notes:
             if note.level == "warning":
-                self._say("[ WARNING ]  ", str(note), sys.stderr)
-            else:
+                self.warning(str(note))
+            elif self._options.log_level != "CRITICAL":
                 self._say("[ INFO ] ", str(note), sys.stdout)
+
+    def warning(self, message: str) -> None:
+        if self._options.log_level != "CRITICAL":
+            self._say("[ WARNING ]  ", message, sys.stderr)
+
+    def failure(self, message: str) -> None:
+        self._say("[ ERROR ]  ", message, sys.stderr)
 
     def details(self, context: Context) -> None:
         if self._options.log_level in ("INFO", "DEBUG"):
@@ -64,12 +89,9 @@ class Console:
 
             for problem in error.problems:
                 traceback.print_exception(problem)
-        self._say("[ ERROR ]  ", str(error), sys.stderr)
+        self.failure(str(error))
 
     def _say(self, prefix: str, message: str, stream: TextIO) -> None:
-        if self._is_mid_line:
-            print(flush=True)
-            self._is_mid_line = False
         encoding = stream.encoding or "utf-8"
         for line in message.split("\n"):
             # Names come from the model: their control characters must not reach the terminal.

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from mo.api import IRModel, convert, convert_model
+from mo.core.checks import TIME_LIMIT
 from mo.core.context import Context
 from mo.core.errors import ConversionError, OutputError, UsageError, as_conversion_error
 from mo.front.onnx.reader import ModelSource
@@ -25,8 +26,6 @@ from mo.verification.locate import Tracer
 from mo.verification.result import Run, Verification
 from mo.verification.tolerance import Tolerance, usual_tolerance
 from mo.verification.trial import Case, Trial
-
-TIME_LIMIT = 600.0  # seconds for one run of one runtime
 
 
 def verify(
@@ -78,7 +77,7 @@ def _verify(
     outputs = [port.name for port in ir.outputs]
     cases = trial.cases(_candidates(ir, given), outputs, wanted=2)
     runs = trial.runs(ir, cases, outputs, tolerance)
-    result = Verification(trial.engine, *tolerance, tuple(runs), notes=tuple(_notes(cases, given is None)))
+    result = Verification(trial.engine, *tolerance, tuple(runs), notes=tuple(_notes(cases, tolerance, given is None)))
     case, run = next((pair for pair in zip(cases, runs) if not pair[1].ok), (cases[0], runs[0]))
     if not run.failure and (trace or not run.ok):
         try:
@@ -104,12 +103,12 @@ def _candidates(ir: IRModel, given: Tensors | None) -> Sequence[Tensors]:
     return samples.candidates(ir.graph, bindings, labels)
 
 
-def _notes(cases: Sequence[Case], generated: bool) -> Iterator[str]:
+def _notes(cases: Sequence[Case], tolerance: Tolerance, generated: bool) -> Iterator[str]:
     for name in cases[0].pieces[0]:
-        arrays = [piece[name] for case in cases for piece in case.pieces]
-        if not any(np.isfinite(array.astype(np.float64)).any() for array in arrays):
+        sizes = (np.abs(piece[name].astype(np.float64)) for case in cases for piece in case.pieces)
+        if not any(np.any((size > tolerance.atol) & np.isfinite(size)) for size in sizes):
             remedy = ": give real inputs with --verify inputs.npz" if generated else ""
-            yield f"The output '{name}' holds no finite number for these inputs, so it shows little{remedy}"
+            yield f"The output '{name}' holds no finite number above atol, so it shows little{remedy}"
 
 
 def _for_inner_tensors(usual: Tolerance, run: Run) -> Tolerance:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from mo.api import IRModel, convert
-from mo.back.naming import layer_names
+from mo.back.provenance import layers_by_source_node
 from mo.core.context import Context
 from mo.core.errors import ConversionError
 from mo.front.onnx.loader import SourceNode
@@ -24,10 +24,7 @@ _WINDOW_BYTES = 512 << 20  # of tensors that are compared in one run
 class Tracer:
     def __init__(self, trial: Trial, ir: IRModel, feeds: Tensors, tolerance: Tolerance) -> None:
         self._trial, self._ir, self._feeds, self._tolerance = trial, ir, feeds, tolerance
-        self._layers: dict[str, list[str]] = {}
-        for node, name in reversed(layer_names(ir.graph.nodes()).items()):
-            for origin in node.origins if node.inputs and node.outputs else ():
-                self._layers.setdefault((*origin.path, origin.name)[0], []).append(f"{name} ({node.op.type})")
+        self._layers = layers_by_source_node(ir.graph)
 
     def trace(self) -> Iterator[Step]:
         """Every tensor whose name is in the IR too, in the model's order."""
@@ -70,7 +67,7 @@ class Tracer:
             (run,) = self._trial.runs(ir, self._trial.cases([self._feeds], names), names, self._tolerance)
             for difference in run.outputs:
                 node = producers[difference.tensor]
-                yield Step(node.name, node.op, tuple(dict.fromkeys(self._layers.get(node.name, ())[::-1])), difference)
+                yield Step(node.name, node.op, tuple(self._layers.get(node.name, ())), difference)
 
     def _is_telling(self, name: str, value: Value | None) -> bool:
         if value is None or name in self._trial.random or not value.dtype.is_native:

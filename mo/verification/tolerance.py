@@ -34,7 +34,7 @@ class Tolerance(NamedTuple):
         gaps, sizes = np.abs(ours[finite] - theirs[finite]), np.abs(theirs[finite])
         scales = np.maximum(sizes, sizes.max(initial=0, where=sizes < _SENTINEL))
         if "float" in expected.dtype.name:
-            equal = np.all(gaps <= self.atol + self.rtol * scales)
+            equal = bool(np.all(gaps <= self.atol + self.rtol * scales))
         else:
             equal = np.array_equal(found.astype(expected.dtype), expected)
         relative = float(np.max(gaps / np.where(scales > 0, scales, 1), initial=0))

@@ -1,0 +1,54 @@
+"""Describes an ONNX model, and what of it cannot be converted."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from mo.api import convert
+from mo.core.context import Context
+from mo.core.errors import ConversionError
+from mo.front.onnx.loader import INITIALIZER, PLACEHOLDER, SourceGraph, protobuf2nx
+from mo.front.onnx.reader import load_onnx_model
+from mo.front.onnx.schema import pb
+from mo.front.onnx.types import DTYPE_OF_CODE, declared_sizes
+from mo.report.summary import layer_counts, typed_shape
+
+
+def inspection_lines(path: Path, context: Context) -> Iterator[str]:
+    model = load_onnx_model(path)
+    source, proto = protobuf2nx(model), model.proto
+    producer = f"{proto.producer_name} {proto.producer_version}".strip() or "an unknown tool"
+    yield f"Model: {path}, IR version {proto.ir_version}, made by {producer}"
+    yield "Opsets: " + ", ".join(f"{domain or 'ai.onnx'} {version}" for domain, version in source.opsets.items())
+    for title, names in (("Inputs:", [node.outputs[0] for node in source.inputs]), ("Outputs:", source.outputs)):
+        yield title
+        yield from (f"  {name} {_spelled(source.declared.get(name))}" for name in names)
+    counts = Counter(_operators(source))
+    yield f"Operations: {counts.total()}"
+    yield from (f"{count:8} {op}" for op, count in counts.most_common())
+    try:
+        ir = convert(model, context)
+    except ConversionError as error:
+        yield f"{'Unsupported' if error.kind == 'unsupported' else 'Does not convert'} for {context.target}:"
+        yield from (f"  {line}" for line in str(error).split("\n"))
+    else:
+        yield f"Converts for {context.target}, to {layer_counts(ir).total()} layers"
+
+
+def _operators(graph: SourceGraph) -> Iterator[str]:
+    for node in graph:
+        if node.op not in (INITIALIZER, PLACEHOLDER):
+            yield f"{node.domain}.{node.op}" if node.domain else node.op
+        for body in node.bodies.values():
+            yield from _operators(body)
+
+
+def _spelled(type: pb.TypeProto | None) -> str:
+    if type is None or not type.HasField("tensor_type"):
+        return ((type and type.WhichOneof("value")) or "undeclared").removesuffix("_type")
+    code, sizes = type.tensor_type.elem_type, declared_sizes(type)
+    names = {number: name.lower() for name, number in pb.TensorProto.DataType.items()}
+    element = DTYPE_OF_CODE[code].name if code in DTYPE_OF_CODE else names.get(code, "unknown")
+    return typed_shape(element, ["..."] if sizes is None else sizes)
