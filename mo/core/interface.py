@@ -23,12 +23,18 @@ class InputBinding(NamedTuple):
     value: Numbers | None = None  # flat; a frozen input is not an input of the IR
     batch_axis: int | None = None  # the axis that --batch set
     original_batch: int | None = None  # the fixed size that it replaced
-    source_layout: Axes | None = None  # one label for each axis
+    source_layout: Axes | None = None  # a label of its own for each axis; unnamed ones are "?0", "?1" and so on
     target_layout: Axes | None = None
-    channel_axis: int | None = None  # in the model's own layout
+    channel_axis: int | None = None  # in the model's own layout; None if nothing varies by channel
     reverses_channels: bool = False
     mean: tuple[float, ...] = ()
     scale: tuple[float, ...] = ()
+
+    @property
+    def is_adapted(self) -> bool:
+        """Whether anything lies between the IR's input and the model's."""
+        moves_axes = self.target_layout not in (None, self.source_layout)
+        return self.type != self.model_type or moves_axes or self.reverses_channels or bool(self.mean or self.scale)
 
 
 class OutputBinding(NamedTuple):

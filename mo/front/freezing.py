@@ -46,9 +46,7 @@ def _sizes_for(count: int, shape: Sizes) -> tuple[int, ...]:
 
 
 def _admits(size: Size, actual: int) -> bool:
-    if isinstance(size, Range):
-        return size.lower <= actual and (size.upper is None or actual <= size.upper)
-    return size == actual
+    return size.admits(actual) if isinstance(size, Range) else size == actual
 
 
 def _check_type(name: str, numbers: tuple[float, ...], dtype: dtypes.DType) -> None:

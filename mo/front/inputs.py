@@ -102,7 +102,7 @@ def _unknown(what: str, entry: Entry, example: str) -> ConversionError:
 
 
 def make_value(binding: InputBinding, shape: Sequence[Dim]) -> Value:
-    """The input as the model sees it. Any change of type or layout is put in front of it later."""
+    """The input as the model sees it, with no preprocessing in front."""
     dtype = dtypes.BY_NAME[binding.model_type]
     if binding.value is None:
         return current_builder().parameter(TensorType(dtype, tuple(shape)), binding.name)

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import functools
 import traceback
 import weakref
 from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, UnionType
 from typing import Any
 
 from mo.core.discover import definitions
 from mo.core.errors import ConversionError, InternalError, UsageError
 from mo.front.onnx.handler import Handler, handlers_in
-from mo.graph.node import Value
+from mo.front.onnx.intercept import surround
+from mo.graph.node import Node, Value
 from mo.graph.op import Op
 from mo.plugins.package import PrivatePackage
 from mo.rewrite.rule import Rule
@@ -38,10 +40,7 @@ def load_extension(extension: object, owner: object) -> tuple[list[Handler], lis
     for rule in rules:
         if not rule.roots or not all(isinstance(root, Op) for root in rule.roots):
             raise _misused(rule.function, "@rule(ops.add)")
-    return (
-        [Handler(_Guarded(h.function), h.op, h.domain, h.since, h.partial) for h in handlers],
-        [Rule(_Guarded(rule.function, may_decline=True), rule.roots, rule.slot) for rule in rules],
-    )
+    return [surround(handler, _guarded_extractor) for handler in handlers], list(map(_guarded_rule, rules))
 
 
 def _import(location: str, owner: object) -> list[ModuleType]:
@@ -91,33 +90,37 @@ def _misused(function: Callable[..., Any], example: str) -> UsageError:
     return UsageError(f"--extensions: the decorator of '{function.__name__}' has wrong arguments", f"Write {example}")
 
 
-class _Guarded:
-    """A user's function, with the same signature. A result that is no value would pass for an omitted operand."""
+def _guarded(function: Callable[..., Any], /, *operands: Any, **attributes: Any) -> Any:
+    try:
+        return function(*operands, **attributes)
+    except ConversionError:
+        raise
+    except (Exception, SystemExit) as error:
+        detail = _describe(error, Path(function.__code__.co_filename))
+        raise InternalError(
+            f"The extension's function '{function.__name__}' failed: {detail}", "--log_level DEBUG shows the traceback"
+        ) from error
 
-    def __init__(self, function: Callable[..., Any], may_decline: bool = False) -> None:
-        self._function = function
-        self._may_decline = may_decline
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._function, name)
+def _guarded_extractor(function: Callable[..., Any], /, *inputs: Any, **attributes: Any) -> Any:
+    """A None would pass for an omitted operand further on."""
+    return _checked(_guarded(function, *inputs, **attributes), function, Value)
 
-    @property
-    def __annotations__(self) -> dict[str, Any]:  # type: ignore[override]
-        return self._function.__annotations__
 
-    def __call__(self, *operands: Any, **attributes: Any) -> Any:
-        culprit = f"The extension's function '{self._function.__name__}'"
-        try:
-            result = self._function(*operands, **attributes)
-        except ConversionError:
-            raise
-        except (Exception, SystemExit) as error:
-            detail = _describe(error, Path(self._function.__code__.co_filename))
-            raise InternalError(f"{culprit} failed: {detail}", "--log_level DEBUG shows the traceback") from error
-        for item in result if isinstance(result, list | tuple) else [result]:
-            if not isinstance(item, Value) and not (item is None and self._may_decline):
-                raise InternalError(
-                    f"{culprit} returned {'None' if item is None else f'a {type(item).__name__}'}, not a value",
-                    "Return what the functions of ops give; ops.const makes a value of an array",
-                )
-        return result
+def _guarded_rule(rule: Rule) -> Rule:
+    @functools.wraps(rule.function)
+    def function(node: Node) -> Any:
+        return _checked(_guarded(rule.function, node), rule.function, Value | None)
+
+    return Rule(function, rule.roots, rule.slot)
+
+
+def _checked(result: object, function: Callable[..., Any], allowed: type | UnionType) -> Any:
+    for item in result if isinstance(result, list | tuple) else [result]:
+        if not isinstance(item, allowed):
+            found = "None" if item is None else f"a {type(item).__name__}"
+            raise InternalError(
+                f"The extension's function '{function.__name__}' returned {found}, not a value",
+                "Return what the functions of ops give; ops.const makes a value of an array",
+            )
+    return result

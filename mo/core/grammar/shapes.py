@@ -16,6 +16,9 @@ class Range(NamedTuple):
     lower: int = 0
     upper: int | None = None
 
+    def admits(self, size: int) -> bool:
+        return self.lower <= size and (self.upper is None or size <= self.upper)
+
 
 Size: TypeAlias = int | Range
 Sizes: TypeAlias = tuple[Size, ...]

@@ -1,37 +1,66 @@
-"""The model's inputs and outputs: from their ONNX declarations and the options to Parameter and Result nodes."""
+"""The model's inputs and outputs: from their ONNX declarations and the options to Parameter and Result nodes.
+
+What only an option needs is imported only with it, which keeps a plain conversion's start short.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from mo.core.context import Context
-from mo.core.errors import ConversionError, InvalidModelError, UnsupportedError, combined
+from mo.core.errors import InvalidModelError, UnsupportedError, UsageError
+from mo.core.grammar.basic import quoted
 from mo.core.interface import InputBinding, Interface, OutputBinding
-from mo.front.inputs import Entry, Known, bind, check_dimension_names, declared, inferred, make_shape, make_value
+from mo.front.binding import Binder
+from mo.front.inputs import Entry, check_dimension_names, make_shape, make_value
 from mo.front.onnx.extractor import Extractor
-from mo.front.onnx.loader import SourceGraph, SourceNode
+from mo.front.onnx.loader import SourceGraph
 from mo.front.onnx.lower import Lowering
+from mo.front.preprocess.layers import adapted_input, add_adapted_output
+from mo.front.preprocess.layouts import fitted, with_layouts
+from mo.front.state import stateful
+from mo.front.state.stateful import State
 from mo.graph.builder import building
 from mo.graph.graph import Graph
 from mo.graph.node import Value
 
+Extractors = Mapping[str, Extractor]
 
-def lower_model(source: SourceGraph, extractors: Mapping[str, Extractor], context: Context) -> tuple[Graph, Interface]:
+
+def lower_model(source: SourceGraph, extractors: Extractors, context: Context) -> tuple[Graph, Interface]:
+    inputs, outputs = _bind(source, extractors, context)
+    if context.options.batch:
+        from mo.front.batch.follow import follow_batch
+
+        extractors = follow_batch(source, inputs, extractors, context)
+    transforms = {transform.name: transform for transform in context.options.transform}
+    states: list[State] = []
+    if transform := transforms.get("MakeStateful"):
+        states = stateful.find_states(transform.param_res_names, inputs, outputs)
+    carried: list[str] = []
+    if transform := transforms.get("LowLatency2"):
+        from mo.front.state.low_latency import LowLatency
+
+        extractors = LowLatency(transform.use_const_initializer, carried).extractors(extractors)
+
+    graph = Graph(context)
+    with building(graph):
+        values = _add_inputs(source, inputs, states, context)
+        results = Lowering(source.model, extractors).lower(source, [values[binding.name] for binding in inputs])
+        outputs = _add_outputs(outputs, results, {state.output: (state, values[state.input]) for state in states})
+    graph.erase_dead()
+    if "LowLatency2" in transforms and not carried:
+        context.warn("LowLatency2 has no effect: the model has no recurrent layer, and no loop that carries a value")
+    if variables := [*(state.name for state in states), *carried]:
+        context.inform(f"The IR keeps these states: {quoted(variables)}")
+    return graph, Interface(tuple(inputs), tuple(outputs), tuple(variables))
+
+
+def _bind(
+    source: SourceGraph, extractors: Extractors, context: Context
+) -> tuple[list[InputBinding], list[OutputBinding]]:
+    """Cuts `source`, and settles what the options say of each input and output."""
     options = context.options
-    pending = (
-        "batch",
-        "mean_values",
-        "scale_values",
-        "scale",
-        "reverse_input_channels",
-        "layout",
-        "source_layout",
-        "target_layout",
-        "transform",
-    )
-    if any(getattr(options, name) for name in pending) or any(spec.type for spec in options.input):
-        raise UnsupportedError("--batch, preprocessing and --transform are not implemented")
     own_inputs = [Entry(node, node.outputs[0]) for node in source.inputs]
     entries, outputs = own_inputs, list(map(OutputBinding, source.outputs))
     if options.input or options.input_shape or options.output or options.freeze_placeholder_with_value:
@@ -41,59 +70,55 @@ def lower_model(source: SourceGraph, extractors: Mapping[str, Extractor], contex
     if not outputs:
         raise InvalidModelError("The model has no outputs", "Name some with --output")
     check_dimension_names(source, [entry.tensor for entry in own_inputs + entries], dict(options.dims))
-    inputs = _Binder(source, own_inputs + entries, extractors, context).bind_all()
+    inputs = Binder(source, own_inputs + entries, extractors, context).bind_all()
+    inputs, outputs = with_layouts(inputs, outputs, options)
+    if options.batch:
+        from mo.front.batch.inputs import with_batch
 
-    graph = Graph(context)
-    with building(graph) as builder:
-        values = [make_value(binding, make_shape(source, binding, context.static_shapes)) for binding in inputs]
-        for name, value in zip(source.outputs, Lowering(source.model, extractors).lower(source, values)):
-            if not isinstance(value, Value):
-                raise UnsupportedError(f"The output '{name}' is not a tensor", "Choose tensors with --output")
-            builder.result(value, name)
-    graph.erase_dead()
-    return graph, Interface(tuple(inputs), tuple(outputs))
+        inputs = with_batch(inputs, options.batch)
+    if options.mean_values or options.scale_values or options.scale or options.reverse_input_channels:
+        from mo.front.preprocess.channels import with_channels
+
+        convolved = {node.inputs[0] for node in source if node.op in ("Conv", "ConvTranspose") and node.inputs}
+        inputs = with_channels(inputs, convolved, context)
+    for binding in inputs:
+        if binding.is_adapted and binding.name in source.outputs:
+            raise UsageError(
+                f"'{binding.name}' is an output too, and one name cannot stand before and after its preprocessing",
+                "Leave it out of the outputs with --output",
+            )
+    return inputs, outputs
 
 
-class _Binder:
-    """What the user leaves open at a cut comes from lowering what lies before it, or else from declared types."""
+def _add_inputs(
+    source: SourceGraph, inputs: Sequence[InputBinding], states: Sequence[State], context: Context
+) -> dict[str, Value]:
+    """Each input as the model sees it, by name."""
+    shapes = {binding.name: make_shape(source, binding, context.static_shapes) for binding in inputs}
+    kept = {state.input: state for state in states}
+    values = {
+        binding.name: (adapted_input if binding.value is None else make_value)(binding, shapes[binding.name])
+        for binding in inputs
+        if binding.name not in kept
+    }
+    fed = list(values.values())
+    for binding in inputs:
+        if state := kept.get(binding.name):
+            values[binding.name] = stateful.read(state, binding, shapes[binding.name], fed)
+    return values
 
-    def __init__(
-        self, source: SourceGraph, entries: Sequence[Entry], extractors: Mapping[str, Extractor], context: Context
-    ) -> None:
-        self._source, self._extractors, self._options = source, extractors, context.options
-        self._entries = {entry.node: entry for entry in entries}
-        self._bound: dict[SourceNode, InputBinding] = {}
 
-    def bind_all(self) -> list[InputBinding]:
-        errors = []
-        for node in self._source.inputs:
-            try:
-                self._bind(node)
-            except ConversionError as error:
-                errors.append(error if node.outputs[0] in error.message else error.locate(node.origin))
-        if errors:
-            raise combined(errors)
-        return [self._bound[node] for node in self._source.inputs]
-
-    def _bind(self, node: SourceNode) -> InputBinding:
-        if node not in self._bound:
-            entry = self._entries[node]
-            known = self._lowered(entry.upstream) if entry.upstream else None
-            if known is None:
-                known = declared(self._source, entry.tensor, dict(self._options.dims))
-                if entry.upstream and entry.spec.shape is not None:  # inner declarations may be stale
-                    known = known._replace(shape=None)
-            self._bound[node] = bind(entry, known)
-        return self._bound[node]
-
-    def _lowered(self, tensor: str) -> Known | None:
-        """In a graph and a context of its own, so that nothing that is cut away leaves a trace."""
-        try:
-            part = self._source.part([tensor])
-            inputs = [self._bind(node) for node in part.inputs]
-            with building(Graph(Context(replace(self._options, strict=False)))):
-                values = [make_value(binding, make_shape(part, binding, static=True)) for binding in inputs]
-                (value,) = Lowering(part.model, self._extractors).lower(part, values)
-        except ConversionError:
-            return None
-        return inferred(value) if isinstance(value, Value) else None
+def _add_outputs(
+    outputs: Sequence[OutputBinding], results: Sequence[object], states: Mapping[str, tuple[State, Value]]
+) -> list[OutputBinding]:
+    """`states` has, for an output's name, the variable that it sets and what was read from that."""
+    added = []
+    for binding, value in zip(outputs, results):
+        if not isinstance(value, Value):
+            raise UnsupportedError(f"The output '{binding.name}' is not a tensor", "Choose tensors with --output")
+        added.append(binding._replace(**fitted(binding, value.rank)))
+        if binding.name in states:
+            stateful.write(*states[binding.name], value)
+        else:
+            add_adapted_output(added[-1], value)
+    return added

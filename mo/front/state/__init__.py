@@ -1,0 +1,1 @@
+"""--transform: tensors that the IR keeps from one inference to the next."""
