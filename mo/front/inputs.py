@@ -9,12 +9,13 @@ from typing import NamedTuple
 from mo.core import dim as dims
 from mo.core import dtype as dtypes
 from mo.core.dim import Dim
-from mo.core.errors import ConversionError, UnsupportedError, UsageError, did_you_mean
+from mo.core.errors import ConversionError, UsageError, did_you_mean
 from mo.core.grammar.basic import quoted
 from mo.core.grammar.inputs import InputSpec
 from mo.core.grammar.shapes import Range, Size, Sizes, spell
 from mo.core.interface import InputBinding
 from mo.core.shape import TensorType
+from mo.front.onnx.boundary import not_a_tensor
 from mo.front.onnx.loader import SourceGraph, SourceNode
 from mo.front.onnx.types import declared_sizes, dtype_of
 from mo.graph.builder import current_builder
@@ -48,7 +49,7 @@ def declared(source: SourceGraph, tensor: str, named_sizes: Mapping[str, Size]) 
     if proto is None or not proto.WhichOneof("value"):
         return Known()
     if not proto.HasField("tensor_type"):
-        raise UnsupportedError(f"The input '{tensor}' is not a tensor", "Cut it off with --input")
+        raise not_a_tensor(tensor, proto)
     code, sizes = proto.tensor_type.elem_type, declared_sizes(proto)
     shape = [named_sizes.get(size, Range()) if isinstance(size, str) else size or Range() for size in sizes or ()]
     return Known(dtype_of(code).name if code else None, None if sizes is None else tuple(shape))

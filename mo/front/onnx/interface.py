@@ -13,7 +13,9 @@ from mo.core.grammar.basic import quoted
 from mo.core.interface import InputBinding, Interface, OutputBinding
 from mo.front.binding import Binder
 from mo.front.inputs import Entry, check_dimension_names, make_shape, make_value
+from mo.front.onnx import boundary
 from mo.front.onnx.extractor import Extractor
+from mo.front.onnx.items import Item
 from mo.front.onnx.loader import SourceGraph
 from mo.front.onnx.lower import Lowering
 from mo.front.preprocess.layers import adapted_input, add_adapted_output
@@ -47,7 +49,8 @@ def lower_model(source: SourceGraph, extractors: Extractors, context: Context) -
     with building(graph):
         values = _add_inputs(source, inputs, states, context)
         results = Lowering(source.model, extractors).lower(source, [values[binding.name] for binding in inputs])
-        outputs = _add_outputs(outputs, results, {state.output: (state, values[state.input]) for state in states})
+        read = {state.output: (state, values[state.input]) for state in states}
+        outputs = _add_outputs(source, outputs, results, read)
     graph.erase_dead()
     if "LowLatency2" in transforms and not carried:
         context.warn("LowLatency2 has no effect: the model has no recurrent layer, and no loop that carries a value")
@@ -61,6 +64,7 @@ def _bind(
 ) -> tuple[list[InputBinding], list[OutputBinding]]:
     """Cuts `source`, and settles what the options say of each input and output."""
     options = context.options
+    boundary.number_inputs(source, {spec.name for spec in options.input})
     own_inputs = [Entry(node, node.outputs[0]) for node in source.inputs]
     entries, outputs = own_inputs, list(map(OutputBinding, source.outputs))
     if options.input or options.input_shape or options.output or options.freeze_placeholder_with_value:
@@ -109,16 +113,20 @@ def _add_inputs(
 
 
 def _add_outputs(
-    outputs: Sequence[OutputBinding], results: Sequence[object], states: Mapping[str, tuple[State, Value]]
+    source: SourceGraph,
+    outputs: Sequence[OutputBinding],
+    results: Sequence[Item],
+    states: Mapping[str, tuple[State, Value]],
 ) -> list[OutputBinding]:
     """`states` has, for an output's name, the variable that it sets and what was read from that."""
     added = []
-    for binding, value in zip(outputs, results):
-        if not isinstance(value, Value):
-            raise UnsupportedError(f"The output '{binding.name}' is not a tensor", "Choose tensors with --output")
-        added.append(binding._replace(**fitted(binding, value.rank)))
-        if binding.name in states:
-            stateful.write(*states[binding.name], value)
-        else:
-            add_adapted_output(added[-1], value)
+    for binding, item in zip(outputs, results):
+        if binding.name in states and not isinstance(item, Value):
+            raise UnsupportedError(f"The output '{binding.name}' is not a tensor, and so cannot be a state")
+        for name, value in boundary.output_tensors(source, binding.name, item):
+            added.append(binding._replace(name=name, **fitted(binding, value.rank)))
+            if name in states:
+                stateful.write(*states[name], value)
+            else:
+                add_adapted_output(added[-1], value)
     return added

@@ -7,7 +7,6 @@ from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
 from mo.graph.node import Value
 
-
 _REDUCTIONS = {
     "ReduceMean": ops.reduce_mean, "ReduceSum": ops.reduce_sum, "ReduceProd": ops.reduce_prod,
     "ReduceMax": ops.reduce_max, "ReduceMin": ops.reduce_min, "ReduceL1": ops.reduce_l1, "ReduceL2": ops.reduce_l2,
