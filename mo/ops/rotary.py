@@ -1,4 +1,4 @@
-"""Rotary position embedding, spelled so that the plugins run it as their RoPE kernel."""
+"""Rotary position embedding, in halves spelled so that the plugins run it as their RoPE kernel."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ from mo.core.errors import InvalidModelError
 from mo.core.shape import compatible, spell
 from mo.graph.node import Value
 from mo.ops.indexing import gather
-from mo.ops.movement import concat, reshape, unsqueeze
-from mo.ops.slicing import split, split_evenly
+from mo.ops.movement import concat, unsqueeze
+from mo.ops.slicing import split
 
 
 def rotate_heads(x: Value, cos: Value, sin: Value, width: int, *, interleaved: bool) -> Value:
@@ -37,8 +37,8 @@ def rotate_halves(x: Value, cos: Value, sin: Value) -> Value:
 
 
 def rotate_neighbours(x: Value, cos: Value, sin: Value) -> Value:
-    width = int(x.static_dim(3))
-    twice = [place // 2 for place in range(width)]
-    even, odd = split_evenly(reshape(x, [0, 0, 0, width // 2, 2], special_zero=True), -1, num_splits=2)
-    turned = reshape(concat(odd * -1, even, axis=-1), [0, 0, 0, width], special_zero=True)
-    return x * gather(cos, twice, 3) + turned * gather(sin, twice, 3)
+    """Not in the spelling of the CPU's kernel for neighbours, which reads outside its operands."""
+    places = range(int(x.static_dim(3)))
+    pairs, partners = [place // 2 for place in places], [place ^ 1 for place in places]
+    signs = [1 if place % 2 else -1 for place in places]
+    return x * gather(cos, pairs, 3) + gather(x, partners, 3) * (gather(sin, pairs, 3) * signs)
