@@ -7,6 +7,7 @@ from mo.ops.elementwise import *
 from mo.ops.heads import *
 from mo.ops.image import *
 from mo.ops.indexing import *
+from mo.ops.integers import *
 from mo.ops.linear import *
 from mo.ops.movement import *
 from mo.ops.normalization import *

@@ -45,7 +45,7 @@ def lrn(x: Value, axes: Ints, *, alpha: float, beta: float, bias: float, size: i
 
 def widened(x: Value) -> Value:
     """A narrow float as f32, in which sums of squares do not overflow."""
-    return cast(x, f32) if x.dtype.bits < 32 else x
+    return cast(x, f32) if x.dtype.is_float and x.dtype.bits < 32 else x
 
 
 def layer_norm(x: Value, axes: Sequence[int], epsilon: float) -> Value:

@@ -2,20 +2,86 @@
 
 from __future__ import annotations
 
+import math
+from typing import Literal
+
+import numpy as np
+
 from mo import ops
-from mo.core.errors import UnsupportedError
+from mo.core.dtype import DType, boolean, f4e2m1, f8e8m0, f32, f64, i32
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.types import CODE_OF_DTYPE, dtype_of
 from mo.graph.node import Value
+from mo.graph.op import PARAMETER
+
+RoundMode = Literal["up", "down", "nearest"]
+_PARTIAL = "no strings, FNUZ or 6-bit float types"
 
 
-@extractor("Cast")
-def cast(x: Value, *, to: int | str, saturate: int = 1, round_mode: str = "up") -> Value:
-    if (dtype := dtype_of(to)).is_float and dtype.bits <= 8:
-        raise UnsupportedError(f"A cast to {dtype} is not implemented")
-    return ops.cast(x, dtype)
+@extractor("Cast", partial=_PARTIAL)
+def cast(x: Value, *, to: int | str, saturate: int = 1, round_mode: RoundMode = "up") -> Value:
+    dtype = dtype_of(to)
+    if dtype is x.dtype:
+        return x
+    if x.dtype.is_float and x.dtype.bits <= 8 and not (dtype.is_float and dtype.bits > 8):
+        x = ops.cast(x, f32)
+    if dtype is boolean:
+        return ops.not_equal(x, 0) if x.dtype.is_float else ops.cast(x, boolean)  # Convert makes NaN false
+    if dtype.is_integer:
+        return _to_integer(x, dtype)
+    if dtype is f8e8m0:
+        return ops.cast(_power_of_two(ops.cast(x, f32), round_mode, bool(saturate)), dtype)
+    if dtype.bits <= 8:
+        return ops.cast(_saturated(x, dtype) if saturate and dtype is not f4e2m1 else ops.cast(x, f32), dtype)
+    return ops.cast(with_infinities(x), dtype)
 
 
-@extractor("CastLike", since=15)
-def cast_like(x: Value, like: Value, *, saturate: int = 1, round_mode: str = "up") -> Value:
+@extractor("CastLike", since=15, partial=_PARTIAL)
+def cast_like(x: Value, like: Value, *, saturate: int = 1, round_mode: RoundMode = "up") -> Value:
     return cast(x, to=CODE_OF_DTYPE[like.dtype], saturate=saturate, round_mode=round_mode)
+
+
+def with_infinities(x: Value) -> Value:
+    """The runtime clamps a model's f64 input to the range of f32. This makes the clamped values overflow again."""
+    if x.dtype is not f64 or x.op is not PARAMETER or x.node.graph is None or x.node.graph.parent is not None:
+        return x
+    return x * ops.select(ops.absolute(x) < f32.limits[1], ops.const(1, f64), math.inf)
+
+
+def _to_integer(x: Value, dtype: DType) -> Value:
+    if not x.dtype.is_float:
+        return ops.narrowed(x, dtype)
+    if not dtype.is_packed:
+        return ops.cast(x, dtype)
+    whole, (least, greatest) = ops.cast(x, i32), dtype.limits
+    # ONNX leaves the result open for a float that is out of range, and its reference gives 0.
+    return ops.cast(ops.select((whole >= least) & (whole <= greatest), whole, 0), dtype)
+
+
+def _saturated(x: Value, dtype: DType) -> Value:
+    """Not by Clamp, which would not keep NaN."""
+    x, (least, greatest) = ops.cast(x, f32), dtype.limits
+    return ops.select(x < least, least, ops.select(ops.less(greatest, x), greatest, x))
+
+
+def exponent_of(x: Value) -> Value:
+    """`floor(log2(x))` as i32, exactly, for f32 values from 2**-126 on. Smaller ones give -127."""
+    guess = ops.cast(ops.round_to_even(ops.clamp(ops.log(x) * (1 / math.log(2)), min=-126, max=127)), i32)
+    return guess - ops.cast(x < two_to_the(guess), i32)
+
+
+def two_to_the(exponent: Value) -> Value:
+    """From -127 to 127. The runtime's Power need not be exact, so look it up."""
+    return ops.gather(np.ldexp(np.float32(1), np.arange(-127, 128)), exponent + 127, 0)
+
+
+def _power_of_two(x: Value, mode: RoundMode, saturate: bool) -> Value:
+    """The runtime's Convert has only one way to round, so give it values that need none."""
+    exponent = exponent_of(x)
+    if mode != "down":
+        below = two_to_the(exponent)
+        exponent = exponent + ops.cast(below < x if mode == "up" else below * 1.5 <= x, i32)
+    rounded = two_to_the(ops.minimum(exponent, 127))
+    if saturate:
+        return ops.select(ops.is_nan(x), x, rounded)
+    return ops.select(ops.less(0, x) & (x < math.inf) & (exponent <= 127), rounded, math.nan)

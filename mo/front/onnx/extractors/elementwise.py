@@ -2,24 +2,69 @@
 
 from __future__ import annotations
 
-from functools import reduce
+import math
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
 
 from mo import ops
+from mo.core.dtype import f32
+from mo.core.errors import InvalidModelError
+from mo.core.shape import merge_shapes
+from mo.front.onnx.extractors.cast import with_infinities
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
 from mo.graph.node import Value
 
-_UNARY = {
-    "Abs": ops.absolute, "Ceil": ops.ceiling, "Cos": ops.cos, "Erf": ops.erf, "Exp": ops.exp, "Floor": ops.floor,
-    "Log": ops.log, "Neg": ops.negative, "Not": ops.logical_not, "Relu": ops.relu, "Sigmoid": ops.sigmoid,
-    "Sin": ops.sin, "Sqrt": ops.sqrt, "Tanh": ops.tanh, "IsNaN": ops.is_nan, "Acos": ops.acos, "Acosh": ops.acosh,
-    "Asin": ops.asin, "Asinh": ops.asinh, "Atan": ops.atan, "Atanh": ops.atanh, "Cosh": ops.cosh, "Sinh": ops.sinh,
-    "Tan": ops.tan, "Round": ops.round_to_even, "Sign": ops.sign, "Softplus": ops.softplus, "Mish": ops.mish,
-    "Softsign": ops.softsign, "HardSwish": ops.hswish, "BitwiseNot": ops.bitwise_not,
+_MOST_MULTIPLIED = 64  # as an exponent; past it, every integer but 0 and ±1 overflows
+
+
+def _relu(x: Value) -> Value:
+    return ops.relu(x) if x.dtype.is_float else ops.maximum(x, 0)
+
+
+def _divide(a: Value, b: Value) -> Value:
+    return a / b if a.dtype.is_float else ops.divided(a, b)
+
+
+def _greater(a: Value, b: Value) -> Value:
+    """The runtime holds NaN to be greater than everything, but rightly not to be less."""
+    return b < a if a.dtype.is_float else a > b
+
+
+def _greater_or_equal(a: Value, b: Value) -> Value:
+    return b <= a if a.dtype.is_float else a >= b
+
+
+def _power(x: Value, exponent: Value) -> Value:
+    times = exponent.scalar()
+    if x.dtype.is_integer and times in range(1, _MOST_MULTIPLIED):
+        return ops.with_rank(_multiplied(x, int(times)), max(x.rank, exponent.rank))
+    real = f32 if x.dtype.is_integer or (x.dtype.bits < 32 and exponent.dtype is not x.dtype) else x.dtype
+    return ops.cast(ops.power(ops.cast(x, real), ops.cast(exponent, real)), x.dtype)
+
+
+def _multiplied(x: Value, times: int) -> Value:
+    """A power by squaring, which is exact where the runtime's, in f32, is not."""
+    if times == 1:
+        return x
+    even = _multiplied(x * x, times // 2)
+    return even * x if times % 2 else even
+
+
+_UNARY: dict[str, Callable[[Value], Value]] = {
+    "Ceil": ops.ceiling, "Cos": ops.cos, "Erf": ops.erf, "Exp": ops.exp, "Floor": ops.floor, "Log": ops.log,
+    "Not": ops.logical_not, "Relu": _relu, "Sigmoid": ops.sigmoid, "Sin": ops.sin, "Sqrt": ops.sqrt,
+    "Tanh": ops.tanh, "IsNaN": ops.is_nan, "Acos": ops.acos, "Acosh": ops.acosh, "Asin": ops.asin,
+    "Asinh": ops.asinh, "Atan": ops.atan, "Atanh": ops.atanh, "Cosh": ops.cosh, "Sinh": ops.sinh, "Tan": ops.tan,
+    "Round": ops.round_to_even, "Sign": ops.sign, "Softplus": ops.softplus, "Mish": ops.mish,
+    "Softsign": ops.softsign, "HardSwish": ops.hswish,
+    "Abs": partial(ops.wrapping, ops.absolute), "Neg": partial(ops.wrapping, ops.negative),
 }  # fmt: skip
-_BINARY = {
-    "Add": ops.add, "Sub": ops.subtract, "Mul": ops.multiply, "Div": ops.divide, "Equal": ops.equal,
-    "Less": ops.less, "LessOrEqual": ops.less_equal, "Greater": ops.greater, "GreaterOrEqual": ops.greater_equal,
+_BINARY: dict[str, Callable[[Value, Value], Value]] = {
+    "Add": partial(ops.wrapping, ops.add), "Sub": partial(ops.wrapping, ops.subtract),
+    "Mul": partial(ops.wrapping, ops.multiply), "Div": _divide, "Pow": _power,
+    "Equal": ops.equal, "Less": ops.less, "LessOrEqual": ops.less_equal,
+    "Greater": _greater, "GreaterOrEqual": _greater_or_equal,
     "And": ops.logical_and, "Or": ops.logical_or, "Xor": ops.logical_xor,
 }  # fmt: skip
 
@@ -34,14 +79,28 @@ def binary(a: Value, b: Value, *, node: SourceNode) -> Value:
     return _BINARY[node.op](a, b)
 
 
-@extractor("Pow", since=7)
-def power(x: Value, exponent: Value) -> Value:
-    return ops.power(x, ops.cast(exponent, x.dtype))
+@extractor(*(name for name in _BINARY if not name.endswith("OrEqual")))
+def binary_by_axis(a: Value, b: Value, *, axis: int | None = None, broadcast: int = 0, node: SourceNode) -> Value:
+    """Before opset 7 only `b` broadcasts, and only if asked to: its axes line up with those of `a` from `axis` on."""
+    if not broadcast:
+        merge_shapes(a.shape, b.shape)
+    elif axis is not None and b.size != 1:
+        if (spare := a.rank - a.axis(axis) - b.rank) < 0:
+            raise InvalidModelError(f"An operand of rank {b.rank} does not fit from axis {axis} of rank {a.rank}")
+        b = ops.unsqueeze(b, list(range(b.rank, b.rank + spare)))
+    return binary(a, b, node=node)
 
 
 @extractor("Mod", since=10)
 def mod(a: Value, b: Value, *, fmod: int = 0) -> Value:
-    return ops.truncated_mod(a, b) if fmod else a % b
+    if not a.dtype.is_float:
+        return ops.remainder(a, b, floored=not fmod)
+    rest = ops.truncated_mod(a, b) if fmod else a % b
+    if b.tensor and math.isfinite(ops.magnitude(b.tensor)):
+        return rest
+    # The runtime takes a - 0 * b for an infinite divisor, which is NaN.
+    whole = a if fmod else ops.select(ops.sign(a) * ops.sign(b) < 0, b, a)
+    return ops.select(is_inf(b) & ~is_inf(a), whole, rest)
 
 
 @extractor("Max", "Min", "Sum")
@@ -49,9 +108,36 @@ def variadic(first: Value, *others: Value, node: SourceNode) -> Value:
     return reduce({"Max": ops.maximum, "Min": ops.minimum, "Sum": ops.add}[node.op], others, first)
 
 
+@extractor("Mean")
+def mean(first: Value, *others: Value) -> Value:
+    total = reduce(ops.add, map(ops.widened, others), ops.widened(first))
+    return ops.cast(total / (1 + len(others)), first.dtype)
+
+
 @extractor("Reciprocal")
 def reciprocal(x: Value) -> Value:
     return 1 / x
+
+
+def _series(x: Value, coefficients: Sequence[float]) -> Value:
+    """The polynomial with these coefficients, the constant one first."""
+    return reduce(lambda total, c: total * x + c, reversed(coefficients[:-1]), ops.const(coefficients[-1], x.dtype))
+
+
+@extractor("Log1p", since=29)
+def log1p(x: Value) -> Value:
+    """Near 0, where 1 + x would lose x, it is the series of 2 * atanh(x / (2 + x))."""
+    wide = ops.widened(x)
+    ratio = wide / (wide + 2)
+    near = ratio * _series(ratio * ratio, [2 / odd for odd in (1, 3, 5, 7, 9)])
+    return ops.cast(ops.select(ops.absolute(wide) < 0.25, near, ops.log(wide + 1)), x.dtype)
+
+
+@extractor("Expm1", since=29)
+def expm1(x: Value) -> Value:
+    wide = ops.widened(x)
+    near = wide * _series(wide, [1 / math.factorial(n) for n in range(1, 9)])
+    return ops.cast(ops.select(ops.less(0.5, ops.absolute(wide)), ops.exp(wide) - 1, near), x.dtype)
 
 
 @extractor("Where", since=9)
@@ -61,12 +147,16 @@ def where(condition: Value, then: Value, otherwise: Value) -> Value:
 
 @extractor("IsInf", since=10)
 def is_inf(x: Value, *, detect_negative: int = 1, detect_positive: int = 1) -> Value:
-    return ops.is_inf(x, detect_negative=bool(detect_negative), detect_positive=bool(detect_positive))
+    return ops.is_inf(with_infinities(x), detect_negative=bool(detect_negative), detect_positive=bool(detect_positive))
 
 
 @extractor("Clip")
 def clip(x: Value, min: Value | None = None, max: Value | None = None) -> Value:
-    if min is not None and max is not None and min.is_constant and max.is_constant and x.dtype.is_float:
-        return ops.clamp(x, min=min.scalar(), max=max.scalar())
-    x = x if min is None else ops.maximum(x, ops.cast(min, x.dtype))
-    return x if max is None else ops.minimum(x, ops.cast(max, x.dtype))
+    """If the bounds cross, the upper one wins."""
+    low, high = (None if bound is None else ops.cast(ops.as_scalar(bound), x.dtype) for bound in (min, max))
+    if x.dtype.is_float and low is not None and high is not None and low.is_constant and high.is_constant:
+        least, greatest = float(low.scalar()), float(high.scalar())
+        if f32.limits[0] <= least <= greatest <= f32.limits[1]:
+            return ops.clamp(x, min=least, max=greatest)
+    x = x if low is None else ops.maximum(x, low)
+    return x if high is None else ops.minimum(x, high)

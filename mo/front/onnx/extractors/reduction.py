@@ -2,26 +2,84 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from mo import ops
+from mo.core.dtype import boolean, f32, i64
+from mo.front.onnx.extractors.shape import is_among, keep_axes, required_rank
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
 from mo.graph.node import Value
+from mo.graph.op import Op
 
-_REDUCTIONS = {
-    "ReduceMean": ops.reduce_mean, "ReduceSum": ops.reduce_sum, "ReduceProd": ops.reduce_prod,
-    "ReduceMax": ops.reduce_max, "ReduceMin": ops.reduce_min, "ReduceL1": ops.reduce_l1, "ReduceL2": ops.reduce_l2,
-}  # fmt: skip
+Reduction = Callable[[Value, list[int], bool], Value]
+
+
+def _plain(operation: Op[Value], unreduced: Callable[[Value], Value] = lambda x: x) -> Reduction:
+    return lambda x, axes, keep: operation(x, axes, keep_dims=keep) if axes else unreduced(x)
+
+
+def _extreme(of_numbers: Op[Value], of_truths: Op[Value]) -> Reduction:
+    return lambda x, axes, keep: _plain(of_truths if x.dtype is boolean else of_numbers)(x, axes, keep)
+
+
+def _in_floats(reduction: Reduction) -> Reduction:
+    """In at least 32 bits, since the sum on the way can be far greater than the result."""
+    return lambda x, axes, keep: ops.cast(
+        reduction(ops.widened(x) if x.dtype.is_float else ops.cast(x, f32), axes, keep), x.dtype
+    )
+
+
+_sum = _plain(ops.reduce_sum)
+_max = _extreme(ops.reduce_max, ops.reduce_any)
+
+
+def _log_sum_exp(x: Value, axes: list[int], keep: bool) -> Value:
+    if not axes:
+        return x
+    least, greatest = f32.limits
+    peak = ops.clamp(_max(x, axes, True), min=least, max=greatest)
+    result = ops.log(_sum(ops.exp(x - peak), axes, True)) + peak
+    return result if keep else ops.squeeze(result, axes)
+
+
+_REDUCTIONS: dict[str, Reduction] = {
+    "ReduceSum": _sum,
+    "ReduceProd": _plain(ops.reduce_prod),
+    "ReduceMean": _plain(ops.reduce_mean),
+    "ReduceMax": _max,
+    "ReduceMin": _extreme(ops.reduce_min, ops.reduce_all),
+    "ReduceL1": _plain(ops.reduce_l1, ops.absolute),
+    "ReduceL2": _in_floats(_plain(ops.reduce_l2, ops.absolute)),
+    "ReduceSumSquare": lambda x, axes, keep: _sum(x * x, axes, keep),
+    "ReduceLogSum": _in_floats(lambda x, axes, keep: ops.log(_sum(x, axes, keep))),
+    "ReduceLogSumExp": _in_floats(_log_sum_exp),
+}
 
 
 @extractor(*_REDUCTIONS)
 def reduce(
     x: Value, axes: Value | None = None, *, keepdims: int = 1, noop_with_empty_axes: int = 0, node: SourceNode
 ) -> Value:
-    if axes is None or axes.size == 0:
-        axes = ops.vector([] if noop_with_empty_axes else list(range(x.rank)))
-    return _REDUCTIONS[node.op](x, axes, keep_dims=bool(keepdims))
+    reduction = _REDUCTIONS[node.op]
+    listed = [] if axes is None or axes.size == 0 or x.rank == 0 else axes.ints()
+    if listed is not None:
+        chosen = listed or ([] if noop_with_empty_axes else range(x.rank))
+        return reduction(x, sorted(set(map(x.axis, chosen))), bool(keepdims))
+
+    assert axes is not None
+    is_reduced = is_among(axes, x.rank)
+    if axes.size is None and not noop_with_empty_axes:
+        is_reduced = is_reduced | ops.equal(ops.count_of(axes, range(axes.rank)), 0)
+    y = _over_marked_axes(reduction, x, is_reduced)
+    if keepdims:
+        return y
+    return keep_axes(y, ops.cast(~is_reduced, i64), required_rank(node) if axes.size is None else x.rank - axes.size)
 
 
-@extractor("CumSum", since=11)
-def cum_sum(x: Value, axis: Value, *, exclusive: int = 0, reverse: int = 0) -> Value:
-    return ops.cum_sum(x, ops.as_scalar(axis), exclusive=bool(exclusive), reverse=bool(reverse))
+def _over_marked_axes(reduction: Reduction, x: Value, is_reduced: Value) -> Value:
+    """The runtime needs constant axes. So split each axis into one that stays and one that goes, one of size 1."""
+    sizes = ops.shape_of(x)
+    halves = [ops.select(is_reduced, 1, sizes), ops.select(is_reduced, sizes, 1)]
+    split = ops.reshape(ops.concat(*(ops.unsqueeze(half, [1]) for half in halves), axis=1), [2 * x.rank])
+    return reduction(ops.reshape(x, split), list(range(1, 2 * x.rank, 2)), False)

@@ -23,7 +23,7 @@ def _declared_rank(node: SourceNode) -> int | None:
     return None if sizes is None else len(sizes)
 
 
-def _required_rank(node: SourceNode) -> int:
+def required_rank(node: SourceNode) -> int:
     if (rank := _declared_rank(node)) is None:
         raise UnsupportedError(
             "The result's rank depends on the size of an input",
@@ -34,7 +34,7 @@ def _required_rank(node: SourceNode) -> int:
 
 def with_declared_length(shape: Value, node: SourceNode) -> Value:
     """The result's shape, with a fixed length. If the model declares a wrong rank, the Reshape fails when it runs."""
-    return ops.as_vector(shape) if shape.size is not None else ops.reshape(shape, [_required_rank(node)])
+    return ops.as_vector(shape) if shape.size is not None else ops.reshape(shape, [required_rank(node)])
 
 
 @extractor("Shape")
@@ -48,7 +48,9 @@ def size(x: Value) -> Value:
 
 
 @extractor("Reshape")
-def reshape(x: Value, shape: Value, *, allowzero: int = 0, node: SourceNode) -> Value:
+def reshape(x: Value, shape: Value | None = None, *, allowzero: int = 0, node: SourceNode) -> Value:
+    if shape is None:
+        raise InvalidModelError("Reshape lacks its shape")
     return ops.reshape(x, with_declared_length(shape, node), special_zero=not allowzero)
 
 
@@ -63,26 +65,33 @@ def squeeze(x: Value, axes: Value | None = None, *, node: SourceNode) -> Value:
         return _squeeze_all(x, node)
     if (listed := axes.ints()) is not None:
         return ops.squeeze(x, listed) if listed else x
-    rank = _required_rank(node) if axes.size is None else x.rank - axes.size
-    return _keep_axes(x, 1 - _marked(axes, x.rank), rank)
+    rank = required_rank(node) if axes.size is None else x.rank - axes.size
+    return keep_axes(x, 1 - _marked(axes, x.rank), rank)
 
 
 def _squeeze_all(x: Value, node: SourceNode) -> Value:
     ones = [axis for axis, size in enumerate(x.shape) if size == 1]
     if any(isinstance(size, Sym) for size in x.shape):
         if (rank := _declared_rank(node)) is not None and rank < x.rank - len(ones):
-            return _keep_axes(x, ops.cast(ops.not_equal(ops.shape_of(x), 1), i64), rank)
+            return keep_axes(x, ops.cast(ops.not_equal(ops.shape_of(x), 1), i64), rank)
         warn_inexact("Squeeze names no axes, and a rank cannot vary: a dynamic axis stays even when its size is 1")
     return ops.squeeze(x, ones) if ones else x
 
 
+def is_among(axes: Value, rank: int) -> Value:
+    """For each axis of a tensor of this rank, whether it is one of `axes`."""
+    matches = ops.equal(ops.unsqueeze(ops.arange(0, rank), [1]), ops.vector(ops.vector(axes) % rank, -1))
+    return ops.reduce_any(matches, [1])
+
+
 def _marked(axes: Value, rank: int) -> Value:
-    """For each axis, 1 if it is one of `axes` and else 0."""
-    axes = ops.vector(axes)
-    return ops.scatter_elements(ops.const([0] * rank, i64), axes, ops.filled(1, ops.shape_of(axes), i64), 0)
+    return ops.cast(is_among(axes, rank), i64)
 
 
-def _keep_axes(x: Value, wanted: Value, rank: int) -> Value:
+def keep_axes(x: Value, wanted: Value, rank: int) -> Value:
+    """`x` with only the `rank` axes for which `wanted` is 1. The others have size 1."""
+    if rank == 0:
+        return ops.as_scalar(x)
     return ops.reshape(x, ops.gather(ops.shape_of(x), ops.reshape(ops.non_zero(wanted), [rank]), 0))
 
 
@@ -90,7 +99,7 @@ def _keep_axes(x: Value, wanted: Value, rank: int) -> Value:
 def unsqueeze(x: Value, axes: Value, *, node: SourceNode) -> Value:
     if (listed := axes.ints()) is not None:
         return ops.unsqueeze(x, listed)
-    added = _required_rank(node) - x.rank if axes.size is None else axes.size
+    added = required_rank(node) - x.rank if axes.size is None else axes.size
     is_old = 1 - _marked(ops.reshape(axes, [added]), x.rank + added)
     places = ops.cum_sum(is_old, 0) * is_old
     return ops.reshape(x, ops.gather(ops.vector(1, ops.shape_of(x)), places, 0))
@@ -110,7 +119,7 @@ def concat(*parts: Value, axis: int = 1) -> Value:
 
 @extractor("Expand", since=8)
 def expand(x: Value, shape: Value, *, node: SourceNode) -> Value:
-    if shape.size is None and _required_rank(node) == x.rank:  # then the shape may be shorter
+    if shape.size is None and required_rank(node) == x.rank:  # then the shape may be shorter
         shape = ops.vector(ops.filled(1, ops.maximum(x.rank - ops.shape_of(shape), 0), i64), shape)
     return ops.broadcast(x, with_declared_length(shape, node))
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from mo import ops
 from mo.core.errors import InvalidModelError
+from mo.front.onnx.extractors.cumulative import around_axis
+from mo.front.onnx.extractors.shape import is_among
 from mo.front.onnx.handler import extractor
 from mo.graph.node import Value
 
@@ -17,8 +19,15 @@ def dft_17(x: Value, dft_length: Value | None = None, *, axis: int = 1, inverse:
 def dft(
     x: Value, dft_length: Value | None = None, axis: Value | None = None, *, inverse: int = 0, onesided: int = 0
 ) -> Value:
-    along = -2 if axis is None else axis.require("axis").item()
-    return _transform(x, dft_length, along, inverse=bool(inverse), onesided=bool(onesided))
+    axis = ops.const(-2) if axis is None else axis
+    if known := axis.ints():
+        return _transform(x, dft_length, known[0], inverse=bool(inverse), onesided=bool(onesided))
+    before, along, after = (ops.size_of(around_axis(x, axis), side) for side in range(3))
+    parts = x.static_dim(-1)
+    signals = ops.reshape(x, ops.vector(before, along, after / parts, parts))
+    y = _transform(signals, dft_length, 1, inverse=bool(inverse), onesided=bool(onesided))
+    sizes = ops.select(is_among(axis, x.rank), ops.size_of(y, 1), ops.shape_of(x))
+    return ops.reshape(y, ops.vector(ops.slice_axis(sizes, 0, stop=-1), ops.size_of(y, -1)))
 
 
 @extractor("STFT", since=17)
