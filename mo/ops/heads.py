@@ -62,7 +62,7 @@ def repeat_heads(x: Value, like: Value) -> Value:
     else:
         times = size_of(like, 1) // size_of(x, 1)
     repeated = broadcast(unsqueeze(x, [2]), vector(1, 1, times, 1, 1))
-    return reshape(repeated, vector(0, _fixed_size(like, 1), size_of(x, 2), _fixed_size(x, 3)), special_zero=True)
+    return reshape(repeated, vector(size_of(x, 0), _fixed_size(like, 1), size_of(x, 2), _fixed_size(x, 3)))
 
 
 def extend_cache(past: Value | None, new: Value) -> Value:

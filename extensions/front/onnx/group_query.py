@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from mo.extend import InvalidModelError, SourceNode, UnsupportedError, Value, dtypes, extractor, ops
+from mo.extend import InvalidModelError, SourceNode, UnsupportedError, Value, dtypes, extractor, ops, shapes
 
 _DOMAIN = "com.microsoft"
 
@@ -26,6 +26,11 @@ def rotary_embedding(
     if scale != 1:
         raise UnsupportedError(f"RotaryEmbedding with scale={scale} is not implemented", "Scale the caches instead")
     width = rotary_embedding_dim or 2 * int(cos_cache.static_dim(1))
+    if not shapes.compatible(cos_cache.shape[1:], [width // 2]):
+        raise UnsupportedError(
+            f"A cache {cos_cache} for rotary_embedding_dim={width} is not implemented",
+            f"Give the caches {width // 2} columns",
+        )
     heads = x if x.rank == 4 else ops.split_heads(x, num_heads or int(x.static_dim(2)) // width)
     if position_ids.rank < 2:
         position_ids = ops.unsqueeze(position_ids + ops.positions(heads, 2), [0])
@@ -34,7 +39,7 @@ def rotary_embedding(
 
 
 def _rotated(x: Value, positions: Value, cos: Value, sin: Value, width: int, interleaved: int) -> Value:
-    cos, sin = (ops.slice_axis(ops.gather(table, positions, 0), 2, 0, width // 2) for table in (cos, sin))
+    cos, sin = ops.gather(cos, positions, 0), ops.gather(sin, positions, 0)
     return ops.rotate_heads(x, cos, sin, width, interleaved=bool(interleaved))
 
 

@@ -99,10 +99,17 @@ def test_what_is_not_handled_is_named(attribute):
         ((2, 3, 16), 4, {"interleaved": 1}),
         ((2, 2, 3, 8), 4, {}),
         ((2, 3, 16), 2, {"rotary_embedding_dim": 4, "num_heads": 2}),
-        ((2, 2, 3, 8), 4, {"rotary_embedding_dim": 4, "num_heads": 2, "interleaved": 1}),
+        ((2, 2, 3, 8), 2, {"rotary_embedding_dim": 4, "num_heads": 2, "interleaved": 1}),
     ],
 )
 @pytest.mark.parametrize("positions", [[5], [[4, 0, 9], [1, 2, 3]]])
 def test_rotary_embedding(shape, half, attributes, positions):
     inputs = [normal(*shape), np.array(positions), *tables(half)]
     check("RotaryEmbedding", inputs, varying={0: [0, len(shape) - 2]}, constant=[2, 3], **attributes)
+
+
+def test_a_cache_wider_than_the_rotation_is_refused():
+    """onnxruntime would read it as if its rows were narrow."""
+    inputs = [normal(1, 2, 3, 8), np.array([0]), *tables(4)]
+    with pytest.raises(UnsupportedError, match="2 columns"):
+        Converted(microsoft_node("RotaryEmbedding", inputs, rotary_embedding_dim=4, num_heads=2)[0])
