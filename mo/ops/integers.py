@@ -16,45 +16,12 @@ from mo.ops.sizes import measure
 EXACT_IN_F32 = 2**24
 _MODEST_FACTOR = 2**12
 _MOST_TRACED = 256  # values behind the one that is asked about
-_KEEP_MODEST = frozenset(
-    [
-        "Abs",
-        "Add",
-        "Broadcast",
-        "Ceiling",
-        "Concat",
-        "Convert",
-        "CumSum",
-        "Divide",
-        "Floor",
-        "FloorMod",
-        "Gather",
-        "Maximum",
-        "Minimum",
-        "Mod",
-        "Multiply",
-        "Negative",
-        "Pad",
-        "Range",
-        "ReduceMax",
-        "ReduceMin",
-        "ReduceProd",
-        "ReduceSum",
-        "Reshape",
-        "Round",
-        "ScatterNDUpdate",
-        "Select",
-        "Slice",
-        "Split",
-        "Sqrt",
-        "Squeeze",
-        "Subtract",
-        "Tile",
-        "Transpose",
-        "Unsqueeze",
-        "VariadicSplit",
-    ]
-)
+_KEEP_MODEST = {
+    "Abs", "Add", "Broadcast", "Ceiling", "Concat", "Convert", "CumSum", "Divide", "Floor", "FloorMod", "Gather",
+    "Maximum", "Minimum", "Mod", "Multiply", "Negative", "Pad", "Range", "ReduceMax", "ReduceMin", "ReduceProd",
+    "ReduceSum", "Reshape", "Round", "ScatterNDUpdate", "Select", "Slice", "Split", "Sqrt", "Squeeze", "Subtract",
+    "Tile", "Transpose", "Unsqueeze", "VariadicSplit",
+}  # fmt: skip
 
 
 def magnitude(tensor: Tensor) -> float:

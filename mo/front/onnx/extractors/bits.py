@@ -15,6 +15,7 @@ from mo.front.onnx.extractors.cast import exponent_of, two_to_the
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
 from mo.front.onnx.types import dtype_of
+from mo.graph.builder import warn_inexact
 from mo.graph.node import Value
 
 _BITWISE = {"BitwiseAnd": ops.bitwise_and, "BitwiseOr": ops.bitwise_or, "BitwiseXor": ops.bitwise_xor}
@@ -42,6 +43,8 @@ def bit_shift(x: Value, places: Value, *, direction: Literal["LEFT", "RIGHT"]) -
     is_within = (count >= 0) & (count < 32)
     count = ops.select(is_within, count, 31)
     if direction == "LEFT":
+        if dtype.bits == 64:
+            warn_inexact(f"The runtime holds {dtype} in 32 bits, and loses what is shifted past them")
         return ops.narrowed(ops.select(is_within, ops.shift_left(wide, count), 0), dtype)
     shifted = ops.shift_right(wide, count)
     if not dtype.is_signed and dtype.bits >= 32:

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from mo import ops
-from mo.core.dtype import DType, boolean, f4e2m1, f8e8m0, f32, f64, i32
+from mo.core.dtype import DType, boolean, f4e2m1, f8e8m0, f32, f64, i32, i64
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.types import CODE_OF_DTYPE, dtype_of
 from mo.graph.node import Value
@@ -32,7 +32,7 @@ def cast(x: Value, *, to: int | str, saturate: int = 1, round_mode: RoundMode = 
     if dtype is f8e8m0:
         return ops.cast(_power_of_two(ops.cast(x, f32), round_mode, bool(saturate)), dtype)
     if dtype.bits <= 8:
-        return ops.cast(_saturated(x, dtype) if saturate and dtype is not f4e2m1 else ops.cast(x, f32), dtype)
+        return ops.cast(_clamped(x, dtype) if saturate and dtype is not f4e2m1 else ops.cast(x, f32), dtype)
     return ops.cast(with_infinities(x), dtype)
 
 
@@ -43,9 +43,21 @@ def cast_like(x: Value, like: Value, *, saturate: int = 1, round_mode: RoundMode
 
 def with_infinities(x: Value) -> Value:
     """The runtime clamps a model's f64 input to the range of f32. This makes the clamped values overflow again."""
-    if x.dtype is not f64 or x.op is not PARAMETER or x.node.graph is None or x.node.graph.parent is not None:
+    if x.dtype is not f64 or not _is_model_input(x):
         return x
     return x * ops.select(ops.absolute(x) < f32.limits[1], ops.const(1, f64), math.inf)
+
+
+def saturated(bound: Value) -> Value:
+    """Of a model's i64 input the runtime keeps the low 32 bits, which makes INT64_MAX -1. As a float it keeps all."""
+    if bound.dtype is not i64 or not _is_model_input(bound):
+        return bound
+    rough = ops.cast(bound, f32)
+    return ops.select(ops.absolute(rough) < 2**30, bound, ops.cast(ops.sign(rough), i64) * 2**30)
+
+
+def _is_model_input(x: Value) -> bool:
+    return x.op is PARAMETER and x.node.graph is not None and x.node.graph.parent is None
 
 
 def _to_integer(x: Value, dtype: DType) -> Value:
@@ -58,7 +70,7 @@ def _to_integer(x: Value, dtype: DType) -> Value:
     return ops.cast(ops.select((whole >= least) & (whole <= greatest), whole, 0), dtype)
 
 
-def _saturated(x: Value, dtype: DType) -> Value:
+def _clamped(x: Value, dtype: DType) -> Value:
     """Not by Clamp, which would not keep NaN."""
     x, (least, greatest) = ops.cast(x, f32), dtype.limits
     return ops.select(x < least, least, ops.select(ops.less(greatest, x), greatest, x))

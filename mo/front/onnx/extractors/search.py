@@ -72,6 +72,13 @@ def non_zero(x: Value) -> Value:
 
 @extractor("Unique", since=11)
 def unique(x: Value, *, axis: int | None = None, sorted: int = 1) -> Sequence[Value]:
-    if axis is None:
-        return ops.unique(ops.as_vector(x), sorted=bool(sorted))
-    return ops.unique(x, x.axis(axis), sorted=bool(sorted))
+    """The runtime's own unsorted form is wrong unless all its outputs are used, so reorder the sorted one."""
+    along = None if axis is None else x.axis(axis)
+    values, firsts, groups, counts = ops.unique(ops.as_vector(x) if along is None else x, along, sorted=True)
+    if sorted:
+        return values, firsts, groups, counts
+    is_first = ops.equal(ops.gather(firsts, groups, 0), ops.positions(groups, 0))
+    places = ops.squeeze(ops.non_zero(is_first), [0])
+    order = ops.gather(groups, places, 0)
+    ranks = ops.gather(ops.cum_sum(ops.cast(is_first, i64), 0, exclusive=True), firsts, 0)
+    return ops.gather(values, order, along or 0), places, ops.gather(ranks, groups, 0), ops.gather(counts, order, 0)

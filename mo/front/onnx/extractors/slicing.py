@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from mo import ops
 from mo.core.dtype import i64
 from mo.core.errors import InvalidModelError
+from mo.front.onnx.extractors.cast import saturated
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
 from mo.graph.node import Value
@@ -30,6 +31,7 @@ def slice_(x: Value, starts: Value, ends: Value, axes: Value | None = None, step
     count = ops.size_of(measured, 0) if measured.size is None else ops.const(measured.size)
     axes = ops.arange(0, count) if axes is None else axes
     steps = ops.filled(1, ops.vector(count), i64) if steps is None else steps
+    starts, ends, steps = map(saturated, (starts, ends, steps))
     if (listed := axes.ints()) is None:  # the runtime can crash on axes that are not constant
         neutral = ((starts, 0), (ends, ops.END), (steps, 1))
         return ops.slice_(x, *(per_axis(x, axes, *pair) for pair in neutral), list(range(x.rank)))
