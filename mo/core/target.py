@@ -23,6 +23,7 @@ class Target(NamedTuple):
     max_opset: int = 17
     static_shapes: bool = False
     bounded_shapes: bool = False  # a size may vary, but only below a stated limit
+    empty_tensors: bool = True
     fp16_weights: bool = False
     computes_in_f16: bool = False
     reads_output_names: bool = True
@@ -48,6 +49,7 @@ class Device(NamedTuple):
     releases: tuple[str, str] = ("2021.4", "2026.5")
     only_runtime: str | None = None
     bounded_shapes: bool = False
+    empty_tensors: bool = True
     fp16_weights: bool = False
     computes_in_f16: bool = False
     missing_types: frozenset[str] = frozenset()
@@ -71,7 +73,12 @@ _2024 = _2025._replace(runtime="2024.6", max_opset=15, reads_output_names=False)
 _2023 = _2024._replace(runtime="2023.3", max_opset=13, missing_types=_TYPES_AFTER_2023)
 _2022 = _2023._replace(runtime="2022.3", max_opset=10, reads_precise_marks=False, missing_types=_TYPES_AFTER_2022)
 _2021 = _2022._replace(
-    runtime="2021.4", max_opset=7, ir_version=10, static_shapes=True, missing_types=_TYPES_AFTER_2021
+    runtime="2021.4",
+    max_opset=7,
+    ir_version=10,
+    static_shapes=True,
+    empty_tensors=False,
+    missing_types=_TYPES_AFTER_2021,
 )
 RUNTIMES = {target.runtime: target for target in (_2021, _2022, _2023, _2024, _2025, CURRENT)}
 
@@ -84,7 +91,9 @@ DEVICES = {
     "NPU": Device(
         releases=("2023.3", CURRENT.runtime),
         bounded_shapes=True,
+        empty_tensors=False,
         computes_in_f16=True,
+        missing_types=_words("bf16 f4e2m1 f8e4m3 f8e5m2 f8e8m0 i16 u16 u32 u64"),
         missing_ops=_words(
             "Col2Im DeformableConvolution Eye GatherND-5 GRUCell If Multinomial Range-1 RNNCell RNNSequence "
             "ROIAlign-3 SearchSorted SliceScatter Tan Unique"
@@ -121,6 +130,7 @@ def find_target(runtime: str | None, device: str | None) -> Target:
     return base._replace(
         device=name,
         bounded_shapes=traits.bounded_shapes,
+        empty_tensors=base.empty_tensors and traits.empty_tensors,
         fp16_weights=traits.fp16_weights,
         computes_in_f16=traits.computes_in_f16,
         missing_types=base.missing_types | traits.missing_types,

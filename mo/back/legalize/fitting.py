@@ -17,11 +17,11 @@ from mo.graph.op import Op
 from mo.rewrite.driver import rewrite
 from mo.rewrite.rule import Rule, rules_in
 
-_EVERY_OP = [member for module in (ops, versions) for member in vars(module).values() if isinstance(member, Op)]
+_EVERY_OP = {member: None for module in (ops, versions) for member in vars(module).values() if isinstance(member, Op)}
 
 
 def legalizing_rules() -> list[Rule]:
-    return rules_in(submodules(rules))
+    return sorted(rules_in(submodules(rules)), key=lambda rule: rule.slot == "last")
 
 
 def fit_to_target(model: Graph) -> None:
@@ -57,4 +57,4 @@ def _declining(rule: Rule, obstacles: dict[Node, str]) -> Rule:
             return None
 
     function.__name__ = rule.name
-    return Rule(function, rule.roots or _EVERY_OP, rule.slot)
+    return Rule(function, rule.roots or list(_EVERY_OP), rule.slot)

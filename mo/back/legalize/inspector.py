@@ -36,7 +36,9 @@ class Inspector:
         return None
 
     def _sizes(self, node: Node) -> str | None:
-        """Only the node at which a size becomes unknown is at fault."""
+        if not self._target.empty_tensors and any(0 in value.shape for value in (*node.inputs, *node.outputs)):
+            return "has no empty tensors"
+        # Only the node at which a size becomes unknown is at fault.
         if not self._target.static_shapes or any(x.size is None for x in node.inputs):
             return None
         if node.op is not PARAMETER and any(value.size is None for value in node.outputs):

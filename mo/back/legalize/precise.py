@@ -40,7 +40,7 @@ def mark_precise(graph: Graph) -> None:
     summed = _summed_values(nodes)
     wide: set[Value] = set()
     for node in nodes:
-        if not any(x.dtype is f32 for x in node.inputs):
+        if not node.outputs or not any(x.dtype is f32 for x in node.inputs):
             continue
         starts = node.op is ops.reduce_l2 or (node.outputs[0] in summed and _grows_fast(node)) or _has_extreme(node)
         continues = not wide.isdisjoint(node.inputs)

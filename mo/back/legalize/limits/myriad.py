@@ -6,8 +6,11 @@ from functools import partial
 
 from mo import ops
 from mo.back.legalize import versions
+from mo.back.legalize.facts import is_foldable
 from mo.back.legalize.limit import limit
+from mo.core.dtype import i8, u8
 from mo.graph.node import Node
+from mo.graph.op import CONST, PARAMETER, RESULT
 
 myriad = partial(limit, device="MYRIAD")
 
@@ -36,3 +39,34 @@ def mvn_axes(node: Node) -> str | None:
 @myriad(versions.pad_1)
 def pad_rank(node: Node) -> str | None:
     return None if node.output.rank in (3, 4) else "pads only tensors of rank 3 or 4"
+
+
+@myriad()
+def bytes_only_at_the_ends(node: Node) -> str | None:
+    if node.op is PARAMETER or node.op is RESULT:
+        return "has no inputs or outputs of i8" if (node.outputs or node.inputs)[0].dtype is i8 else None
+    for x in node.inputs:
+        is_unpacked = node.op.type == "Convert" and x.op in (PARAMETER, CONST)
+        if x.dtype in (i8, u8) and not is_unpacked and not is_foldable(node.output):
+            return f"does not compute in {x.dtype}"
+    return None
+
+
+@myriad(ops.logical_and, ops.logical_not)
+def logic_as_output(node: Node) -> str | None:
+    is_output = any(consumer.op is RESULT for consumer, _ in node.output.uses())
+    return f"cannot end a model in {node.op.type}" if is_output else None
+
+
+@myriad(RESULT)
+def model_without_inputs(node: Node) -> str | None:
+    is_fed = node.graph is None or any(next(x.output.uses(), None) for x in node.graph.parameters)
+    return None if is_fed else "compiles no model whose outputs are all constant"
+
+
+@myriad(ops.reshape)
+def fixed_batch(node: Node) -> str | None:
+    """The compiler reshapes a batch of samples to one, and runs the model on each."""
+    before, after = node.inputs[0].shape, node.output.shape
+    keeps_batch = len(after) > 1 and before[:1] == after[:1] != (1,)
+    return "needs a Reshape to copy the batch size" if keeps_batch and node.inputs[1].elements()[0] != 0 else None

@@ -3,18 +3,32 @@
 from __future__ import annotations
 
 from mo import ops
+from mo.back.legalize.facts import is_foldable, is_never_negative
 from mo.back.legalize.limit import limit
-from mo.back.legalize.ranges import is_never_negative
-from mo.back.legalize.rules.shapes import MOST_SELECT_RANK
+from mo.back.legalize.rules.shapes import MOST_SELECT_RANK, REDUCTIONS
 from mo.core.dtype import boolean
 from mo.graph.node import Node
+from mo.graph.op import RESULT
 
 _GREATEST_EXACT = 2**24  # among the whole numbers of f32
 
 
-@limit(until="2021.4")
-def empty_tensors(node: Node) -> str | None:
-    return "has no empty tensors" if any(value.size == 0 for value in (*node.inputs, *node.outputs)) else None
+@limit(RESULT, ops.matmul, *REDUCTIONS, until="2022.3")
+def empty_operands(node: Node) -> str | None:
+    is_inner_result = node.op is RESULT and node.graph and node.graph.parent
+    return f"takes no empty tensor in {node.op.type}" if 0 in node.inputs[0].shape and not is_inner_result else None
+
+
+@limit(ops.concat, until="2021.4")
+def constant_before_channels(node: Node) -> str | None:
+    first = node.inputs[0]
+    in_place = first.axis(node.attrs["axis"]) == 1 and first.shape[0] == 1
+    return "loses a constant that comes first in a Concat" if in_place and is_foldable(first) else None
+
+
+@limit(ops.dft, ops.inverse_dft, ops.real_dft, ops.inverse_real_dft, until="2022.3")
+def dynamic_transforms(node: Node) -> str | None:
+    return f"needs fixed shapes for {node.op.type}" if node.inputs[0].size is None else None
 
 
 @limit(ops.measure, until="2021.4")

@@ -21,7 +21,7 @@ def sign_by_comparison(node: Node) -> Value:
     (x,) = node.inputs
     if x.dtype.is_integer:
         return ops.minimum(ops.maximum(x, -1) if x.dtype.is_signed else x, 1)
-    return ops.select(x > 0, 1, ops.select(x < 0, -1, x))  # zero and NaN stay
+    return ops.select(ops.less(0, x), 1, ops.select(x < 0, -1, x))  # zero and NaN stay; Greater is true of NaN
 
 
 @rule(ops.softsign)
@@ -40,14 +40,6 @@ def hard_sigmoid_as_clamp(node: Node) -> Value:
 def selu_as_elu(node: Node) -> Value:
     x, alpha, gamma = node.inputs
     return ops.elu(x, alpha=alpha.require("alpha").item()) * gamma
-
-
-@rule(ops.gelu)
-def gelu_by_formula(node: Node) -> Value:
-    (x,) = node.inputs
-    if node.attrs["approximation_mode"] == "ERF":
-        return x * 0.5 * (ops.erf(x * math.sqrt(0.5)) + 1)
-    return x * 0.5 * (ops.tanh(x * (x * x * 0.044715 + 1) * math.sqrt(2 / math.pi)) + 1)
 
 
 @rule(ops.truncated_mod)
@@ -109,7 +101,7 @@ def infinity_as_beyond_the_limits(node: Node) -> Value:
     x = node.inputs[0]
     least, greatest = (x.dtype if x.dtype.bits < 32 else f32).limits
     below = x < (least if node.attrs["detect_negative"] else -math.inf)
-    return below | (x > (greatest if node.attrs["detect_positive"] else math.inf))
+    return below | ops.less(greatest if node.attrs["detect_positive"] else math.inf, x)
 
 
 @rule(ops.fake_quantize)

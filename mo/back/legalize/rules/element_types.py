@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from mo import ops
 from mo.core import dtype as dtypes
-from mo.core.dtype import DType, bf16, f64, i32, i64
+from mo.core.dtype import DType, bf16, f32, f64, i8, i32, i64, u8
 from mo.core.tensor import Recipe
 from mo.graph.builder import current_builder
 from mo.graph.graph import bodies
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
 
-# Each holds every value of the type before it, but for f64, which no plugin computes in anyway.
-_WIDER = {"u2": "u8", "i2": "i8", "u4": "u8", "i4": "i8", "i8": "f16", "i16": "i32", "u16": "i32", "u32": "i64"}
+# Each holds every value of the type before it, but for the 64-bit ones, which no plugin computes in anyway.
+_WIDER = {"u2": "u8", "i2": "i8", "u4": "u8", "i4": "i8", "i16": "i32", "u16": "i32", "u32": "i64"}
 _WIDER |= {"f4e2m1": "f16", "f8e4m3": "f16", "f8e5m2": "f16", "f8e8m0": "f32", "bf16": "f32", "f64": "f32"}
+_WIDER |= {"u64": "i64"}
+_COMPUTED_AS = {i8: i32, u8: i32, f64: f32}  # some devices only store and convert these
 
 _CONVERTS = (ops.convert, ops.lasting_convert)
 _MOVING = (ops.gather, ops.reshape, ops.squeeze, ops.unsqueeze, ops.transpose, ops.slice_, ops.broadcast, ops.tile)
@@ -36,8 +38,22 @@ def compute_in_wider_type(node: Node) -> Sequence[Value] | None:
     lacking = [value.dtype for value in (*node.inputs, *node.outputs) if _available(value.dtype) is not value.dtype]
     if not lacking or min(dtype.bits for dtype in lacking) < 16 or node.op in _CONVERTS or bodies(node):
         return None
-    attrs = {name: _available(attr) if isinstance(attr, DType) else attr for name, attr in node.attrs.items()}
-    results = current_builder().emit(node.op, [ops.cast(x, _available(x.dtype)) for x in node.inputs], attrs)
+    return _computed_in(node, _available)
+
+
+@rule(slot="last")
+def compute_in_32_bits(node: Node) -> Value | Sequence[Value] | None:
+    if not any(x.dtype in _COMPUTED_AS for x in node.inputs) or bodies(node) or not node.op.pure:
+        return None
+    if node.op not in _CONVERTS:
+        return _computed_in(node, lambda dtype: _COMPUTED_AS.get(dtype, dtype))
+    source = _held_in(node.inputs[0], _COMPUTED_AS[node.inputs[0].dtype])
+    return None if source is None else ops.cast(source, node.output.dtype)
+
+
+def _computed_in(node: Node, wider: Callable[[DType], DType]) -> Sequence[Value]:
+    attrs = {name: wider(attr) if isinstance(attr, DType) else attr for name, attr in node.attrs.items()}
+    results = current_builder().emit(node.op, [ops.cast(x, wider(x.dtype)) for x in node.inputs], attrs)
     return [ops.cast(new, old.dtype) for new, old in zip(results, node.outputs)]
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from mo import ops
 from mo.back.legalize import versions
-from mo.back.legalize.ranges import is_never_negative
+from mo.back.legalize.facts import is_never_negative
 from mo.core.dtype import i64
 from mo.core.errors import UnsupportedError
 from mo.graph.builder import warn_inexact

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
 
@@ -15,16 +16,12 @@ from mo.rewrite.rule import rule
 _MOST_BITS = 16  # old runtimes compute integers in f32, which holds no more than 24
 
 
-@rule(ops.logical_or)
-def or_by_and(node: Node) -> Value:
-    a, b = node.inputs
-    return ~(~a & ~b)
-
-
-@rule(ops.logical_xor)
-def xor_by_and(node: Node) -> Value:
-    a, b = node.inputs
-    return (a | b) & ~(a & b)
+@rule(ops.logical_not, ops.logical_and, ops.logical_or, ops.logical_xor)
+def logic_by_counting(node: Node) -> Value:
+    truths = reduce(ops.add, (ops.cast(x, f32) for x in node.inputs))
+    if node.op is ops.logical_or:
+        return truths > 0
+    return ops.equal(truths, {ops.logical_not: 0, ops.logical_xor: 1, ops.logical_and: 2}[node.op])
 
 
 @rule(ops.equal, ops.not_equal, ops.less, ops.less_equal, ops.greater, ops.greater_equal)
@@ -48,7 +45,7 @@ def complement_by_subtraction(node: Node) -> Value:
     (x,) = node.inputs
     if x.dtype is boolean:
         return ~x
-    return sum(_narrow(x.dtype).limits) - x
+    return ops.cast(sum(_narrow(x.dtype).limits) - ops.cast(x, i32), x.dtype)
 
 
 @rule(ops.bitwise_and, ops.bitwise_or, ops.bitwise_xor)

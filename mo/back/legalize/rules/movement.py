@@ -6,7 +6,7 @@ import numpy as np
 
 from mo import ops
 from mo.back.legalize import versions
-from mo.back.legalize.ranges import is_never_negative
+from mo.back.legalize.facts import is_never_negative
 from mo.core.errors import UnsupportedError
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 from mo import ops
@@ -9,9 +10,18 @@ from mo.core.shape import static
 from mo.graph.builder import current_builder
 from mo.graph.graph import bodies
 from mo.graph.node import Node, Value
+from mo.graph.op import Op
 from mo.rewrite.rule import rule
 
 MOST_SELECT_RANK = 5
+# What each gives for no elements.
+REDUCTIONS: dict[Op[Value], float] = {
+    **dict.fromkeys((ops.reduce_sum, ops.reduce_l1, ops.reduce_l2, ops.reduce_any), 0),
+    **dict.fromkeys((ops.reduce_prod, ops.reduce_all), 1),
+    ops.reduce_max: -math.inf,
+    ops.reduce_min: math.inf,
+    ops.reduce_mean: math.nan,
+}
 
 
 @rule(ops.measure, slot="first")
@@ -40,7 +50,7 @@ def reshape_to_scalar_as_squeeze(node: Node) -> Value | None:
 
 @rule(ops.concat)
 def concat_without_empty_parts(node: Node) -> Value | None:
-    parts = [part for part in node.inputs if part.size != 0]
+    parts = [part for part in node.inputs if 0 not in part.shape]
     return node.with_inputs(*parts) if 0 < len(parts) < len(node.inputs) else None
 
 
@@ -55,10 +65,37 @@ def split_without_empty_parts(node: Node) -> Sequence[Value | None] | None:
     return [next(parts) if n else ops.filled(0, list(old.shape), x.dtype) for n, old in zip(lengths, node.outputs)]
 
 
-@rule(ops.reduce_sum, ops.reduce_prod, ops.reduce_mean, ops.reduce_max, ops.reduce_min, ops.reduce_all, ops.reduce_any)
+@rule(*REDUCTIONS, slot="first")
 def reduction_over_no_axes(node: Node) -> Value | None:
     x, axes = node.inputs
-    return x if axes.size == 0 else None
+    if axes.size != 0:
+        return None
+    return ops.absolute(x) if node.op in (ops.reduce_l1, ops.reduce_l2) else x
+
+
+@rule(ops.matmul, *REDUCTIONS, slot="first")
+def reduction_of_nothing(node: Node) -> Value | None:
+    dtype, shape, number = node.output.dtype, node.output.shape, REDUCTIONS.get(node.op, 0)
+    if node.inputs[0].size != 0 or not node.output.size or (math.isnan(number) and not dtype.is_float):
+        return None
+    least, greatest = dtype.limits
+    return ops.filled(number if dtype.is_float else min(max(number, least), greatest), list(shape), dtype)
+
+
+@rule(ops.concat)
+def concat_on_the_first_axis(node: Node) -> Value | None:
+    first = node.inputs[0]
+    if first.axis(node.attrs["axis"]) != 1 or first.shape[0] != 1 or any(0 in x.shape for x in node.inputs):
+        return None
+    return ops.unsqueeze(ops.concat(*(ops.squeeze(x, [0]) for x in node.inputs), axis=0), [0])
+
+
+@rule(ops.reshape)
+def reshape_each_sample(node: Node) -> Value | None:
+    x, shape = node.inputs[0], node.output.shape
+    if not (x.rank and node.output.size and shape[:1] == x.shape[:1]) or node.inputs[1].elements()[0] == 0:
+        return None
+    return ops.reshape(x, [0, *shape[1:]], special_zero=True)
 
 
 @rule(ops.select, slot="first")

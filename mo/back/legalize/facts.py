@@ -1,0 +1,30 @@
+"""What is known about a value without computing it."""
+
+from __future__ import annotations
+
+from mo import ops
+from mo.core import dim as dims
+from mo.graph.node import Value
+
+_MOST_FOLLOWED = 64  # values behind one; the builder has folded all but the few that would enlarge a constant
+
+
+def is_never_negative(x: Value) -> bool:
+    if not x.dtype.is_signed or x.op is ops.non_zero:
+        return True
+    if x.tensor:
+        return all(x.tensor.read(*span).min() >= 0 for span in x.tensor.spans())
+    return x.contents is not None and all(dims.at_most(0, number) for number in x.elements())
+
+
+def is_foldable(x: Value) -> bool:
+    """Whether the runtime will make a constant of `x`."""
+    seen, pending = {x}, [x]
+    while pending:
+        value = pending.pop()
+        if not value.op.pure or len(seen) > _MOST_FOLLOWED:
+            return False
+        if value.op is not ops.measure or value.inputs[0].size is None:
+            pending += [source for source in value.inputs if source not in seen]
+            seen.update(value.inputs)
+    return True

@@ -1,0 +1,251 @@
+"""For each legalizing rule, small graphs on which it must fire. The device checks use them too."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from mo import ops
+from mo.core import dtype as dtypes
+from mo.core.dtype import boolean, f32, i8, i16, i32, u8
+from unit_tests.back.legalize.graphs import Built
+from unit_tests.support import normal, positive
+
+V21, V22, V23, MYRIAD, NPU, GPU = "2021.4", "2022.3", "2023.3", "MYRIAD", "NPU", "GPU"
+
+
+class Case(NamedTuple):
+    rule: str
+    target: str
+    function: Callable
+    arrays: tuple
+    dynamic: bool
+    answer: object
+
+    def built(self):
+        return Built(self.function, self.arrays, self.target, self.dynamic)
+
+    def expected(self):
+        """What the operations give as they are, unless the current runtime lacks them too."""
+        if self.answer is not None:
+            return {"y0": np.asarray(self.answer)}
+        plain = Built(self.function, self.arrays)
+        assert not plain.context.applied_rules
+        return plain.run()
+
+
+CASES = {}
+
+
+def case(rule, target, function, *arrays, dynamic=False, answer=None):
+    number = sum(other.rule == rule for other in CASES.values())
+    CASES[f"{rule}-{number}-{target}"] = Case(rule, target, function, arrays, dynamic, answer)
+
+
+def ints(*numbers, dtype=np.int32):
+    return np.array(numbers, dtype)
+
+
+def floats(*numbers):
+    return np.array(numbers, np.float32)
+
+
+X, CUBE, IMAGE = normal(3, 4) * 3, normal(2, 3, 5), normal(1, 4, 6, 7)
+SPECIAL = floats(0, -2.5, 3e38, np.nan, np.inf, -np.inf)
+DIVIDENDS, DIVISORS = ints(7, -7, 7, -7, 6, 0), ints(2, 2, -2, -2, -3, 5)
+P, Q = np.array([False, False, True, True]), np.array([False, True, False, True])
+
+# Arithmetic
+case("absolute_as_maximum", MYRIAD, ops.absolute, X)
+case("absolute_as_maximum", MYRIAD, ops.absolute, DIVIDENDS)
+case("sign_by_comparison", MYRIAD, ops.sign, DIVIDENDS)
+case("sign_by_comparison", MYRIAD, ops.sign, X)
+case("sign_by_comparison", V22, ops.sign, SPECIAL, answer=np.sign(SPECIAL))
+case("softsign_as_quotient", V21, ops.softsign, X)
+case("hard_sigmoid_as_clamp", MYRIAD, lambda x: ops.hard_sigmoid(x, 0.3, 0.4), X)
+case("selu_as_elu", MYRIAD, lambda x: ops.selu(x, [1.7], [1.2]), X)
+case("truncated_mod_by_floor_mod", MYRIAD, ops.truncated_mod, X, normal(4))
+case("truncated_mod_by_floor_mod", MYRIAD, ops.truncated_mod, DIVIDENDS, DIVISORS)
+case("integer_floor_mod_by_division", MYRIAD, ops.floor_mod, DIVIDENDS, DIVISORS)
+case("floor_division_by_remainder", V22, lambda a, b: a // b, DIVIDENDS, DIVISORS, answer=DIVIDENDS // DIVISORS)
+case("tangent_as_quotient", NPU, ops.tan, X / 8)
+case("cosh_by_exponentials", MYRIAD, ops.cosh, X)
+case("sinh_by_tanh", MYRIAD, ops.sinh, X)
+case("acosh_as_logarithm", MYRIAD, ops.acosh, positive(3, 4) + 0.5)
+case("nan_as_unequal_to_itself", V21, ops.is_nan, SPECIAL)
+for flags in ({}, {"detect_negative": False}, {"detect_positive": False}):
+    case("infinity_as_beyond_the_limits", V21, partial(ops.is_inf, **flags), SPECIAL)
+case("fake_quantize_by_rounding", MYRIAD, lambda x: ops.fake_quantize(x, -2, 3, -1, 9, levels=256), X)
+
+# Logic
+for logical in (ops.logical_and, ops.logical_or, ops.logical_xor, lambda p, q: ~(p & q)):
+    case("logic_by_counting", MYRIAD, logical, P, Q)
+for comparison in (ops.equal, ops.not_equal, ops.less, ops.less_equal, ops.greater):
+    case("compare_integers_as_floats", MYRIAD, comparison, ints(70_000, -3, 70_001, 0), ints(70_001, -3, 70_000, 5))
+case("compare_integers_as_floats", MYRIAD, ops.equal, P, Q)
+case("truth_by_comparison", V22, lambda x: ops.cast(x, boolean), floats(0, 0.5, -1, 256), answer=[False, 1, 1, 1])
+case("complement_by_subtraction", V22, ops.bitwise_not, ints(0, 5, 255, dtype=np.uint8))
+case("complement_by_subtraction", GPU, ops.bitwise_not, ints(0, -128, 127, dtype=np.int8))
+case("complement_by_subtraction", V21, ops.bitwise_not, P)
+for bitwise in (ops.bitwise_and, ops.bitwise_or, ops.bitwise_xor):
+    case("bitwise_by_digits", V22, bitwise, ints(-1, 12, -32768, 77, dtype="i2"), ints(5, 10, -9, -300, dtype="i2"))
+case("bitwise_by_digits", V21, ops.bitwise_xor, P, Q)
+BYTES, AMOUNTS = ints(1, -77, 100, -1, dtype=np.int8), ints(0, 2, 1, 7, dtype=np.int8)
+case("shift_by_powers_of_two", V23, ops.shift_left, BYTES, AMOUNTS, answer=BYTES << AMOUNTS)
+case("shift_by_powers_of_two", V22, ops.shift_right, BYTES, AMOUNTS, answer=BYTES >> AMOUNTS)
+case("select_integers_by_arithmetic", MYRIAD, ops.select, P, DIVIDENDS[:4], DIVISORS[:4])
+case("select_integers_by_arithmetic", MYRIAD, ops.select, P, Q, ~Q)
+
+# Element types
+CODES = ints(-8, 7, 3, -1, 0, 2, dtype=np.int8)
+case(
+    "convert_from_wider_type",
+    V22,
+    lambda x: x * ops.lasting_convert(ops.const(CODES, dtypes.i4), destination_type=f32),
+    normal(6),
+)
+case(
+    "convert_from_wider_type",
+    "current",
+    lambda x: x * ops.lasting_convert(ops.const(CODES % 4 - 2, dtypes.i2), destination_type=f32),
+    normal(6),
+    answer=normal(6) * (CODES % 4 - 2),
+)
+case("compute_in_wider_type", V21, lambda x: ops.cast(ops.exp(ops.cast(x, dtypes.f64)) + 1, f32), X)
+case(
+    "compute_in_wider_type",
+    MYRIAD,
+    lambda x: ops.cast(ops.cast(x, i16) * 300, i32),
+    ints(1, -100, 200),
+    answer=ints(1, -100, 200, dtype=np.int16) * np.int16(300),
+)
+case("compute_in_signed_integers", V21, ops.subtract, ints(9, 200, dtype="u1"), ints(2, 100, dtype="u1"))
+case("compute_in_signed_integers", V22, ops.divide, ints(9, 200, dtype="u1"), ints(2, 7, dtype="u1"), answer=[4, 28])
+case("compute_in_32_bits", NPU, ops.less, BYTES, AMOUNTS)
+case("compute_in_32_bits", MYRIAD, lambda x: ops.cast(ops.cast(x * 40, u8), f32) * 0.5, positive(3, 4))
+case("compute_in_32_bits", MYRIAD, ops.maximum, ints(9, 200, dtype="u1"), ints(20, 7, dtype="u1"))
+for byte, truncated in ((u8, [0.0, 2, 100]), (i8, [-1.0, 2, 100])):
+    case(
+        "truncate_in_i32",
+        V21,
+        lambda x, byte=byte: ops.cast(ops.cast(x, byte), f32),
+        floats(-1.7, 2.9, 100.5),
+        answer=truncated,
+    )
+
+# Shapes and movement
+case("shape_as_constant", V21, lambda x: ops.reshape(ops.relu(x), ops.measure(x)) + 1, X)
+case("reshape_to_scalar_as_squeeze", V21, lambda x: ops.as_scalar(x * 2), normal(1, 1))
+case("concat_without_empty_parts", V21, lambda x: ops.concat(x, ops.slice_axis(x, 1, 2, 2), -x, axis=1), X)
+case("split_without_empty_parts", V21, lambda x: ops.split(x, 1, [1, 0, 3])[::2], X)
+case("reduction_over_no_axes", V21, lambda x: ops.reduce_max(x, []) + 1, X)
+case("reduction_of_nothing", V22, lambda x: ops.reduce_prod(ops.slice_axis(x, 0, 0, 0), [0]) * x, X, answer=X)
+case("reduction_of_nothing", NPU, lambda x: ops.slice_axis(x, 1, 0, 0) @ np.ones((0, 4)) + x, X, answer=X)
+case("reshape_each_sample", MYRIAD, lambda x: ops.reshape(ops.relu(x), [5, 24]), normal(5, 4, 3, 2))
+case("select_among_vectors", V22, lambda x, y: ops.select(x > 0, x, y), normal(2, 1, 2, 3, 1, 2), normal(2, 1, 1, 2, 2))
+case("concat_on_the_first_axis", V21, lambda x: ops.concat(ops.const(normal(1, 1, 5)), x, axis=1) + 1, CUBE[:1])
+case("concat_on_the_first_axis", V21, lambda x: ops.concat(ops.filled(2, [1, 5000], f32), x, axis=1), X[:1])
+case("slice_as_strided_slice", V21, lambda x: ops.slice_(x, [1, -9], [9, -1], [1, 2], [1, -1]), CUBE)
+case("slice_as_strided_slice", MYRIAD, lambda x: ops.slice_(x, [-1, 1], [-99, 3], [-2, 1], [2, 1]), CUBE)
+case("older_pad", V21, lambda x: ops.pad(x, [0, 2, -1], [1, -1, 2], 1.5), CUBE)
+case("older_pad", V22, lambda x: ops.pad(x, [0, 2, 1], [0, 1, 2], pad_mode="reflect"), CUBE, dynamic=True)
+case("pad_axis_by_axis", MYRIAD, lambda x: ops.pad(x, [1, 0], [2, 1], 1.5), X)
+for mode in ("edge", "reflect", "symmetric"):
+    case("pad_axis_by_axis", MYRIAD, lambda x, mode=mode: ops.pad(x, [1, 2], [0, 1], pad_mode=mode), X)
+
+# Indexing
+PLACES, POINTS = np.array([[0, -1, 1, 2], [-2, 0, -3, 1]]), np.array([[1, -1], [-2, 0], [0, 1]])
+case("older_gather", V21, lambda x, at: ops.gather(x, at, -1), X, PLACES)
+case("older_gather", MYRIAD, lambda x: ops.gather(x, [-1, 0], 0), X)
+case("older_gather_elements", V22, partial(ops.gather_elements, axis=0), X, PLACES, dynamic=True)
+case("older_gather_nd", V21, ops.gather_nd, CUBE, POINTS)
+case("older_gather_nd", V21, partial(ops.gather_nd, batch_dims=2), CUBE, np.arange(-3, 3).reshape(2, 3, 1))
+case("older_scatter_elements", V22, lambda *xs: ops.scatter_elements(*xs, 0), X, PLACES, normal(2, 4))
+case("older_scatter_nd", V23, ops.scatter_nd, CUBE, POINTS, normal(3, 5))
+for reduction in ("sum", "prod", "min", "max"):
+    case(
+        "older_scatter_elements",
+        V21,
+        lambda *xs, reduction=reduction: ops.scatter_elements(*xs, 0, reduction=reduction),
+        *(X, PLACES[:, :3] * [1, 0, 1], normal(2, 3)),
+    )
+for reduction in ("sum", "sub"):
+    case("older_scatter_nd", V22, partial(ops.scatter_nd, reduction=reduction), CUBE, POINTS[[0, 1, 0]], normal(3, 5))
+case("scatter_points_as_rows", MYRIAD, ops.scatter_nd, CUBE, POINTS, normal(3, 5))
+case("older_top_k", V21, lambda x: ops.top_k(x, 2, axis=1, mode="min"), X)
+
+# Reductions and normalizations
+case("l1_norm_as_sum", MYRIAD, lambda x: ops.reduce_l1(x, [0, 2], keep_dims=True), CUBE)
+for logical in (ops.reduce_all, ops.reduce_any):
+    case("logical_reduction_as_extreme", MYRIAD, lambda x, f=logical: f(x, [0]), np.stack([P, Q]))
+case("product_by_halving", MYRIAD, lambda x: ops.reduce_prod(x, [-1, 1]), CUBE)
+for flags in ({}, {"exclusive": True}, {"reverse": True}, {"exclusive": True, "reverse": True}):
+    case("running_sum_by_doubling", MYRIAD, lambda x, flags=flags: ops.cum_sum(x, 2, **flags), CUBE)
+for target in (V22, MYRIAD):
+    case(
+        "group_norm_as_mvn",
+        target,
+        lambda x: ops.group_norm(x, normal(4), positive(4), num_groups=2, epsilon=0.1),
+        IMAGE,
+        dynamic=target == V22,
+    )
+case("mvn_over_rows", MYRIAD, lambda x: ops.mvn(x, [1], eps=0.1), IMAGE)
+case("mvn_over_rows", MYRIAD, lambda x: ops.mvn(x, [-1], eps=0.1), X)
+QKV = normal(1, 2, 3, 8), normal(1, 2, 5, 8), normal(1, 2, 5, 8, seed=1)
+case("attention_by_products", V22, partial(ops.attention, causal=True), *QKV, dynamic=True)
+case("attention_by_products", V21, lambda *xs: ops.attention(*xs, 0.2), *QKV, normal(3, 5))
+case("attention_by_products", MYRIAD, ops.attention, *QKV, np.tri(3, 5, 1, bool))
+
+# Images and signals
+WINDOW = {"kernel": [2, 3], "strides": [2, 1], "dilations": [2, 2], "pads_begin": [1, 0], "pads_end": [0, 2]}
+case("max_pool_by_gathering", V21, partial(ops.indexed_max_pool, **WINDOW), IMAGE)
+case("max_pool_by_gathering", MYRIAD, lambda x: ops.indexed_max_pool(x, **WINDOW, auto_pad="same_lower")[0], IMAGE)
+REGION = {"pooled_h": 2, "pooled_w": 3, "sampling_ratio": 2, "spatial_scale": 0.5}
+case(
+    "older_roi_align",
+    V21,
+    lambda x, boxes: ops.roi_align(x, boxes, [0, 0], **REGION, aligned_mode="asymmetric"),
+    *(IMAGE, floats([0, 1, 9, 8], [3, 3, 3.5, 4])),
+)
+case("real_dft_as_complex", V21, lambda x: ops.real_dft(x, [1]), CUBE)
+for length in (4, 5):
+    case("inverse_real_dft_as_complex", V21, lambda x, n=length: ops.inverse_real_dft(x, [1], [n]), normal(2, 3, 2))
+case("dft_as_matrix_product", MYRIAD, lambda x: ops.dft(x, [0], [6]), normal(5, 3, 2))
+case("dft_as_matrix_product", MYRIAD, lambda x: ops.inverse_dft(x, [1]), normal(5, 3, 2))
+
+
+# Control flow
+def either(flag, x):
+    return ops.branch(flag, lambda: [ops.exp(x), x * 2], lambda: [x - 1, ops.tanh(x)])
+
+
+def counted(x):
+    def step(number, carried):
+        return True, [carried[0] * 0.5 + ops.cast(number, f32)], [carried[0] + x]
+
+    return ops.loop(3, True, [x], step)
+
+
+def growing(x):
+    (joined,) = ops.loop(3, True, [x], lambda _, carried: (True, [ops.concat(carried[0] * 2, x, axis=0)], []))
+    return ops.relu(joined) + 1
+
+
+def recurrent(op, gates, direction, biases=None, **attrs):
+    """Two rows of four steps, of which the second ends early."""
+    ways = 1 + (direction == "bidirectional")
+    weights = normal(ways, gates * 3, 5), normal(ways, gates * 3, 3), normal(ways, (biases or gates) * 3)
+    states = [normal(2, ways, 3, seed=seed) for seed in range(1 + (op is ops.lstm_sequence))]
+    return lambda x: op(x, *states, [4, 2], *weights, hidden_size=3, direction=direction, **attrs)
+
+
+STEPS = normal(2, 4, 5)
+for truth in (True, False):
+    case("if_as_select", V21, either, np.array(truth), X)
+case("if_as_select", NPU, either, np.array(True), X)
+case("unroll_loop", MYRIAD, counted, X)
+case("infer_shape_again", V21, growing, X)
+case("unroll_sequence", MYRIAD, recurrent(ops.gru_sequence, 3, "bidirectional"), STEPS)
+case("unroll_sequence", MYRIAD, recurrent(ops.gru_sequence, 3, "forward", 4, linear_before_reset=True), STEPS)
+case("unroll_sequence", NPU, recurrent(ops.rnn_sequence, 1, "reverse"), STEPS)
