@@ -7,11 +7,12 @@ from mo.core import shape as shapes
 from mo.core.dtype import Array, DType
 from mo.core.errors import InvalidModelError, UnsupportedError
 from mo.core.shape import TensorType
+from mo.core.target import Target
 from mo.core.tensor import Tensor
 from mo.front.onnx.extractor import standard_op
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
-from mo.graph.builder import warn_inexact
+from mo.graph.builder import current_builder, warn_inexact
 from mo.graph.node import Ints, Mask, Node, Value
 from mo.graph.op import op
 from mo.rewrite.rule import rule
@@ -36,5 +37,11 @@ __all__ = [
     "rule",
     "shapes",
     "standard_op",
+    "target",
     "warn_inexact",
 ]
+
+
+def target() -> Target:
+    """The runtime and device of the current conversion. A fusion asks `target().has(op)` before it builds `op`."""
+    return current_builder().graph.context.target

@@ -5,14 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from mo.graph.graph import Graph
-from mo.middle import linear, simplify
+from mo.middle import linear
+from mo.middle.simplify import algebra, broadcasts, padding, parts, transposes, views
+from mo.middle.simplify.sizes import share_sizes
 from mo.middle.sparing import sparing
 from mo.rewrite.driver import rewrite
 from mo.rewrite.rule import Rule, rules_in
 
 
 def simplify_graph(graph: Graph, extension_rules: Sequence[Rule]) -> None:
-    rewrite(graph, [*rules_in([simplify]), *extension_rules])
+    # Sizes go first: a ShapeOf is one more use of its operand, which would keep other rules from it.
+    rewrite(graph, [views.make_reshape_target_constant, broadcasts.make_broadcast_target_constant])
+    share_sizes(graph)
+    clean_up(graph, extension_rules)
 
 
 def fuse(graph: Graph, extension_rules: Sequence[Rule]) -> None:
@@ -26,4 +31,4 @@ def fold_linear(graph: Graph, extension_rules: Sequence[Rule]) -> None:
 
 
 def clean_up(graph: Graph, extension_rules: Sequence[Rule]) -> None:
-    simplify_graph(graph, extension_rules)
+    rewrite(graph, [*rules_in([transposes, views, broadcasts, parts, padding, algebra]), *extension_rules])

@@ -1,0 +1,113 @@
+"""softmax(query @ key * scale + mask) @ value becomes one ScaledDotProductAttention."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from mo.extend import Node, Value, dims, ops, rule, shapes, target
+
+from ._arithmetic import unscaled
+
+_MOST_MASKS = 3
+_ABSORBING = -1e20  # a score that is added to less than this leaves no trace in it
+
+
+class Scores(NamedTuple):
+    """A scaled matrix product, and the Add and Select nodes that mask it, each with the place of its scores."""
+
+    product: Value
+    scale: float
+    maskings: list[tuple[Node, int]]
+
+
+@rule(ops.matmul)
+def fuse_attention(node: Node) -> Value | None:
+    weights, value = node.inputs
+    if value.is_constant or node.attrs["transpose_a"] or not target().has(ops.attention):
+        return None
+    guarded = _without_nan_guard(weights := _uncast(weights))
+    softmax = weights if guarded is None else guarded
+    if softmax.op is not ops.softmax or softmax.attrs["axis"] != softmax.rank - 1 or not weights.sole_use:
+        return None
+    if not (scores := _scores(_uncast(softmax.inputs[0]))) or scores.product.attrs["transpose_a"]:
+        return None
+    (query, query_scale, _), (key, key_scale, _) = map(unscaled, scores.product.inputs)
+    if not _are_heads(query, key, value) or not shapes.compatible(scores.product.shape, softmax.shape):
+        return None
+    key = key if scores.product.attrs["transpose_b"] else _swapped(key)
+    value = _swapped(value) if node.attrs["transpose_b"] else value
+    mask = _mask(scores)
+    if mask is not None and (not mask.rank or not ops.mask_fits(mask.shape, (*query.shape[:-1], key.shape[-2]))):
+        return None
+    y = ops.attend(query, key, value, mask, float(scores.scale * query_scale * key_scale))
+    return ops.zero_hidden_rows(y, mask) if guarded is not None and mask is not None and _may_hide(mask) else y
+
+
+def _uncast(value: Value) -> Value:
+    """Models in a narrow type take the softmax in f32, as the kernel does."""
+    is_cast = value.op is ops.convert and value.inputs[0].dtype.is_float and value.sole_use
+    return value.inputs[0] if is_cast else value
+
+
+def _without_nan_guard(value: Value) -> Value | None:
+    """The `x` of where(isnan(x), 0, x), with which PyTorch gives zeros for a query that may see no key."""
+    if value.op is not ops.select:
+        return None
+    test, zero, x = value.inputs
+    if test.op is not ops.is_nan or test.inputs[0] is not x or zero.scalar() != 0 or zero.rank > x.rank:
+        return None
+    return x if test.sole_use and all(use in (test.node, value.node) for use, _ in x.uses()) else None
+
+
+def _scores(value: Value, depth: int = _MOST_MASKS) -> Scores | None:
+    if not value.sole_use:
+        return None
+    product, scale, _ = unscaled(value)
+    if product.op is ops.matmul:
+        return Scores(product, scale, []) if product.sole_use else None
+    for place in _places_of_scores(value) if depth else ():
+        if inner := _scores(value.inputs[place], depth - 1):
+            return inner._replace(maskings=[*inner.maskings, (value.node, place)])
+    return None
+
+
+def _places_of_scores(masked: Value) -> list[int]:
+    """Replacing a score is the same as adding to it only if the fill is huge. Else a wholly hidden row would differ."""
+    if masked.op is ops.select:
+        return [place for place in (1, 2) if (masked.inputs[3 - place].scalar() or 0) < _ABSORBING]
+    return [0, 1] if masked.op is ops.add else []
+
+
+def _mask(scores: Scores) -> Value | None:
+    """What the maskings make of scores that are all zero."""
+    if not scores.maskings:
+        return None
+    mask = ops.const(0, scores.product.dtype)
+    for node, place in scores.maskings:
+        mask = node.with_inputs(*node.inputs[:place], mask, *node.inputs[place + 1 :])
+    return mask
+
+
+def _may_hide(mask: Value) -> bool:
+    """Whether the mask may hold minus infinity. A row of finite numbers, however low, has a softmax."""
+    choices = mask.inputs[1:] if mask.op is ops.select else [mask]
+    return not all(
+        math.isfinite(choice.scalar() if choice.is_constant and choice.size == 1 else math.inf) for choice in choices
+    )
+
+
+def _are_heads(query: Value, key: Value, value: Value) -> bool:
+    """The kernels take three or four axes, and stretch none of the query's."""
+    if query.rank not in (3, 4) or not query.dtype.is_float or key.is_constant:
+        return False
+    return all(
+        x.rank == query.rank
+        and x.dtype is query.dtype
+        and all(dims.same(own, 1) == dims.same(other, 1) for own, other in zip(query.shape[:-2], x.shape))
+        for x in (key, value)
+    )
+
+
+def _swapped(x: Value) -> Value:
+    return ops.move_axis(x, -1, -2)

@@ -1,1 +1,0 @@
-"""Rewrites that only ever make the graph smaller."""
