@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from mo import ops
+from mo.core.dtype import f32
 from mo.graph.node import Node, Value
 from mo.graph.op import RESULT
 from mo.rewrite.rule import rule
 
 SUMMING = (ops.reduce_sum, ops.reduce_prod, ops.reduce_mean, ops.reduce_l1, ops.reduce_l2, ops.matmul)
-_FUSE_THEIR_USERS = (*SUMMING, ops.reduce_max, ops.reduce_min)
 _PASS_ON = (ops.reshape, ops.squeeze, ops.unsqueeze, ops.transpose, ops.convert)
 _TELL_INFINITY = (ops.equal, ops.not_equal, ops.is_inf, RESULT)
 _MOST_STEPS = 16  # of a search among the neighbours
@@ -35,22 +35,30 @@ def _is_told_from_finite(y: Value, steps: int) -> bool:
     return False
 
 
-@rule(ops.divide)
-def divide_apart_from_reduction(node: Node) -> Value | None:
-    """Fused into a reduction or a product, a division keeps its fraction. A value with two users is not fused."""
-    a, b = node.inputs
-    if not a.dtype.is_integer or _fusion_source(node) not in _FUSE_THEIR_USERS:
+@rule(*SUMMING, ops.reduce_max, ops.reduce_min)
+def reduce_integers_as_floats(node: Node) -> Value | None:
+    """The runtime does so anyway, but garbles integer arithmetic with a constant that it fuses into the reduction."""
+    y = node.output
+    if not y.dtype.is_integer or y.known() is not None or not y.sole_use:
         return None
-    return node.with_inputs(a - (a % b if node.attrs["m_pythondiv"] else ops.truncated_mod(a, b)), b)
+    user, place = next(y.uses())
+    others = [x for other, x in enumerate(user.inputs) if other != place]
+    if user.op is ops.convert or not user.op.elementwise or not all(map(_is_fixed, others)):
+        return None
+    operands = [x if place in node.op.index_operands else ops.cast(x, f32) for place, x in enumerate(node.inputs)]
+    return ops.cast(node.with_inputs(*operands), y.dtype)
 
 
-def _fusion_source(node: Node) -> object:
-    """The operation at the head of the chain of element-wise ones with constant operands that ends in `node`."""
-    for _ in range(_MOST_STEPS):
-        varying = [x for x in node.inputs if x.tensor is None and (x.contents is None or x.known() is None)]
-        if len(varying) != 1 or not varying[0].sole_use:
-            return None
-        node = varying[0].node
-        if not node.op.elementwise:
-            break
-    return node.op
+def _is_fixed(x: Value) -> bool:
+    return x.is_constant or x.known() is not None
+
+
+@rule(ops.gather)
+def gather_lone_index_twice(node: Node) -> Value | None:
+    """With batch axes, a single index crashes the runtime."""
+    x, indices, axis = node.inputs
+    if not node.attrs["batch_dims"] or indices.size != 1:
+        return None
+    pair = ops.concat(*[ops.unsqueeze(indices, [indices.rank])] * 2, axis=indices.rank)
+    place = x.axis(axis.scalar()) + indices.rank - node.attrs["batch_dims"]
+    return ops.gather(node.with_inputs(x, pair, axis), 0, place)

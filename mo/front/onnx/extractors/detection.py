@@ -7,10 +7,10 @@ from typing import Literal
 from mo import ops
 from mo.core.dtype import f32, i64
 from mo.core.errors import InvalidModelError
-from mo.front.onnx.extractors import sampling
 from mo.front.onnx.extractors.windows import per_axis
 from mo.front.onnx.handler import extractor
 from mo.graph.node import Value
+from mo.ops import sampling
 
 _ONE_STEP = 2.0**-24 * 1.001  # an f32 grows by one unit in the last place when this share of it is added
 

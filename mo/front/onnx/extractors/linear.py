@@ -56,7 +56,7 @@ def det(x: Value) -> Value:
         matrix, product = carried
         candidates = ops.select(rows >= turn, ops.absolute(ops.gather(matrix, ops.vector(turn), 2)), -1)
         best = ops.top_k(candidates, 1, axis=1)[1]
-        pivot_row = ops.gather(matrix, ops.squeeze(best, [2]), 1, batch_dims=1)
+        pivot_row = ops.reduce_sum(ops.select(ops.equal(rows, best), matrix, 0), [1], keep_dims=True)
         pivot = ops.gather(pivot_row, ops.vector(turn), 2)
         matrix = ops.select(ops.equal(rows, best), ops.gather(matrix, ops.vector(turn), 1), matrix)
         factors = ops.gather(matrix, ops.vector(turn), 2) / ops.select(ops.equal(pivot, 0), 1, pivot)

@@ -11,9 +11,9 @@ from mo.core import dim as dims
 from mo.core.dtype import f32, i64
 from mo.core.errors import InvalidModelError
 from mo.front.onnx.extractors.resampling import CROP, Method, Stretch, resample
-from mo.front.onnx.extractors.sampling import float_size
 from mo.front.onnx.handler import extractor
 from mo.graph.node import Value
+from mo.ops.sampling import float_size
 
 Transform = Literal[
     "half_pixel",
