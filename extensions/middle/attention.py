@@ -110,4 +110,8 @@ def _are_heads(query: Value, key: Value, value: Value) -> bool:
 
 
 def _swapped(x: Value) -> Value:
-    return ops.move_axis(x, -1, -2)
+    """With the last two axes exchanged, by the Transpose that is already there if there is one."""
+    if x.op is not ops.transpose:
+        return ops.move_axis(x, -1, -2)
+    *lead, rows, columns = x.inputs[1].ints() or ()
+    return ops.transpose(x.inputs[0], [*lead, columns, rows])

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from mo.graph.graph import Graph
 from mo.middle import linear
+from mo.middle.siblings import merge_siblings
 from mo.middle.simplify import algebra, broadcasts, padding, parts, transposes, views
 from mo.middle.simplify.sizes import share_sizes
 from mo.middle.sparing import sparing
@@ -27,7 +28,12 @@ def fuse(graph: Graph, extension_rules: Sequence[Rule]) -> None:
 
 
 def fold_linear(graph: Graph, extension_rules: Sequence[Rule]) -> None:
-    fuse(graph, [*rules_in([linear]), *extension_rules])
+    if not graph.context.options.disable_fusing:
+        rules = [*rules_in([linear]), *extension_rules]
+        with sparing(graph, graph.context.options.finegrain_fusing) as spares:
+            rewrite(graph, rules, spares)
+            if merge_siblings(graph, spares):  # their input is down to one use, so its scale may now fold
+                rewrite(graph, rules, spares)
 
 
 def clean_up(graph: Graph, extension_rules: Sequence[Rule]) -> None:
