@@ -8,16 +8,15 @@ from mo.core import dim as dims
 from mo.core.dim import Dim, Sym
 from mo.core.dtype import boolean, i64
 from mo.core.errors import InvalidModelError, UnsupportedError
-from mo.core.shape import TensorType, either_shape, spell
+from mo.core.shape import TensorType, either_shape, spell, with_dim
 from mo.graph.builder import building, current_builder
 from mo.graph.graph import Body, Graph, Link
 from mo.graph.node import Ints, Mask, Value, dim_array
 from mo.graph.op import Operand, op
 from mo.ops.constants import const
-from mo.ops.elementwise import cast, not_equal
-from mo.ops.movement import reshape, unsqueeze
+from mo.ops.elementwise import not_equal
+from mo.ops.movement import unsqueeze
 from mo.ops.sizes import as_scalar, filled, size_of, vector
-from mo.ops.slicing import slice_axis
 
 _STACKED = {"axis": 0, "start": 0, "end": -1, "stride": 1, "part_size": 1}
 
@@ -40,18 +39,16 @@ def if_(condition: Mask, *captured: Value, then_body: Body, else_body: Body) -> 
 
 @op("Loop", opset=5, pure=False)
 def loop_(trips: Ints, start: Mask, *operands: Value, body: Body) -> list[TensorType]:
-    go_on, *results = (result.inputs[0] for result in body.graph.results)
-    carried = [parameter.output.type for _, parameter in body.back_edges]
-    runs = _runs(trips, start)
-    length = dims.unknown()
-    if runs and go_on.scalar() and dims.at_most(0, count := trips.elements()[0]):
-        length = count
+    """It makes at least one iteration. Its first result is the condition for the next."""
+    count, carried = trips.elements()[0], dict(body.back_edges)
+    is_counted = body.graph.results[0].inputs[0].scalar() and dims.at_most(0, count)
+    length = count if is_counted else dims.unknown()
 
-    def stacked(x: Value) -> TensorType:
-        sizes = (size if runs or isinstance(size, int) else dims.unknown() for size in x.shape[1:])
-        return TensorType(x.dtype, (length, *sizes))
+    def output(link: Link) -> TensorType:
+        x = carried[link.inner].output if link.inner in carried else link.inner.inputs[0]
+        return TensorType(x.dtype, (length, *x.shape[1:])) if link.attrs else x.type
 
-    return carried + [stacked(x) for x in results[len(carried) :]]
+    return [output(link) for link in body.outputs if link.outer >= 0]
 
 
 def branch(
@@ -92,34 +89,39 @@ def loop(trips: Operand, start: Operand, initial: Sequence[Value], step: LoopBod
     """
     trips = trips if isinstance(trips, Value) else const(trips, i64)
     start = start if isinstance(start, Value) else const(start, boolean)
+    if _runs(trips, start):
+        return _running_loop(trips, initial, step)
+    # After no iteration the CPU's outputs hold what an earlier inference left there, so an If guards the loop.
+    with building(then := new_body(), current_builder().origin) as builder:
+        results = _running_loop(trips, initial, step)
+        for value in results:
+            builder.result(value)
+    stacks, outer = results[len(initial) :], list(then.captures)
+    if _runs(trips, start) is False:
+        return [*initial, *(_no_rows(stack, outer) for stack in stacks)]
+    with building(otherwise := new_body(), current_builder().origin) as builder:
+        for value in (*initial, *(_no_rows(stack, outer) for stack in stacks)):
+            builder.result(value)
+    runs = start if trips.is_constant else not_equal(trips, 0) & start
+    outputs = branch_between(runs, then, otherwise)
+    for output, stack in zip(outputs[len(initial) :], stacks) if start.scalar() else ():
+        if dims.same(stack.shape[0], trips.elements()[0]):
+            output.shape = with_dim(output.shape, 0, stack.shape[0])
+    return outputs
+
+
+def _running_loop(trips: Value, initial: Sequence[Value], step: LoopBody) -> Sequence[Value]:
     graph = _settled_body([value.type for value in initial], step)
     (counter, *parameters), (go_on, *results) = graph.parameters, graph.results
-    carried, operands = len(initial), [*initial, *graph.captures]
-    rows = [result.inputs[0] for result in results[carried:]]
-    if (runs := _runs(trips, start)) is False:
-        return [*initial, *(_no_rows(row, operands) for row in rows)]
     inputs = [Link(*pair) for pair in enumerate(parameters, 2)]
-    outputs = [Link(port, node, {} if port < carried else _STACKED) for port, node in enumerate(results)]
+    outputs = [Link(port, node, {} if port < len(initial) else _STACKED) for port, node in enumerate(results)]
     body = Body(
         graph,
         (*inputs, Link(-1, counter, {"purpose": "current_iteration"})),
         (*outputs, Link(-1, go_on, {"purpose": "execution_condition"})),
-        tuple(zip(results[:carried], parameters)),
+        tuple(zip(results[: len(initial)], parameters)),
     )
-    values = loop_(trips, start, *operands, body=body)
-    if runs or not rows:
-        return values
-    # After no iteration, the CPU leaves in a stacked output what the previous inference put there.
-    ran = cast(start & not_equal(trips, 0), i64)
-    is_counted = go_on.inputs[0].scalar() and dims.at_most(0, trips.elements()[0])
-    length = trips * cast(start, i64) if is_counted else size_of(values[carried], 0) * ran
-
-    def fresh(stack: Value, row: Value) -> Value:
-        known = [_size_among(size, operands) for size in row.shape]
-        sizes = [size_of(stack, axis) * ran if size is None else size for axis, size in enumerate(known) if axis]
-        return reshape(slice_axis(stack, 0, 0, length), vector(length, *sizes))
-
-    return [*values[:carried], *map(fresh, values[carried:], rows)]
+    return loop_(trips, True, *initial, *graph.captures, body=body)
 
 
 def new_body() -> Graph:
@@ -157,9 +159,10 @@ def _size_among(size: Dim, values: Sequence[Value]) -> Operand | None:
     return None if isinstance(size, Sym) else int(size)
 
 
-def _no_rows(row: Value, operands: Sequence[Value]) -> Value:
-    sizes = [_size_among(size, operands) for size in row.shape[1:]]
-    return filled(0, vector(0, *(0 if size is None else size for size in sizes)), row.dtype)
+def _no_rows(stack: Value, operands: Sequence[Value]) -> Value:
+    """A size that only an iteration would tell is 0."""
+    sizes = [_size_among(size, operands) for size in stack.shape[1:]]
+    return filled(0, vector(0, *(0 if size is None else size for size in sizes)), stack.dtype)
 
 
 def _settled_body(initial: Sequence[TensorType], step: LoopBody) -> Graph:

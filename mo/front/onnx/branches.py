@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from mo import ops
-from mo.core.errors import InvalidModelError, Origin
+from mo.core.errors import Origin
 from mo.front.onnx.items import Item, covering, flattened, form_of, rebuilt
 from mo.graph.builder import building, current_builder
 from mo.graph.folding import MOST_SIZES
@@ -31,8 +31,6 @@ def side(build: Callable[[], Sequence[Item]]) -> Side:
 
 def choose(condition: Value, then: Side, otherwise: Side) -> list[Item]:
     """Only what differs between the sides passes through the If, so the rest stays as well known as it is."""
-    if len(then[1]) != len(otherwise[1]):
-        raise InvalidModelError(f"The branches give {len(then[1])} and {len(otherwise[1])} results")
     common = [_common(a, b) for a, b in zip(then[1], otherwise[1])]
     forms = {
         place: covering(form_of(a), form_of(b))

@@ -21,6 +21,8 @@ from mo.graph.node import Value
 @extractor("If")
 def if_(condition: Value, *, then_branch: Subgraph, else_branch: Subgraph) -> Sequence[Item]:
     condition, builder = _one(condition, boolean, "condition"), current_builder()
+    if len(counts := {len(branch.source.outputs) for branch in (then_branch, else_branch)}) > 1:
+        raise InvalidModelError(f"The branches give {min(counts)} and {max(counts)} results")
     if (known := condition.ints()) is not None:
         if not condition.is_constant:
             builder.graph.context.inform(
