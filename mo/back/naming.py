@@ -11,7 +11,7 @@ from mo.graph.builder import Builder
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
 from mo.graph.op import CONST, RESULT, Op
-from mo.ops import lasting_convert, tile
+from mo.ops import lasting_convert, squeeze, tile, unsqueeze
 
 NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -34,11 +34,7 @@ def pin_interface(graph: Graph) -> None:
         node.output.names = [node.attrs["name"]]
     for result in graph.results:
         name, value = result.attrs["name"], result.inputs[0]
-        if by_layer and len(value.node.outputs) > 1:
-            # 2021.4 would drop a Convert here, and lose the name with it.
-            repeats = Builder(graph).literal([1] * value.rank)
-            value = _put_before(result, tile, [value, repeats], {})
-        elif owners.setdefault(value, name) != name:
+        if (by_layer and len(value.node.outputs) > 1) or owners.setdefault(value, name) != name:
             value = own_layer(result)
         if name not in value.names:
             value.names = [*value.names, name] if graph.context.target.reads_output_names else [name]
@@ -50,14 +46,26 @@ def _names_outputs_by_layer(graph: Graph) -> bool:
 
 
 def own_layer(result: Node) -> Value:
-    """Put a layer that changes nothing in front of a result."""
-    return _put_before(result, lasting_convert, result.inputs, {"destination_type": result.inputs[0].dtype})
+    """Put a layer that changes nothing in front of a result.
 
-
-def _put_before(result: Node, op: Op[Value], inputs: Sequence[Value], attrs: Mapping[str, Any]) -> Value:
-    graph, value = result.graph, result.inputs[0]
+    The runtimes drop a Convert there: 2021.4 loses the name with it, and later ones keep a stale pointer to
+    an input whose shape varies.
+    """
+    graph, (value,) = result.graph, result.inputs
     assert graph
-    copy = graph.add(Node(op, inputs, attrs, [value.type], value.node.origin))
+    literal = Builder(graph).literal
+    if value.dtype.is_packed or 0 in value.shape:
+        return _put_before(result, lasting_convert, [], {"destination_type": value.dtype})
+    if value.rank:
+        return _put_before(result, tile, [literal([1] * value.rank)], {})
+    _put_before(result, unsqueeze, [literal([0])], {})
+    return _put_before(result, squeeze, [literal([0])], {})
+
+
+def _put_before(result: Node, op: Op[Value], operands: Sequence[Value], attrs: Mapping[str, Any]) -> Value:
+    graph, inputs = result.graph, [*result.inputs, *operands]
+    assert graph
+    copy = graph.add(Node(op, inputs, attrs, [op.rule(*inputs, **attrs)], inputs[0].node.origin))
     graph.set_input(result, 0, copy.output)
     return copy.output
 

@@ -26,6 +26,7 @@ class Target(NamedTuple):
     empty_tensors: bool = True
     fp16_weights: bool = False
     computes_in_f16: bool = False
+    compared_outputs: bool = False  # a boolean output must come from a comparison that nothing else reads
     reads_output_names: bool = True
     reads_precise_marks: bool = True
     missing_types: frozenset[str] = frozenset({"i2"})
@@ -52,6 +53,7 @@ class Device(NamedTuple):
     empty_tensors: bool = True
     fp16_weights: bool = False
     computes_in_f16: bool = False
+    compared_outputs: bool = False
     missing_types: frozenset[str] = frozenset()
     missing_ops: frozenset[str] = frozenset()
 
@@ -103,8 +105,9 @@ DEVICES = {
         releases=("2021.4", "2022.3"),
         only_runtime="2021.4",  # the last whose compiler can be checked; 2022.3 reads the same IR
         fp16_weights=True,
+        compared_outputs=True,
         computes_in_f16=True,
-        missing_types=_words("i16 u16"),
+        missing_types=_words("i16 u16 u64"),
         missing_ops=_words(
             "Abs Acos Acosh Asin Asinh Atan Atanh BatchToSpace Bucketize Cos Cosh CumSum DeformableConvolution DFT "
             "FakeQuantize GRUCell GRUSequence HardSigmoid IDFT LogicalOr LogicalXor Loop Mod Range ReduceL1 "
@@ -133,6 +136,7 @@ def find_target(runtime: str | None, device: str | None) -> Target:
         empty_tensors=base.empty_tensors and traits.empty_tensors,
         fp16_weights=traits.fp16_weights,
         computes_in_f16=traits.computes_in_f16,
+        compared_outputs=traits.compared_outputs,
         missing_types=base.missing_types | traits.missing_types,
         missing_ops=base.missing_ops | traits.missing_ops,
     )

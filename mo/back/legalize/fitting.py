@@ -10,7 +10,9 @@ from mo.back.legalize.inspector import Inspector
 from mo.back.legalize.precise import mark_precise
 from mo.back.legalize.refusal import refuse_nodes, require_fit_inputs
 from mo.core.discover import submodules
+from mo.core.dtype import boolean, f32
 from mo.core.errors import UnsupportedError
+from mo.graph.builder import building
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
 from mo.graph.op import Op
@@ -27,6 +29,8 @@ def legalizing_rules() -> list[Rule]:
 def fit_to_target(model: Graph) -> None:
     target = model.context.target
     require_fit_inputs(model)
+    if target.compared_outputs:
+        _end_in_comparisons(model)
     inspector = Inspector(target)
     obstacles: dict[Node, str] = {}
     lenient = [_declining(rule, obstacles) for rule in legalizing_rules()]
@@ -44,6 +48,14 @@ def fit_to_target(model: Graph) -> None:
     if target.computes_in_f16 and target.reads_precise_marks:
         for graph in model.graphs():
             mark_precise(graph)
+
+
+def _end_in_comparisons(model: Graph) -> None:
+    for result in model.results:
+        (value,) = result.inputs
+        if value.dtype is boolean:
+            with building(model, value.node.origin):
+                model.set_input(result, 0, ops.lasting_convert(value, destination_type=f32) > 0)
 
 
 def _declining(rule: Rule, obstacles: dict[Node, str]) -> Rule:

@@ -62,6 +62,9 @@ case("absolute_as_maximum", MYRIAD, ops.absolute, DIVIDENDS)
 case("sign_by_comparison", MYRIAD, ops.sign, DIVIDENDS)
 case("sign_by_comparison", MYRIAD, ops.sign, X)
 case("sign_by_comparison", V22, ops.sign, SPECIAL, answer=np.sign(SPECIAL))
+case("integer_extreme_by_selection", MYRIAD, lambda x: ops.maximum(ops.minimum(x, 6), -1), DIVIDENDS)
+case("integer_clamp_by_extremes", MYRIAD, partial(ops.clamp, min=-2.0, max=6.0), DIVIDENDS)
+case("integer_clamp_by_extremes", MYRIAD, ops.relu, DIVIDENDS)
 case("softsign_as_quotient", V21, ops.softsign, X)
 case("hard_sigmoid_as_clamp", MYRIAD, lambda x: ops.hard_sigmoid(x, 0.3, 0.4), X)
 case("selu_as_elu", MYRIAD, lambda x: ops.selu(x, [1.7], [1.2]), X)
@@ -79,8 +82,10 @@ for flags in ({}, {"detect_negative": False}, {"detect_positive": False}):
 case("fake_quantize_by_rounding", MYRIAD, lambda x: ops.fake_quantize(x, -2, 3, -1, 9, levels=256), X)
 
 # Logic
-for logical in (ops.logical_and, ops.logical_or, ops.logical_xor, lambda p, q: ~(p & q)):
-    case("logic_by_counting", MYRIAD, logical, P, Q)
+case("or_by_and", MYRIAD, ops.logical_or, P, Q)
+case("xor_by_and", MYRIAD, ops.logical_xor, P, Q)
+for comparison in (ops.not_equal, ops.less_equal, ops.greater_equal):
+    case("compare_floats_strictly", MYRIAD, comparison, floats(1, 2, 3, np.inf), floats(2, 2, 2, np.inf))
 for comparison in (ops.equal, ops.not_equal, ops.less, ops.less_equal, ops.greater):
     case("compare_integers_as_floats", MYRIAD, comparison, ints(70_000, -3, 70_001, 0), ints(70_001, -3, 70_000, 5))
 case("compare_integers_as_floats", MYRIAD, ops.equal, P, Q)
@@ -122,7 +127,8 @@ case(
 )
 case("compute_in_signed_integers", V21, ops.subtract, ints(9, 200, dtype="u1"), ints(2, 100, dtype="u1"))
 case("compute_in_signed_integers", V22, ops.divide, ints(9, 200, dtype="u1"), ints(2, 7, dtype="u1"), answer=[4, 28])
-case("compute_in_32_bits", NPU, ops.less, BYTES, AMOUNTS)
+case("compute_in_32_bits", NPU, ops.add, BYTES, AMOUNTS)
+case("compute_in_32_bits", MYRIAD, lambda x: ops.top_k(x, 2, axis=0), ints(9, 200, 7, dtype="u1"))
 case("compute_in_32_bits", MYRIAD, lambda x: ops.cast(ops.cast(x * 40, u8), f32) * 0.5, positive(3, 4))
 case("compute_in_32_bits", MYRIAD, ops.maximum, ints(9, 200, dtype="u1"), ints(20, 7, dtype="u1"))
 for byte, truncated in ((u8, [0.0, 2, 100]), (i8, [-1.0, 2, 100])):
@@ -197,7 +203,40 @@ case("attention_by_products", V22, partial(ops.attention, causal=True), *QKV, dy
 case("attention_by_products", V21, lambda *xs: ops.attention(*xs, 0.2), *QKV, normal(3, 5))
 case("attention_by_products", MYRIAD, ops.attention, *QKV, np.tri(3, 5, 1, bool))
 
+# Products
+case("product_of_rank_2_to_4", MYRIAD, ops.matmul, normal(3), CUBE)
+case("product_of_rank_2_to_4", MYRIAD, lambda x: ops.matmul(x, normal(3), transpose_a=True), CUBE)
+case("product_of_rank_2_to_4", MYRIAD, partial(ops.matmul, transpose_b=True), normal(2, 1, 3, 4, 5), normal(2, 1, 6, 5))
+LINE = {"strides": [2], "dilations": [1], "pads_begin": [1], "pads_end": [0], "output_padding": [1]}
+case(
+    "transposed_convolution_over_a_row", MYRIAD, lambda x: ops.transposed_convolution(x, normal(3, 2, 3), **LINE), CUBE
+)
+SPACE = {"strides": [2, 1, 1], "dilations": [2, 1, 1], "pads_begin": [1, 0, 1], "pads_end": [2, 1, 0]}
+for convolution, filters in (
+    (ops.convolution, normal(3, 4, 2, 3, 2)),
+    (ops.group_convolution, normal(2, 3, 2, 2, 3, 2)),
+):
+    case(
+        "convolution_plane_by_plane",
+        MYRIAD,
+        lambda x, f=convolution, w=filters: f(x, w, **SPACE),
+        normal(2, 4, 5, 6, 7),
+    )
+
 # Images and signals
+for target, mode, padding in (
+    (V21, "bilinear", "zeros"),
+    (V21, "bicubic", "reflection"),
+    (MYRIAD, "nearest", "border"),
+):
+    sample = partial(ops.grid_sample, align_corners=target == V21, mode=mode, padding_mode=padding)
+    case("grid_sample_by_gathering", target, sample, IMAGE, normal(1, 3, 2, 2))
+case(
+    "space_to_depth_by_transposing",
+    NPU,
+    partial(ops.space_to_depth, block_size=2, mode="blocks_first"),
+    normal(2, 3, 4, 6),
+)
 WINDOW = {"kernel": [2, 3], "strides": [2, 1], "dilations": [2, 2], "pads_begin": [1, 0], "pads_end": [0, 2]}
 case("max_pool_by_gathering", V21, partial(ops.indexed_max_pool, **WINDOW), IMAGE)
 case("max_pool_by_gathering", MYRIAD, lambda x: ops.indexed_max_pool(x, **WINDOW, auto_pad="same_lower")[0], IMAGE)
@@ -248,4 +287,5 @@ case("unroll_loop", MYRIAD, counted, X)
 case("infer_shape_again", V21, growing, X)
 case("unroll_sequence", MYRIAD, recurrent(ops.gru_sequence, 3, "bidirectional"), STEPS)
 case("unroll_sequence", MYRIAD, recurrent(ops.gru_sequence, 3, "forward", 4, linear_before_reset=True), STEPS)
+case("unroll_sequence", MYRIAD, lambda x: recurrent(ops.lstm_sequence, 4, "reverse")(x)[1:], STEPS)
 case("unroll_sequence", NPU, recurrent(ops.rnn_sequence, 1, "reverse"), STEPS)

@@ -8,17 +8,57 @@ from mo import ops
 from mo.back.legalize import versions
 from mo.back.legalize.facts import is_foldable
 from mo.back.legalize.limit import limit
-from mo.core.dtype import i8, u8
+from mo.core.dtype import boolean, i8, u8
 from mo.graph.node import Node
 from mo.graph.op import CONST, PARAMETER, RESULT
 
 myriad = partial(limit, device="MYRIAD")
 
 
-@myriad(ops.equal, ops.not_equal, ops.less, ops.less_equal, ops.greater, ops.floor_mod)
+@myriad(
+    *(ops.equal, ops.not_equal, ops.less, ops.less_equal, ops.greater, ops.floor_mod, ops.power, ops.clamp, ops.relu),
+    *(ops.matmul, ops.max_pool, ops.reduce_mean, versions.top_k_3, versions.pad_1),
+)
 def floats_only(node: Node) -> str | None:
     dtype = node.inputs[0].dtype
     return None if dtype.is_float else f"has no {node.op.type} for {dtype}"
+
+
+@myriad(ops.not_equal, ops.less_equal, ops.greater_equal)
+def loose_comparisons(node: Node) -> str | None:
+    dtype = node.inputs[0].dtype
+    return None if dtype.is_integer else f"has no {node.op.type} for {dtype}"
+
+
+@myriad(ops.minimum, ops.maximum)
+def clamped_integers(node: Node) -> str | None:
+    x, bound = node.inputs
+    fuses = x.op in (ops.minimum, ops.maximum) and bound.is_constant and x.dtype.is_integer
+    return f"fuses {node.op.type} into a Clamp, which it lacks for {x.dtype}" if fuses else None
+
+
+@myriad(ops.matmul)
+def product_ranks(node: Node) -> str | None:
+    return None if all(2 <= x.rank <= 4 for x in node.inputs) else "multiplies only operands of rank 2 to 4"
+
+
+@myriad(ops.convolution, ops.group_convolution, ops.transposed_convolution, ops.transposed_group_convolution)
+def convolutions(node: Node) -> str | None:
+    x, filters = node.inputs
+    if not is_foldable(filters):
+        return "needs constant filters"
+    ranks = (3, 4) if node.op in (ops.convolution, ops.group_convolution) else (4,)
+    return None if x.rank in ranks else f"has no {node.op.type} over {x.rank - 2} axes"
+
+
+@myriad(ops.interpolate)
+def interpolation(node: Node) -> str | None:
+    return "has no cubic interpolation" if node.attrs["mode"] == "cubic" else None
+
+
+@myriad(ops.lstm_sequence)
+def unused_sequence(node: Node) -> str | None:
+    return None if next(node.output.uses(), None) else "has no LSTMSequence that gives only its last state"
 
 
 @myriad(ops.select)
@@ -52,14 +92,10 @@ def bytes_only_at_the_ends(node: Node) -> str | None:
     return None
 
 
-@myriad(ops.logical_and, ops.logical_not)
-def logic_as_output(node: Node) -> str | None:
-    is_output = any(consumer.op is RESULT for consumer, _ in node.output.uses())
-    return f"cannot end a model in {node.op.type}" if is_output else None
-
-
 @myriad(RESULT)
-def model_without_inputs(node: Node) -> str | None:
+def constant_outputs(node: Node) -> str | None:
+    if node.inputs[0].dtype is boolean and is_foldable(node.inputs[0]):
+        return "has no constant outputs of boolean"
     is_fed = node.graph is None or any(next(x.output.uses(), None) for x in node.graph.parameters)
     return None if is_fed else "compiles no model whose outputs are all constant"
 

@@ -56,3 +56,9 @@ def scatter_reductions(node: Node) -> str | None:
 @npu(ops.indexed_max_pool)
 def dilated_pooling(node: Node) -> str | None:
     return "has no dilations in MaxPool" if max(node.attrs["dilations"]) > 1 else None
+
+
+@npu(ops.space_to_depth)
+def batched_blocks(node: Node) -> str | None:
+    is_batched = node.attrs["mode"] == "blocks_first" and node.inputs[0].shape[0] != 1
+    return "has no SpaceToDepth for a batch of several" if is_batched else None

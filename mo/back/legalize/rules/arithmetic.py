@@ -112,3 +112,20 @@ def fake_quantize_by_rounding(node: Node) -> Value:
         (ops.minimum(ops.maximum(x, input_low), input_high) - input_low) * (steps / (input_high - input_low))
     )
     return level * ((output_high - output_low) / steps) + output_low
+
+
+@rule(ops.minimum, ops.maximum)
+def integer_extreme_by_selection(node: Node) -> Value | None:
+    a, b = node.inputs
+    return ops.select(a >= b if node.op is ops.maximum else b >= a, a, b) if a.dtype.is_integer else None
+
+
+@rule(ops.clamp, ops.relu)
+def integer_clamp_by_extremes(node: Node) -> Value | None:
+    (x,) = node.inputs
+    if not x.dtype.is_integer:
+        return None
+    least, greatest = x.dtype.limits
+    low, high = node.attrs.get("min", 0), node.attrs.get("max", greatest)
+    raised = ops.maximum(x, math.ceil(low)) if low > least else x
+    return ops.minimum(raised, math.floor(high)) if high < greatest else raised

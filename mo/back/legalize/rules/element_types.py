@@ -45,6 +45,8 @@ def compute_in_wider_type(node: Node) -> Sequence[Value] | None:
 def compute_in_32_bits(node: Node) -> Value | Sequence[Value] | None:
     if not any(x.dtype in _COMPUTED_AS for x in node.inputs) or bodies(node) or not node.op.pure:
         return None
+    if node.op.type in ("MaxPool", "TopK") and node.inputs[0].dtype.bits == 8:
+        return _computed_in(node, lambda dtype: f32 if dtype is node.inputs[0].dtype else dtype)
     if node.op not in _CONVERTS:
         return _computed_in(node, lambda dtype: _COMPUTED_AS.get(dtype, dtype))
     source = _held_in(node.inputs[0], _COMPUTED_AS[node.inputs[0].dtype])

@@ -61,12 +61,9 @@ def older_scatter_elements(node: Node) -> Value:
     if node.attrs["reduction"] == "none":
         return versions.scatter_elements_3(x, places, updates, along)
     numbers = ops.reshape(ops.arange(0, ops.count_of(x, range(x.rank))), ops.shape_of(x))
-
-    for other in (
-        other for other in range(x.rank) if other != along
-    ):  # the updates may cover only a corner of the data
-        numbers = ops.slice_axis(numbers, other, 0, ops.size_of(indices, other))
-    targets = versions.gather_elements_6(numbers, places, axis=along)
+    for each in range(x.rank):  # the updates may cover only a corner of the data
+        numbers = ops.slice_axis(numbers, each, 0, 1 if each == along else ops.size_of(indices, each))
+    targets = numbers + ops.cast(places, i64) * ops.count_of(x, range(along + 1, x.rank))
     return _combine_rows(x, x.rank, targets, updates, node.attrs["reduction"])
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import reduce
 
 import numpy as np
 
@@ -16,12 +15,26 @@ from mo.rewrite.rule import rule
 _MOST_BITS = 16  # old runtimes compute integers in f32, which holds no more than 24
 
 
-@rule(ops.logical_not, ops.logical_and, ops.logical_or, ops.logical_xor)
-def logic_by_counting(node: Node) -> Value:
-    truths = reduce(ops.add, (ops.cast(x, f32) for x in node.inputs))
-    if node.op is ops.logical_or:
-        return truths > 0
-    return ops.equal(truths, {ops.logical_not: 0, ops.logical_xor: 1, ops.logical_and: 2}[node.op])
+@rule(ops.logical_or)
+def or_by_and(node: Node) -> Value:
+    a, b = node.inputs
+    return ~(~a & ~b)
+
+
+@rule(ops.logical_xor)
+def xor_by_and(node: Node) -> Value:
+    a, b = node.inputs
+    return (a | b) & ~(a & b)
+
+
+@rule(ops.not_equal, ops.less_equal, ops.greater_equal)
+def compare_floats_strictly(node: Node) -> Value | None:
+    a, b = node.inputs
+    if not a.dtype.is_float:
+        return None
+    if node.op is ops.not_equal:
+        return ~ops.equal(a, b)
+    return (ops.less(a, b) if node.op is ops.less_equal else ops.less(b, a)) | ops.equal(a, b)
 
 
 @rule(ops.equal, ops.not_equal, ops.less, ops.less_equal, ops.greater, ops.greater_equal)

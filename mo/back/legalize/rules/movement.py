@@ -55,3 +55,13 @@ def pad_axis_by_axis(node: Node) -> Value:
             )
             x = ops.concat(*before, x, *after, axis=axis)
     return x
+
+
+@rule(ops.space_to_depth)
+def space_to_depth_by_transposing(node: Node) -> Value | None:
+    (x,), block = node.inputs, node.attrs["block_size"]
+    if x.rank != 4 or node.attrs["mode"] != "blocks_first":
+        return None
+    batch, channels, height, width = map(x.static_dim, range(4))
+    blocks = ops.reshape(x, [batch, channels, height // block, block, width // block, block])
+    return ops.reshape(ops.transpose(blocks, [0, 3, 5, 1, 2, 4]), list(node.output.shape))

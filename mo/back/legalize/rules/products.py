@@ -1,0 +1,61 @@
+"""Matrix products and convolutions at the ranks that every device takes."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mo import ops
+from mo.core.errors import UnsupportedError
+from mo.core.shape import product
+from mo.graph.node import Node, Value
+from mo.rewrite.rule import rule
+
+_GEOMETRY = ("strides", "dilations", "pads_begin", "pads_end")
+
+
+@rule(ops.matmul)
+def product_of_rank_2_to_4(node: Node) -> Value | None:
+    a, b = node.inputs
+    shape = list(node.output.shape)
+    if a.rank == 1:
+        return ops.reshape(node.with_inputs(ops.unsqueeze(a, [0]), b, transpose_a=False), shape)
+    if b.rank == 1:
+        return ops.reshape(node.with_inputs(a, ops.unsqueeze(b, [1]), transpose_b=False), shape)
+    if len(shape) <= 4 or node.output.size is None:
+        return None
+
+    def stacked(x: Value) -> Value:
+        return x if x.rank == 2 else ops.reshape(ops.broadcast(x, [*shape[:-2], 1, 1]), [-1, *x.shape[-2:]])
+
+    return ops.reshape(node.with_inputs(stacked(a), stacked(b)), shape)
+
+
+@rule(ops.transposed_convolution, ops.transposed_group_convolution)
+def transposed_convolution_over_a_row(node: Node) -> Value | None:
+    x, filters = node.inputs
+    if x.rank != 3:
+        return None
+    neutral = {"strides": 1, "dilations": 1, "pads_begin": 0, "pads_end": 0, "output_padding": 0}
+    attrs = {name: (first, *node.attrs[name]) for name, first in neutral.items()}
+    rows = node.with_inputs(ops.unsqueeze(x, [2]), ops.unsqueeze(filters, [filters.rank - 1]), **attrs)
+    return ops.squeeze(rows, [2])
+
+
+@rule(ops.convolution, ops.group_convolution)
+def convolution_plane_by_plane(node: Node) -> Value | None:
+    """The planes that a window covers become channels, and the places along the depth become the batch."""
+    x, filters = node.inputs
+    if x.rank != 5:
+        return None
+    if node.attrs["auto_pad"] != "explicit":
+        raise UnsupportedError("Only one with explicit pads is spelled out")
+    (batch, channels, _, *sides), (_, features, depth, *new_sides) = x.shape, node.output.shape
+    stride, dilation, before, after = (node.attrs[name][0] for name in _GEOMETRY)
+    taps, places = filters.static_dim(-3), node.output.static_dim(2)
+    padded = ops.pad(ops.reshape(x, [batch, channels, -1, product(sides)]), [0, 0, before, 0], [0, 0, after, 0])
+    planes = ops.gather(padded, np.add.outer(np.arange(places) * stride, np.arange(taps) * dilation).ravel(), 2)
+    windows = ops.transpose(ops.reshape(planes, [batch, channels, depth, -1]), [0, 2, 1, 3])
+    flat = ops.reshape(filters, [*filters.shape[:-4], -1, *filters.shape[-2:]])
+    attrs = {name: node.attrs[name][1:] for name in _GEOMETRY}
+    y = node.with_inputs(ops.reshape(windows, [batch * depth, -1, *sides]), flat, **attrs)
+    return ops.transpose(ops.reshape(y, [batch, depth, features, *new_sides]), [0, 2, 1, 3, 4])
