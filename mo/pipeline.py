@@ -10,6 +10,7 @@ from typing import NamedTuple
 from mo.back.compress import compress_weights
 from mo.back.legalize import legalize
 from mo.back.naming import pin_interface
+from mo.back.numerics import guard_numerics
 from mo.core.context import Context
 from mo.core.errors import UsageError
 from mo.core.interface import Interface
@@ -42,6 +43,7 @@ PASSES = (
     Pass("fusions", fuse),  # before linear folding, which would break their patterns
     Pass("linear", fold_linear),
     Pass("cleanup", clean_up),
+    Pass("numerics", _alone(guard_numerics)),
     Pass("legalize", legalize),
     Pass("compress", _alone(compress_weights)),
     Pass("name", _alone(pin_interface)),

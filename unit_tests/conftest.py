@@ -3,7 +3,7 @@ import os
 import pytest
 
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
-pytest.register_assert_rewrite("unit_tests.support")
+pytest.register_assert_rewrite("unit_tests.support", "unit_tests.command")
 
 
 @pytest.fixture(autouse=True)
@@ -19,3 +19,11 @@ def check_the_graph_after_every_pass(monkeypatch):
         return step._replace(run=run)
 
     monkeypatch.setattr(pipeline, "PASSES", tuple(map(checked, pipeline.PASSES)))
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    from unit_tests.command import CommandLine
+
+    monkeypatch.chdir(tmp_path)
+    return CommandLine(tmp_path, capsys)

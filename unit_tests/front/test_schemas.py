@@ -24,7 +24,8 @@ def default_of(attribute):
     value = helper.get_attribute_value(attribute.default_value)
     if isinstance(value, list):
         return [item.decode() if isinstance(item, bytes) else item for item in value]
-    return value.decode() if isinstance(value, bytes) else value
+    value = value.decode() if isinstance(value, bytes) else value
+    return "forward" if value == "foward" else value  # GRU-1's schema has this typo
 
 
 def mismatches(schema, handler):

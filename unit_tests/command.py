@@ -1,13 +1,20 @@
+"""Runs the command line, and loads what it wrote."""
+
+import subprocess
+import sys
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import onnx
 import openvino
-import pytest
 from defusedxml import ElementTree
 
 from mo.cli.main import run
-from unit_tests.support import EXACT, assert_written_as_read, core
+from unit_tests.support import EXACT, assert_written_as_read, core, normal, parse
+
+ROOT = Path(__file__).parents[1]
+PROGRAM = (sys.executable, str(ROOT / "mo.py"))
 
 
 class Saved:
@@ -72,7 +79,26 @@ class CommandLine:
         return Saved(self.folder / xml)
 
 
-@pytest.fixture
-def cli(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    return CommandLine(tmp_path, capsys)
+def run_program(*words, **settings):
+    """The command line in a process of its own."""
+    done = subprocess.run([*PROGRAM, *map(str, words)], capture_output=True, text=True, timeout=120, **settings)
+    return Outcome(done.returncode, done.stdout, done.stderr)
+
+
+def network(batch="N", width=4):
+    """Four nodes, called first, squash, second and last."""
+    text = f"""g (float[{batch},{width}] x) => (float[{batch},2] y) {{
+        [first] a = MatMul(x, w)
+        [squash] b = Tanh(a)
+        [second] c = MatMul(b, v)
+        [last] y = Neg(c)
+    }}"""
+    return parse(text, w=normal(width, 6), v=normal(6, 2))
+
+
+def extension(path, source):
+    Path(path).write_text(f"from mo.extend import *\n{source}\n")
+    return path
+
+
+WRONG_TANH = '@extractor("Tanh")\ndef tanh(x): return ops.sigmoid(x)'
