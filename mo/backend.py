@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,14 +10,19 @@ import onnx
 from onnx import helper
 from onnx.backend import base
 
-from mo.api import convert_model
+from mo.api import IRModel, convert_model
 from mo.core.errors import UsageError
 from mo.runtime import Session, available_devices
 
 
 class BackendRep(base.BackendRep):
-    def __init__(self, session: Session, inputs: Sequence[str], outputs: Sequence[str]) -> None:
-        self._session, self._inputs, self._outputs = session, inputs, outputs
+    """`warnings` are those of the conversion."""
+
+    def __init__(self, ir: IRModel, device: str, sequences: Collection[str]) -> None:
+        self.warnings = ir.warnings
+        self._session = Session(ir.xml, ir.weights, device)
+        self._inputs, self._outputs = ([port.name for port in ports] for ports in (ir.inputs, ir.outputs))
+        self._sequences = sequences
 
     def run(self, inputs: Any, **kwargs: Any) -> tuple[Any, ...]:
         """`inputs` are arrays by name or in the model's order; the outputs can be indexed by name too."""
@@ -27,7 +32,13 @@ class BackendRep(base.BackendRep):
                 raise UsageError(f"The model has {len(self._inputs)} inputs, but {len(listed)} were given")
             inputs = dict(zip(self._inputs, listed))
         arrays = self._session.run({name: _as_array(value) for name, value in inputs.items()}, self._outputs)
-        outputs: tuple[Any, ...] = base.namedtupledict("Outputs", self._outputs)(*arrays)
+        results: dict[str, Any] = {}
+        for name, array in zip(self._outputs, arrays):
+            if (whole := name.rpartition(".")[0]) in self._sequences:  # IR numbers the tensors of a sequence
+                results.setdefault(whole, []).append(array)
+            else:
+                results[name] = array
+        outputs: tuple[Any, ...] = base.namedtupledict("Outputs", list(results))(*results.values())
         return outputs
 
 
@@ -38,9 +49,8 @@ class Backend(base.Backend):
     def prepare(cls, model: onnx.ModelProto, device: str = "CPU", **kwargs: Any) -> BackendRep:
         if not cls.supports_device(device):
             raise UsageError(f"OpenVINO has no device '{device}' here", f"It has: {', '.join(available_devices())}")
-        ir = convert_model(model, **kwargs)
-        session = Session(ir.xml, ir.weights, device.upper().replace(":", "."))
-        return BackendRep(session, [port.name for port in ir.inputs], [port.name for port in ir.outputs])
+        sequences = {output.name for output in model.graph.output if output.type.HasField("sequence_type")}
+        return BackendRep(convert_model(model, **kwargs), device.upper().replace(":", "."), sequences)
 
     @classmethod
     def run_model(cls, model: onnx.ModelProto, inputs: Any, device: str = "CPU", **kwargs: Any) -> tuple[Any, ...]:

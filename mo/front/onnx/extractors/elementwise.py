@@ -23,7 +23,7 @@ def _relu(x: Value) -> Value:
 
 
 def _divide(a: Value, b: Value) -> Value:
-    return a / b if a.dtype.is_float else ops.divided(a, b)
+    return a / b if a.dtype.is_float else ops.wrapping(ops.divided, a, b)
 
 
 def _greater(a: Value, b: Value) -> Value:

@@ -12,9 +12,20 @@ from mo.front.onnx.handler import extractor
 from mo.graph.node import Value
 
 
+def _product(a: Value, b: Value, transpose_a: bool = False, transpose_b: bool = False) -> Value:
+    inner = (-2 if transpose_a else -1), (-1 if transpose_b or b.rank == 1 else -2)
+    if a.rank and b.rank and 0 in (a.shape[inner[0]], b.shape[inner[1]]):  # the runtime leaves empty sums unset
+        a, b = (_with_zero(x, x.axis(axis)) for x, axis in zip((a, b), inner))
+    return ops.matmul(a, b, transpose_a=transpose_a, transpose_b=transpose_b)
+
+
+def _with_zero(x: Value, axis: int) -> Value:
+    return ops.pad(x, [0] * x.rank, [int(other == axis) for other in range(x.rank)])
+
+
 @extractor("MatMul")
 def matmul(a: Value, b: Value) -> Value:
-    return a @ b
+    return _product(a, b)
 
 
 @extractor("Gemm")
@@ -32,7 +43,7 @@ def gemm(
     """Before opset 7, `broadcast` allowed `c` to be smaller than the result. It changes no value."""
     if b.rank != 2:
         raise InvalidModelError(f"The second operand has rank {b.rank}, not 2")
-    product = ops.matmul(a, b, transpose_a=bool(transA) and a.rank > 1, transpose_b=bool(transB))
+    product = _product(a, b, bool(transA) and a.rank > 1, bool(transB))
     is_whole = float(alpha).is_integer() and float(beta).is_integer() and min(alpha, beta) >= 0
     dtype = a.dtype if a.dtype.is_float or is_whole else f32
     y = ops.cast(product, dtype) * alpha
