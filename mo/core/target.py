@@ -72,7 +72,12 @@ _TYPES_AFTER_2021 = _TYPES_AFTER_2022 | _words("f64 bf16 u32")
 
 _2025 = CURRENT._replace(runtime="2025.4", max_opset=16, missing_types=_TYPES_AFTER_2025)
 _2024 = _2025._replace(runtime="2024.6", max_opset=15, reads_output_names=False)
-_2023 = _2024._replace(runtime="2023.3", max_opset=13, missing_types=_TYPES_AFTER_2023)
+_2023 = _2024._replace(
+    runtime="2023.3",
+    max_opset=13,
+    missing_types=_TYPES_AFTER_2023,
+    missing_ops=_words("ScaledDotProductAttention"),  # its first release does not broadcast masks
+)
 _2022 = _2023._replace(runtime="2022.3", max_opset=10, reads_precise_marks=False, missing_types=_TYPES_AFTER_2022)
 _2021 = _2022._replace(
     runtime="2021.4",

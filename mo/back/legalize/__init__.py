@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from mo.back.bodies import tidy_bodies
 from mo.core.target import CURRENT, FRONT_END_ONLY
 from mo.graph.graph import Graph
 from mo.rewrite.driver import rewrite
@@ -17,6 +18,7 @@ from mo.rewrite.rule import Rule
 def legalize(graph: Graph, extension_rules: Sequence[Rule]) -> None:
     if extension_rules:
         rewrite(graph, extension_rules)
+    tidy_bodies(graph)
     if graph.context.target != CURRENT or _exceeds_ir(graph):
         from mo.back.legalize.fitting import fit_to_target
 

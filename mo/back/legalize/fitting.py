@@ -15,11 +15,12 @@ from mo.core.errors import UnsupportedError
 from mo.graph.builder import building
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
-from mo.graph.op import Op
+from mo.graph.op import CONST, PARAMETER, RESULT, Op
 from mo.rewrite.driver import rewrite
 from mo.rewrite.rule import Rule, rules_in
 
-_EVERY_OP = {member: None for module in (ops, versions) for member in vars(module).values() if isinstance(member, Op)}
+_DEFINED = {op for module in (ops, versions) for op in vars(module).values() if isinstance(op, Op)}
+_EVERY_OP = list(_DEFINED - {CONST, PARAMETER, RESULT})
 
 
 def legalizing_rules() -> list[Rule]:
@@ -69,4 +70,4 @@ def _declining(rule: Rule, obstacles: dict[Node, str]) -> Rule:
             return None
 
     function.__name__ = rule.name
-    return Rule(function, rule.roots or list(_EVERY_OP), rule.slot)
+    return Rule(function, rule.roots or _EVERY_OP, rule.slot)

@@ -42,12 +42,12 @@ def mark_precise(graph: Graph) -> None:
     for node in nodes:
         if not node.outputs or not any(x.dtype is f32 for x in node.inputs):
             continue
-        starts = node.op is ops.reduce_l2 or (node.outputs[0] in summed and _grows_fast(node)) or _has_extreme(node)
-        continues = not wide.isdisjoint(node.inputs)
+        starts = node.op is ops.reduce_l2 or (node.output in summed and _grows_fast(node))
+        continues = not wide.isdisjoint(node.inputs) or _has_extreme(node)
         if starts or node.op in _NORMS or (continues and node.op in (*_KEEPING_WIDE, *_SCALING, *_NARROWING)):
             for marked in (node, *(x.node for x in node.inputs if x.is_constant and x.dtype is f32)):
                 marked.marks = tuple(dict.fromkeys((*marked.marks, "precise")))
-        if (starts and node.op not in _NARROWING) or (continues and _stays_wide(node)):
+        if starts or (continues and _stays_wide(node)):
             wide.update(node.outputs)
 
 

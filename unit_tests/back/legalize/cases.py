@@ -95,6 +95,8 @@ case("complement_by_subtraction", GPU, ops.bitwise_not, ints(0, -128, 127, dtype
 case("complement_by_subtraction", V21, ops.bitwise_not, P)
 for bitwise in (ops.bitwise_and, ops.bitwise_or, ops.bitwise_xor):
     case("bitwise_by_digits", V22, bitwise, ints(-1, 12, -32768, 77, dtype="i2"), ints(5, 10, -9, -300, dtype="i2"))
+for target in (V21, V22):
+    case("low_bits_as_remainder", target, lambda x: ops.bitwise_and(x, 0xFFFF), ints(-1, 70_000, -70_000, 65_536))
 case("bitwise_by_digits", V21, ops.bitwise_xor, P, Q)
 BYTES, AMOUNTS = ints(1, -77, 100, -1, dtype=np.int8), ints(0, 2, 1, 7, dtype=np.int8)
 case("shift_by_powers_of_two", V23, ops.shift_left, BYTES, AMOUNTS, answer=BYTES << AMOUNTS)

@@ -45,7 +45,7 @@ def unbounded_sizes(node: Node) -> str | None:
 
 
 def _is_bounded(value: Value) -> bool:
-    return all(math.isfinite(dims.bounds(size)[1]) for size in value.shape)
+    return all(isinstance(size, int) or math.isfinite(dims.bounds(size)[1]) for size in value.shape)
 
 
 @npu(ops.scatter_nd)

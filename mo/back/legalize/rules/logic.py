@@ -61,6 +61,13 @@ def complement_by_subtraction(node: Node) -> Value:
     return ops.cast(sum(_narrow(x.dtype).limits) - ops.cast(x, i32), x.dtype)
 
 
+@rule(ops.bitwise_and)
+def low_bits_as_remainder(node: Node) -> Value | None:
+    x, mask = node.inputs[0], node.inputs[1].scalar()
+    is_low_bits = x.dtype.bits > _MOST_BITS and mask and 0 < mask < 2**_MOST_BITS and mask & (mask + 1) == 0
+    return x % (node.inputs[1] + 1) if is_low_bits else None
+
+
 @rule(ops.bitwise_and, ops.bitwise_or, ops.bitwise_xor)
 def bitwise_by_digits(node: Node) -> Value:
     a, b = node.inputs

@@ -1,0 +1,127 @@
+import re
+import shlex
+
+import numpy as np
+import onnx
+import pytest
+
+import mo
+from mo import ops
+from mo.cli.main import run
+from mo.core.dtype import f32, i2
+from mo.core.errors import UnsupportedError
+from unit_tests.back.legalize.graphs import Built, options_for
+from unit_tests.support import Converted, normal, parse
+
+
+def refusal(model, target, **options):
+    with pytest.raises(UnsupportedError) as caught:
+        mo.convert_model(model, **options_for(target), **options)
+    return caught.value
+
+
+def advice(error):
+    """The option that the message says to add, as a keyword."""
+    flag, value = shlex.split(re.search(r"[Aa]dd (--\w+ ('[^']*'|\S*[^\s.]))", str(error))[1])
+    return {flag.removeprefix("--"): value}
+
+
+WAVES = """g (float[2,3] x) => (float[2,3] y, float[2,3] z) {
+    a = Relu(x)
+    b = Exp(a)
+    [first] c = Sin(b)
+    [second] d = Atan(a)
+    [third] e = Sin(d)
+    y = Add(c, e)
+    z = Tanh(x)
+}"""
+
+
+def test_every_illegal_node_is_named_with_its_reason():
+    problems = refusal(parse(WAVES), "MYRIAD").problems
+    assert {problem.origin.name: problem.message for problem in problems} == {
+        "first": "OpenVINO on MYRIAD has no Sin operation",
+        "second": "OpenVINO on MYRIAD has no Atan operation",
+        "third": "OpenVINO on MYRIAD has no Sin operation",
+    }
+
+
+def test_no_node_is_left_out_of_a_long_list():
+    chain = "\n".join(f"[wave{n}] t{n + 1} = Sin(t{n})" for n in range(50))
+    text = str(refusal(parse(f"g (float[2] t0) => (float[2] t50) {{ {chain} }}"), "MYRIAD"))
+    assert all(f"'wave{n}'" in text for n in range(50))
+
+
+def test_the_advised_cut_converts_and_keeps_all_that_is_legal():
+    cut = advice(refusal(parse(WAVES), "MYRIAD"))
+    assert sorted(Converted(parse(WAVES), target_device="MYRIAD", **cut).output_names) == ["a", "b", "z"]
+
+
+def test_no_cut_is_offered_where_none_helps():
+    error = refusal(parse("g (float[2] x) => (float[2] y) { y = Sin(x) }"), "MYRIAD")
+    assert "No --output cut leaves them out" in str(error)
+
+
+def test_a_node_in_a_body_is_named_and_its_owner_is_cut_off():
+    model = parse("""g (float[4] x, bool go) => (float[?] y) {
+        a = Relu(x)
+        y = If(go) <
+            then_branch = t () => (float[?] u) { i = Cast<to = 6>(a) j = Neg(i) [bits] k = BitwiseXor(i, j)
+                                                 u = Cast<to = 1>(k) },
+            else_branch = e () => (float[?] v) { v = Exp(a) }>
+    }""")
+    error = refusal(model, "2022.3")
+    assert [problem.origin.name for problem in error.problems] == ["bits"]
+    assert advice(error) == {"output": "a"}
+
+
+@pytest.mark.parametrize("target", ["2021.4", "MYRIAD", "NPU"])
+@pytest.mark.parametrize(("shape", "flag"), [("batch,3,side", "dims"), ("batch,3,?", "input")])
+def test_dynamic_inputs_come_with_the_option_that_fixes_them(target, shape, flag):
+    model = parse(f"g (float[{shape}] x, float[3,1] b) => (float[?,?,?] y) {{ y = Add(x, b) }}")
+    error = refusal(model, target)
+    assert "'x' [batch,3," in str(error)
+    assert list(advice(error)) == [flag]
+    assert mo.convert_model(model, **options_for(target), **advice(error)).outputs[0].shape == (1, 3, 1)
+
+
+def test_a_range_of_sizes_suits_the_npu_but_not_ir_v10():
+    model = parse("g (float[batch,3] x) => (float[batch,3] y) { y = Relu(x) }")
+    assert 'shape="1..4,3"' in mo.convert_model(model, target_device="NPU", dims="batch=1..4").xml
+    assert "needs fixed shapes" in str(refusal(model, "2021.4", dims="batch=1..4"))
+
+
+@pytest.mark.parametrize(
+    ("target", "text", "reason"),
+    [
+        ("2021.4", "(float[4] x) => (int64[1,?] y) { y = NonZero(x) }", "NonZero gives depends on the data"),
+        ("2021.4", "(double[4] x) => (double[4] y) { y = Relu(x) }", "no element type f64, which the input 'x'"),
+        ("2022.3", "(float[4] x) => (int64[0] y) { y = Shape<start = 1>(x) }", "empty tensor"),
+        ("NPU", "(int64[2] x) => (float[?,?] y) { y = ConstantOfShape(x) }", "needs bounded shapes"),
+        ("NPU", "(float[1,2,1,2,1,2] x) => (float[1,2,1,2,1,2] y) { y = Relu(x) }", "above rank 5"),
+        ("MYRIAD", "(int8[4] x) => (float[4] y) { y = Cast<to = 1>(x) }", "no inputs or outputs of i8"),
+        ("MYRIAD", "(float[1,1,4] x, float[1,1,2] w) => (float[1,1,3] y) { y = Conv(x, w) }", "constant filters"),
+        ("MYRIAD", "(float[4] x) => (int64[1] y) { y = Shape(x) }", "all constant"),
+    ],
+)
+def test_a_limit_gives_its_reason(target, text, reason):
+    assert reason in str(refusal(parse(f"g {text}"), target))
+
+
+@pytest.mark.parametrize("target", ["current", "2022.3", "GPU"])
+def test_a_private_operation_is_never_written(target):
+    with pytest.raises(UnsupportedError, match="has no Quotient operation"):
+        Built(ops.quotient, [normal(3), normal(3)], target)
+
+
+def test_a_type_that_ir_lacks_is_never_written():
+    with pytest.raises(UnsupportedError, match="has no element type i2"):
+        Built(lambda x: ops.cast(x, i2), [np.zeros(4, f32.numpy)])
+
+
+def test_a_refusal_writes_nothing(tmp_path, capsys):
+    onnx.save(parse(WAVES), tmp_path / "waves.onnx")
+    flags = ["--input_model", str(tmp_path / "waves.onnx"), "--output_dir", str(tmp_path), "--target_device", "vpu"]
+    assert run(flags) != 0
+    assert "--output" in capsys.readouterr().err
+    assert [path.name for path in tmp_path.iterdir()] == ["waves.onnx"]

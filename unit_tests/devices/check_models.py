@@ -1,0 +1,130 @@
+"""Small ONNX models, from the converter's front door to each device."""
+
+import numpy as np
+import pytest
+
+import mo
+from unit_tests.back.legalize.graphs import assert_close, options_for
+from unit_tests.back.legalize.overflows import OVERFLOWS
+from unit_tests.back.test_naming import AWKWARD_OUTPUTS
+from unit_tests.devices import OLD_RUNTIMES, Failure, cpu, gpu, myriad, npu, open_or_skip
+from unit_tests.support import normal, parse, positive, run_evaluator, run_onnxruntime
+
+# A mobile stem, a class token and a transformer block, in operators that 2021 did not have.
+HYBRID = parse(
+    """g (float[batch,3,16,16] image, int64[batch,17] mask) => (float[batch,8] token, float[batch,17,8] tokens) {
+        padded = Pad<mode = "reflect">(image, pads)
+        stem = Conv<strides = [4, 4]>(padded, filters)
+        grouped = GroupNormalization<num_groups = 2>(stem, gain, shift)
+        gate = HardSigmoid(grouped)
+        size = Abs(grouped)
+        gated = Mul(gate, size)
+        rows = Reshape(gated, flat)
+        patches = Transpose<perm = [0, 2, 1]>(rows)
+        count = Shape<end = 1>(image)
+        repeats = Concat<axis = 0>(count, ones)
+        first = Expand(class_token, repeats)
+        joined = Concat<axis = 1>(first, patches)
+        normed = LayerNormalization(joined, gain, shift)
+        query = MatMul(normed, projection)
+        seen = Cast<to = 9>(mask)
+        visible = Unsqueeze(seen, inner)
+        mixed = Attention<q_num_heads = 2, kv_num_heads = 2>(query, normed, normed, visible)
+        tokens = Gelu(mixed)
+        token = Gather<axis = 1>(tokens, last)
+    }""",
+    opset=23,
+    filters=normal(8, 3, 5, 5) / 8,
+    gain=positive(8),
+    shift=normal(8),
+    projection=normal(8, 8),
+    class_token=normal(1, 1, 8),
+    pads=[0, 0, 1, 1, 0, 0, 0, 0],
+    flat=[0, 8, 16],
+    ones=[1, 1],
+    inner=[1, 2],
+    last=-1,
+)
+
+
+def hybrid_feeds(batch):
+    return {"image": normal(batch, 3, 16, 16), "mask": (normal(batch, 17) > -1).astype(np.int64)}
+
+
+def saved(model, folder, target, **options):
+    mo.convert_model(model, **options_for(target), **options).save(folder / "model.xml")
+    return folder / "model.xml"
+
+
+def reference(model, feeds, run=run_onnxruntime):
+    return dict(zip((port.name for port in model.graph.output), run(model, feeds)))
+
+
+def assert_hybrid_runs(runner, xml, batch, tolerance=1e-4):
+    feeds = hybrid_feeds(batch)
+    assert_close(runner.run(xml, feeds), reference(HYBRID, feeds, run_evaluator), tolerance)
+
+
+RELEASES = [pytest.param(release, marks=[pytest.mark.ci] * (release < "2023")) for release in OLD_RUNTIMES]
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_an_old_runtime_runs_a_model_of_today(release, tmp_path):
+    is_static = release == "2021.4"
+    with open_or_skip(cpu, release) as runtime:
+        xml = saved(HYBRID, tmp_path, release, **{"dims": "batch=1"} if is_static else {})
+        for batch in [1] if is_static else [1, 3]:
+            assert_hybrid_runs(runtime, xml, batch)
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_outputs_keep_their_names(release, tmp_path):
+    model, feeds = parse(AWKWARD_OUTPUTS), {"x": normal(2, 4)}
+    with open_or_skip(cpu, release) as runtime:
+        found = runtime.run(saved(model, tmp_path, release), feeds)
+    assert_close(found, expected := reference(model, feeds))
+    assert found.keys() == expected.keys()
+
+
+@pytest.mark.ci
+def test_myriad_compiles_a_model_of_today(tmp_path):
+    with open_or_skip(myriad) as compiler, open_or_skip(cpu, "2021.4") as runtime:
+        size = compiler.compile(xml := saved(HYBRID, tmp_path, "MYRIAD", dims="batch=1"))
+        assert not isinstance(size, Failure), size
+        assert_hybrid_runs(runtime, xml, 1)
+
+
+@pytest.mark.parametrize("platform", ["3720", "4000", "5010"])
+def test_npu_compiles_a_model_of_today(platform, tmp_path):
+    with open_or_skip(npu, platform) as compiler:
+        size = compiler.compile(saved(HYBRID, tmp_path, "NPU", dims="batch=1"))
+    assert not isinstance(size, Failure), size
+
+
+def test_gpu_runs_a_model_of_today(tmp_path):
+    with open_or_skip(gpu, "f32") as device:
+        assert_hybrid_runs(device, saved(HYBRID, tmp_path, "GPU"), 3, tolerance=1e-3)
+
+
+@pytest.fixture(scope="module")
+def gpu_in_f16():
+    with open_or_skip(gpu, "f16") as device:
+        yield device
+
+
+def error_in_f16(device, name, target, folder):
+    model, feeds = OVERFLOWS[name]
+    found, expected = device.run(saved(model, folder, target), feeds), reference(model, feeds)["y"]
+    assert not isinstance(found, Failure), found
+    error = np.abs(found["y"] - expected).max() / np.abs(expected).max()
+    print(f"{name} for {target}: error {error:.2g}")
+    return error
+
+
+@pytest.mark.parametrize("name", OVERFLOWS)
+def test_what_overflows_f16_comes_out_right_on_gpu(gpu_in_f16, name, tmp_path):
+    assert error_in_f16(gpu_in_f16, name, "GPU", tmp_path) < 0.005
+
+
+def test_it_is_the_marks_that_cure_the_overflow(gpu_in_f16, tmp_path):
+    assert not error_in_f16(gpu_in_f16, "l2 norm", "CPU", tmp_path) < 0.5
