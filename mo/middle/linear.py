@@ -98,3 +98,26 @@ def _permutation(picked: Value, axis: int) -> list[int] | None:
         return None
     order = [index % (indices.size or 1) for index in indices.ints() or ()]
     return order if x.shape[axis] == len(order) == len(set(order)) else None
+
+
+@rule(ops.attention)
+def fold_attention_scale_into_query(node: Node) -> Value | None:
+    """The runtime would spend a pass over the query on it."""
+    query, key, value, *rest = node.inputs
+    width = query.shape[-1]
+    scale = rest[1].scalar() if len(rest) > 1 else int(width) ** -0.5 if isinstance(width, int) and width else None
+    if scale in (None, 1):
+        return None
+    moves: list[Node] = []
+    while query.op in (ops.transpose, ops.reshape) and query.sole_use and len(moves) < 4:
+        moves.append(query.node)
+        query = query.inputs[0]
+    chain = chain_to(query)
+    if not (layer := layer_of(chain.source.node)) or not chain.source.sole_use or not query.sole_use:
+        return None
+    if not (affine := chain.affine()) or (weights := layer.scaled_weights(layer.output, affine.scale * scale)) is None:
+        return None
+    query = layer.applied(layer.input.value, weights) + affine.bias * scale
+    for move in reversed(moves):
+        query = move.with_inputs(query, move.inputs[1])
+    return node.with_inputs(query, key, value, rest[0] if rest else 0, 1)
