@@ -29,7 +29,15 @@ class Saved:
         self.ops = [
             x.get("type") for x in self.root.iter("layer") if x.get("type") not in ("Const", "Parameter", "Result")
         ]
+        self._compile()
+
+    def _compile(self):
         self.request = core().compile_model(self.model, "CPU", EXACT).create_infer_request()
+
+    def reshaped(self, **shapes):
+        self.model.reshape(shapes)
+        self._compile()
+        return self
 
     def __call__(self, feeds=(), **named):
         """The runtime would convert an array of the wrong type, so each is set as a tensor."""

@@ -48,8 +48,8 @@ def test_a_wrong_extension_is_located(cli):
     status, text, record = verified(cli, network(), "--verify", "--extensions", extension("e.py", WRONG_TANH))
     assert status == 3
     assert "First divergence: node 'squash' (Tanh), tensor 'b'" in text
-    (layer,) = record["divergence"]["layers"]
-    assert cli.load("m.xml").root.find(f".//layer[@name='{layer}']").get("type") == "Sigmoid"
+    layer = cli.load("m.xml").root.find(".//layer[@type='Sigmoid']")
+    assert record["divergence"]["layers"] == [f"{layer.get('name')} (Sigmoid)"]
 
 
 def test_a_fault_is_located_inside_a_fusion(cli):
@@ -71,7 +71,8 @@ def test_a_fault_is_located_inside_a_fusion(cli):
 @pytest.mark.parametrize("is_wrong", [False, True])
 def test_fp16_is_blamed_only_when_it_is_the_cause(cli, is_wrong):
     flags = ["--extensions", extension("e.py", WRONG_TANH)] if is_wrong else ["--rtol", "5e-5", "--atol", "0"]
-    status, _, record = verified(cli, network(width=1024), "--compress_to_fp16", "--verify", *flags)
+    np.savez("in.npz", x=normal(8, 1024) / 32)
+    status, _, record = verified(cli, network(width=1024), "--compress_to_fp16", "--verify", "in.npz", *flags)
     assert (status, record["caused_by_fp16"]) == (3, not is_wrong)
 
 
