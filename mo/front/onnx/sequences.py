@@ -64,7 +64,8 @@ class TensorSequence:
         """The model's position, checked where that is possible."""
         if given.size not in (1, None) or not given.dtype.is_integer:
             raise InvalidModelError(f"The position is {given}, not one integer")
-        place, count = ops.cast(ops.as_scalar(given), i64), self.count
+        # A packed sequence in a loop has its initial length only until the loop's types have settled.
+        place, count = ops.cast(ops.as_scalar(given), i64), None if isinstance(self, Packed) else self.count
         known = place.elements()[0]
         if count == 0 and not past_end:
             raise self.out_of_range("The sequence is empty")

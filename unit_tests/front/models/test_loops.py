@@ -17,7 +17,8 @@ def test_carried_captured_and_stacked_values(size):
     ir = convert(
         f"""g (float[{size},3] x, int64 n) => (float[{size},3] y, float[?,2,3] steps, int64[?] numbers) {{
             r = Relu(x)
-            y, steps, numbers = Loop(n, yes, x) <body = {HEAD}, float[2,3] s) => (bool on, float[2,3] t, float[2,3] u, int64 j) {{
+            y, steps, numbers = Loop(n, yes, x) <body = {HEAD}, float[2,3] s)
+                => (bool on, float[2,3] t, float[2,3] u, int64 j) {{
                 on = Identity(going)  m = MatMul(s, w)  t = Add(m, r)  u = Identity(s)  j = Mul(i, i)
             }}>
         }}""",
@@ -113,7 +114,8 @@ def test_results_that_are_constant_unchanged_delayed_or_equal(size):
 def test_a_counter_that_is_carried_gives_sizes():
     ir = convert(
         f"""g (float[8] x, int64 n) => (float y, int64[1] k) {{
-            y, k = Loop(n, yes, nothing, one) <body = {HEAD}, float s, int64[1] end) => (bool on, float t, int64[1] next) {{
+            y, k = Loop(n, yes, nothing, one) <body = {HEAD}, float s, int64[1] end)
+                => (bool on, float t, int64[1] next) {{
                 on = Identity(going)  part = Slice(x, zero, end)  sum = ReduceSum<keepdims=0>(part)
                 t = Add(s, sum)  next = Add(end, one) }}>
         }}""",
