@@ -76,6 +76,16 @@ def _frozen(test):
     return NodeTest(test.name, test.model.SerializeToString(), feeds, expected, types, test.rtol, max(test.atol, atol))
 
 
+def with_open_sizes(test):
+    """The test with no size of its input declared, but for the last."""
+    model = onnx.load_from_string(test.model)
+    for size in (size for info in model.graph.input for size in info.type.tensor_type.shape.dim[:-1]):
+        size.Clear()
+    for info in model.graph.output:
+        info.type.tensor_type.ClearField("shape")
+    return test._replace(model=model.SerializeToString())
+
+
 def judge(test, runner, **options):
     """One of `VERDICTS`, and the reason for any but the first."""
     with tempfile.TemporaryDirectory() as folder:
@@ -122,11 +132,13 @@ def main():
     parser.add_argument("--device", default="CPU", help="convert for this device; the IR still runs on the CPU")
     parser.add_argument("-k", default="", help="only the tests whose names match this pattern")
     parser.add_argument("-v", action="store_true", help="list the refused tests too")
+    parser.add_argument("--dynamic", action="store_true", help="leave the input's sizes open, but for the last")
     args = parser.parse_args()
     verdicts = []
     with cpu(args.runtime) as runner:
         for test in node_tests(find_target(args.runtime, args.device)):
             if re.search(args.k, test.name):
+                test = with_open_sizes(test) if args.dynamic else test
                 verdict, reason = judge(test, runner, target_runtime=args.runtime, target_device=args.device)
                 verdicts.append(verdict)
                 if verdict != "right" and (args.v or verdict != "refused"):
