@@ -63,11 +63,15 @@ class IRModel:
 
     def save(self, xml_path: str | os.PathLike[str]) -> None:
         """Write the .xml, and the .bin and .mapping beside it. If that fails, earlier files stay whole."""
+        self.write(xml_path, lambda share: None)
+
+    def write(self, xml_path: str | os.PathLike[str], progress: Callable[[float], None]) -> None:
+        """As `save`, telling the share of the weights that is written."""
         path = Path(xml_path)
         xml = path if path.suffix.lower() == ".xml" else Path(f"{path}.xml")
         writers: dict[Path, Callable[[IO[bytes]], None]] = {
             xml: lambda file: file.writelines(map(str.encode, self._xml_lines())),
-            xml.with_suffix(".bin"): lambda file: write_bin(self._layout, file),
+            xml.with_suffix(".bin"): lambda file: write_bin(self._layout, file, progress),
             xml.with_suffix(".mapping"): lambda file: file.writelines(map(str.encode, mapping_lines(self.graph))),
         }
         with _as_conversion_errors():

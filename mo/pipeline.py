@@ -24,6 +24,7 @@ from mo.plugins import load_plugins
 from mo.rewrite.rule import Rule
 
 Progress = Callable[[str, float], None]  # told each stage as it starts, and the share of the work that is done
+WRITING_FROM = 0.7
 
 
 class Pass(NamedTuple):
@@ -67,7 +68,7 @@ def convert(model: OnnxModel, context: Context, progress: Progress) -> tuple[Gra
         progress(name, 0.4 + 0.3 * step / len(PASSES))
         with _timed(context, name):
             run(graph, [rule for rule in plugins.rules if rule.slot == name])
-    progress("write", 0.7)
+    progress("write", WRITING_FROM)
     return graph, interface
 
 

@@ -3,15 +3,14 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
 
+from unit_tests.command import ROOT
 from unit_tests.support import normal, parse
 
-ROOT = Path(__file__).parents[1]
 TINY = ROOT / "examples" / "tiny_cnn.onnx"
 
 

@@ -10,7 +10,7 @@ from mo.api import convert
 from mo.core.context import Context
 from mo.core.errors import as_conversion_error, combined
 from mo.jobs.task import Task
-from mo.pipeline import Progress
+from mo.pipeline import WRITING_FROM, Progress
 from mo.report.outcome import Outcome
 
 
@@ -44,7 +44,7 @@ def _convert_and_check(task: Task, outcome: Outcome, progress: Progress) -> None
         earlier = read_outline(checks.compare_with)  # now, since the new IR may take its place
     ir = convert(task.model, outcome.context, progress)
     start = time.perf_counter()
-    ir.save(task.xml)
+    ir.write(task.xml, lambda share: progress("write", WRITING_FROM + (1 - WRITING_FROM) * share))
     outcome.ir, seconds["write"] = ir, time.perf_counter() - start
     if checks.compare_with:
         outcome.comparison = compare(earlier, read_outline(task.xml))

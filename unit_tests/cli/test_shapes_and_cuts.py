@@ -115,7 +115,7 @@ def test_only_static_shape_gives_up_reshaping(cli):
         (["--input_shape", "[1,4],[1,4]"], 1, "has 2 items"),
         (["--input_shape", "[1,4"], 2, "lacks a closing ']'"),
         (["--input_shape", "[8..1,4]"], 2, "is empty"),
-        (["--input", "x{f33}"], 2, "Did you mean"),
+        (["--input", "x{f33}"], 2, "not one of f32"),
         (["--batch", "2", "--input_shape", "[1,4]"], 2, "cannot be combined"),
     ],
 )

@@ -16,9 +16,8 @@ NAMES = [name for name in (*DECLARATIONS, *old_options.NAMES) if not name.starts
 PIECES = [*"[](){},;:=?.-> '\"\\\t\0é²", "->", "..", "...", "0", "1", "3", "-1", "1e2", "1e999", "nan", "9" * 30]
 PIECES += ["x", "y", "c", "conv", "N", "nchw", "nhwc", "f32", "u8", "True", "MakeStateful", "LowLatency2", "[1,3,4,4]"]
 TEXT = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
-ATOMS = (
-    TEXT | st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from([np.ones((2, 2)), np.uint8, b"x"])
-)
+ODD = st.sampled_from([np.ones((2, 2)), np.uint8, b"x"])
+ATOMS = TEXT | st.none() | st.booleans() | st.integers() | st.floats() | ODD
 DATA = st.recursive(ATOMS, lambda x: st.lists(x, max_size=4) | st.tuples(x, x) | st.dictionaries(TEXT, x, max_size=2))
 MODEL = parse("g (float[N,3,4,4] x) => (float[N,3,4,4] y) { [conv] c = Conv(x, w)  y = Relu(c) }", w=normal(3, 3, 1, 1))
 SEEDED = settings(max_examples=1000, derandomize=True, database=None, deadline=None)
