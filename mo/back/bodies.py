@@ -35,6 +35,8 @@ def tidy_bodies(model: Graph) -> None:
             if node.op is ops.loop_:
                 _copy_parameters(node.attrs["body"])
                 _keep_changing_outputs(graph, node)
+            elif node.op is ops.if_:
+                _hold_outputs(graph, node)
 
 
 @rule(ops.if_)
@@ -148,10 +150,29 @@ def _keep_changing_outputs(graph: Graph, loop: Node) -> None:
     if not changing:
         return
     anchor = loop.outputs[used[0]]
-    uses = list(anchor.uses())
     with building(graph, loop.origin):
+        uses = list(anchor.uses())
         sizes = ops.concat(*map(ops.measure, changing), axis=0)
-        same = ops.gather(ops.unsqueeze(anchor, [0]), ops.minimum(ops.reduce_min(sizes, [0]), 0), 0)
+        _redirect(uses, anchor, ops.gather(ops.unsqueeze(anchor, [0]), ops.minimum(ops.reduce_min(sizes, [0]), 0), 0))
+
+
+def _hold_outputs(graph: Graph, branch: Node) -> None:
+    """The CPU may reallocate a dynamic output before it is read, unless a shape depends on data in between."""
+    inner = (value for body in bodies(branch).values() for node in body.graph.nodes() for value in node.outputs)
+    if all(value.size is not None for value in (*branch.outputs, *inner)):
+        return
+    for output in branch.outputs:
+        uses = list(output.uses())
+        if output.rank and not any(consumer.op in (RESULT, ops.if_, ops.loop_) for consumer, _ in uses):
+            with building(graph, branch.origin):
+                rank = output.rank
+                whole = ops.slice_(output, [0] * rank, ops.measure(output), [1] * rank, list(range(rank)))
+            whole.shape = output.shape
+            _redirect(uses, output, whole)
+
+
+def _redirect(uses: Iterable[tuple[Node, int]], old: Value, new: Value) -> None:
+    assert old.node.graph
     for consumer, index in uses:
-        graph.set_input(consumer, index, same)
-    same.names, anchor.names = anchor.names, []
+        old.node.graph.set_input(consumer, index, new)
+    new.names, old.names = old.names, []

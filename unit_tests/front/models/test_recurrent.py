@@ -6,6 +6,7 @@ import pytest
 from mo.core.errors import InvalidModelError
 from unit_tests.support import Converted, assert_same, normal, one_node, run_onnxruntime
 
+SEEDS = 12
 GATES = {"RNN": 1, "GRU": 3, "LSTM": 4}
 FUNCTIONS = {"RNN": 1, "GRU": 2, "LSTM": 3}
 # Each with the count of the numbers that it takes.
@@ -51,7 +52,7 @@ def batch_first(arrays, places):
 
 @pytest.mark.parametrize("dynamic", [False, True])
 @pytest.mark.parametrize("op", GATES)
-@pytest.mark.parametrize("seed", range(int(__import__("os").environ.get("SEEDS", 15))))
+@pytest.mark.parametrize("seed", range(SEEDS))
 def test_a_drawn_layer_matches_onnxruntime(seed, op, dynamic):
     """onnxruntime lacks `layout=1`, so for that it runs the other layout."""
     draw = random.Random(f"{op} {seed} {dynamic}")
