@@ -78,7 +78,13 @@ _2023 = _2024._replace(
     missing_types=_TYPES_AFTER_2023,
     missing_ops=_words("ScaledDotProductAttention"),  # its first release does not broadcast masks
 )
-_2022 = _2023._replace(runtime="2022.3", max_opset=10, reads_precise_marks=False, missing_types=_TYPES_AFTER_2022)
+_2022 = _2023._replace(
+    runtime="2022.3",
+    max_opset=10,
+    reads_precise_marks=False,
+    missing_types=_TYPES_AFTER_2022,
+    missing_ops=_2023.missing_ops | _words("IsInf IsNaN"),  # they fail to compile beside most arithmetic
+)
 _2021 = _2022._replace(
     runtime="2021.4",
     max_opset=7,

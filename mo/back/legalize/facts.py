@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from mo import ops
 from mo.core import dim as dims
+from mo.core.dtype import DType
 from mo.graph.node import Value
 
 _MOST_FOLLOWED = 64  # values behind one; the builder has folded all but the few that would enlarge a constant
@@ -28,3 +29,18 @@ def is_foldable(x: Value) -> bool:
             pending += [source for source in value.inputs if source not in seen]
             seen.update(value.inputs)
     return True
+
+
+def is_narrow_integer(dtype: DType) -> bool:
+    return dtype.is_integer and dtype.bits in (8, 16)
+
+
+def holds_all(dtype: DType, source: DType) -> bool:
+    return dtype.limits[0] <= source.limits[0] and source.limits[1] <= dtype.limits[1]
+
+
+def own_type(x: Value) -> DType:
+    """The type that `x` had before it was widened, if it was."""
+    while x.op.type == "Convert" and x.inputs[0].dtype.is_integer and holds_all(x.dtype, x.inputs[0].dtype):
+        x = x.inputs[0]
+    return x.dtype

@@ -82,9 +82,10 @@ def _cut_before(model: Graph, illegal: Collection[Node]) -> list[str]:
     kept_outputs = {result.inputs[0]: result.attrs["name"] for result in model.results if result not in lost}
     # An ONNX node is kept whole or not at all, so its lost siblings take its other outputs with them.
     lost_names = {name for node in lost if node.origin and node.op is not RESULT for name in node.origin.outputs}
+    lost_names |= {result.attrs["name"] for result in model.results if result in illegal}
 
     def name_of(value: Value) -> str | None:
-        if value.node in lost or value.node not in live or value.op is PARAMETER:
+        if value.node in lost or value.node not in live or value.op is PARAMETER or 0 in value.shape:
             return None
         return kept_outputs.get(value) or next((name for name in value.names if name not in lost_names), None)
 

@@ -62,7 +62,8 @@ case("absolute_as_maximum", MYRIAD, ops.absolute, DIVIDENDS)
 case("sign_by_comparison", MYRIAD, ops.sign, DIVIDENDS)
 case("sign_by_comparison", MYRIAD, ops.sign, X)
 case("sign_by_comparison", V22, ops.sign, SPECIAL, answer=np.sign(SPECIAL))
-case("integer_extreme_by_selection", MYRIAD, lambda x: ops.maximum(ops.minimum(x, 6), -1), DIVIDENDS)
+case("extreme_by_selection", MYRIAD, lambda x: ops.maximum(ops.minimum(x, 6), -1), DIVIDENDS)
+case("extreme_by_selection", V22, lambda x: ops.minimum(ops.maximum(x, 2), 1), X)
 case("integer_clamp_by_extremes", MYRIAD, partial(ops.clamp, min=-2.0, max=6.0), DIVIDENDS)
 case("integer_clamp_by_extremes", MYRIAD, ops.relu, DIVIDENDS)
 case("softsign_as_quotient", V21, ops.softsign, X)
@@ -101,6 +102,13 @@ case("bitwise_by_digits", V21, ops.bitwise_xor, P, Q)
 BYTES, AMOUNTS = ints(1, -77, 100, -1, dtype=np.int8), ints(0, 2, 1, 7, dtype=np.int8)
 case("shift_by_powers_of_two", V23, ops.shift_left, BYTES, AMOUNTS, answer=BYTES << AMOUNTS)
 case("shift_by_powers_of_two", V22, ops.shift_right, BYTES, AMOUNTS, answer=BYTES >> AMOUNTS)
+for shift, answer in ((ops.shift_left, BYTES.astype("i4") << 25), (ops.shift_right, BYTES.astype("i4") >> 25)):
+    case("shift_by_powers_of_two", V21, lambda x, f=shift: f(ops.cast(x, i32), 25), BYTES, answer=answer)
+case("bitwise_by_digits", V22, lambda x: ops.bitwise_xor(ops.cast(x, i32), [200, -3, 7, 40_000 - 2**16]), BYTES)
+case("complement_by_subtraction", V22, ops.bitwise_not, ints(0, -5, 2**30 + 1), answer=~ints(0, -5, 2**30 + 1))
+for target in (V21, V22):
+    case("select_from_a_copy", target, lambda x: ops.exp(ops.select(ops.filled(1, [5000], boolean), x, 0)), X[0, :1])
+case("select_from_a_copy", V22, lambda x: ops.select(ops.measure(x) > 0, x, 0), X[:2, :2])
 case("select_integers_by_arithmetic", MYRIAD, ops.select, P, DIVIDENDS[:4], DIVISORS[:4])
 case("select_integers_by_arithmetic", MYRIAD, ops.select, P, Q, ~Q)
 
@@ -133,9 +141,12 @@ case("compute_in_32_bits", NPU, ops.add, BYTES, AMOUNTS)
 case("compute_in_32_bits", MYRIAD, lambda x: ops.top_k(x, 2, axis=0), ints(9, 200, 7, dtype="u1"))
 case("compute_in_32_bits", MYRIAD, lambda x: ops.cast(ops.cast(x * 40, u8), f32) * 0.5, positive(3, 4))
 case("compute_in_32_bits", MYRIAD, ops.maximum, ints(9, 200, dtype="u1"), ints(20, 7, dtype="u1"))
+for target, narrow in ((V21, i16), (V22, u8), ("2024.6", i8)):
+    case("narrow_in_i32", target, partial(ops.cast, dtype=narrow), ints(-1, -129, 200, 70_000, 5))
+case("compute_in_32_bits", V22, lambda x: ops.exp(x) + 1, X.astype(np.float64))
 for byte, truncated in ((u8, [0.0, 2, 100]), (i8, [-1.0, 2, 100])):
     case(
-        "truncate_in_i32",
+        "narrow_in_i32",
         V21,
         lambda x, byte=byte: ops.cast(ops.cast(x, byte), f32),
         floats(-1.7, 2.9, 100.5),
@@ -268,6 +279,10 @@ def counted(x):
     return ops.loop(3, True, [x], step)
 
 
+def sort_rows(_, carried):
+    return True, [ops.gather_elements(*carried, ops.top_k(*carried, 4, axis=1)[1], axis=1) * -2], []
+
+
 def growing(x):
     (joined,) = ops.loop(3, True, [x], lambda _, carried: (True, [ops.concat(carried[0] * 2, x, axis=0)], []))
     return ops.relu(joined) + 1
@@ -286,6 +301,7 @@ for truth in (True, False):
     case("if_as_select", V21, either, np.array(truth), X)
 case("if_as_select", NPU, either, np.array(True), X)
 case("unroll_loop", MYRIAD, counted, X)
+case("unroll_loop", V21, lambda x: ops.loop(2, True, [x], sort_rows), X)
 case("infer_shape_again", V21, growing, X)
 case("unroll_sequence", MYRIAD, recurrent(ops.gru_sequence, 3, "bidirectional"), STEPS)
 case("unroll_sequence", MYRIAD, recurrent(ops.gru_sequence, 3, "forward", 4, linear_before_reset=True), STEPS)

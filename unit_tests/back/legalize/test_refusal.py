@@ -57,6 +57,12 @@ def test_the_advised_cut_converts_and_keeps_all_that_is_legal():
     assert sorted(Converted(parse(WAVES), target_device="MYRIAD", **cut).output_names) == ["a", "b", "z"]
 
 
+def test_the_cut_leaves_out_an_output_that_is_itself_illegal():
+    model = parse("g (float[2] x) => (int8[2] y) { a = Relu(x) y = Cast<to = 3>(a) }")
+    cut = advice(refusal(model, "MYRIAD"))
+    assert Converted(model, target_device="MYRIAD", **cut).output_names == ["a"]
+
+
 def test_no_cut_is_offered_where_none_helps():
     error = refusal(parse("g (float[2] x) => (float[2] y) { y = Sin(x) }"), "MYRIAD")
     assert "No --output cut leaves them out" in str(error)

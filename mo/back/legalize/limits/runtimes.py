@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from mo import ops
-from mo.back.legalize.facts import is_foldable, is_never_negative
+from mo.back.legalize.facts import holds_all, is_foldable, is_narrow_integer, is_never_negative
 from mo.back.legalize.limit import limit
 from mo.back.legalize.rules.shapes import MOST_SELECT_RANK, REDUCTIONS
-from mo.core.dtype import boolean
+from mo.core.dtype import boolean, f64
 from mo.graph.node import Node
-from mo.graph.op import RESULT
+from mo.graph.op import PARAMETER, RESULT
 
 _GREATEST_EXACT = 2**24  # among the whole numbers of f32
 
@@ -53,10 +53,51 @@ def large_integers(node: Node) -> str | None:
 
 
 @limit(ops.convert, until="2021.4")
-def truncation_to_bytes(node: Node) -> str | None:
+def truncation_to_narrow_types(node: Node) -> str | None:
     dtype = node.output.dtype
-    truncates = node.inputs[0].dtype.is_float and dtype.is_integer and dtype.bits == 8
+    truncates = node.inputs[0].dtype.is_float and is_narrow_integer(dtype)
     return f"may skip a conversion from floats to {dtype}" if truncates else None
+
+
+@limit(ops.convert, until="2024.6")
+def wrapping_to_narrow_types(node: Node) -> str | None:
+    source, dtype = node.inputs[0].dtype, node.output.dtype
+    wraps = source.is_integer and is_narrow_integer(dtype) and not holds_all(dtype, source)
+    return f"does not wrap integers that are converted to {dtype}" if wraps else None
+
+
+@limit(until="2022.3")
+def double_precision(node: Node) -> str | None:
+    computes = node.op.elementwise and node.op.type != "Convert" and any(x.dtype is f64 for x in node.inputs)
+    return f"has no {node.op.type} for f64" if computes else None
+
+
+@limit(ops.minimum, ops.maximum, until="2022.3")
+def crossed_bounds(node: Node) -> str | None:
+    x, outer = node.inputs[0], node.inputs[1].scalar()
+    if {node.op, x.op} != {ops.minimum, ops.maximum} or outer is None or (inner := x.inputs[1].scalar()) is None:
+        return None
+    is_crossed = outer < inner if node.op is ops.minimum else outer > inner
+    return "cannot fuse bounds that cross into a Clamp" if is_crossed else None
+
+
+@limit(ops.select, until="2022.3")
+def fixed_choice_of_an_input(node: Node) -> str | None:
+    condition, *choices = node.inputs
+    crashes = any(x.op is PARAMETER for x in choices) and is_foldable(condition)
+    return "crashes where a constant condition selects all of an input" if crashes else None
+
+
+@limit(ops.unique, until="2022.3")
+def unique_slices(node: Node) -> str | None:
+    return "finds wrong unique slices along an axis" if len(node.inputs) > 1 else None
+
+
+@limit(ops.loop_, until="2021.4")
+def idle_top_values(node: Node) -> str | None:
+    inner = node.attrs["body"].graph.nodes()
+    is_idle = any(top.op.type == "TopK" and next(top.output.uses(), None) is None for top in inner)
+    return "has no Loop with a TopK whose values are not used" if is_idle else None
 
 
 @limit(ops.convert, until="2022.3")

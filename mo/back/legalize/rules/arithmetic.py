@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from mo import ops
-from mo.core.dtype import f32
+from mo.core.dtype import f16, f32, i32, i64
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
 
@@ -114,10 +114,13 @@ def fake_quantize_by_rounding(node: Node) -> Value:
     return level * ((output_high - output_low) / steps) + output_low
 
 
-@rule(ops.minimum, ops.maximum)
-def integer_extreme_by_selection(node: Node) -> Value | None:
+@rule(ops.minimum, ops.maximum, slot="last")
+def extreme_by_selection(node: Node) -> Value | None:
     a, b = node.inputs
-    return ops.select(a >= b if node.op is ops.maximum else b >= a, a, b) if a.dtype.is_integer else None
+    if a.dtype not in (f16, f32, i32, i64):
+        return None
+    low, high = (a, b) if node.op is ops.maximum else (b, a)
+    return ops.select(low < high, b, a) if a.dtype.is_float else ops.select(low >= high, a, b)
 
 
 @rule(ops.clamp, ops.relu)

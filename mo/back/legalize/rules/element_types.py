@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from mo import ops
+from mo.back.legalize.facts import holds_all, is_narrow_integer
 from mo.core import dtype as dtypes
 from mo.core.dtype import DType, bf16, f32, f64, i8, i32, i64, u8
 from mo.core.tensor import Recipe
@@ -69,11 +70,12 @@ def compute_in_signed_integers(node: Node) -> Value | None:
 
 
 @rule(ops.convert)
-def truncate_in_i32(node: Node) -> Value | None:
+def narrow_in_i32(node: Node) -> Value | None:
+    """What is left for the Convert to do changes no value."""
     (x,), dtype = node.inputs, node.output.dtype
-    if not (x.dtype.is_float and dtype.is_integer and dtype.bits == 8):
+    if not is_narrow_integer(dtype) or any(_available(each) is not each for each in (x.dtype, dtype)):
         return None
-    return ops.cast(_narrowed(x, dtype), dtype)
+    return ops.lasting_convert(_narrowed(x, dtype), destination_type=dtype)
 
 
 def _available(dtype: DType) -> DType:
@@ -87,6 +89,8 @@ def _held_in(x: Value, wide: DType) -> Value | None:
         return ops.const(Recipe(wide, tensor.shape, [tensor], tensor.size, tensor.read))
     if x.op in _MOVING and (source := _held_in(x.inputs[0], wide)) is not None:
         return x.node.with_inputs(source, *x.inputs[1:])
+    if x.op is ops.lasting_convert and x.dtype.is_integer and x.inputs[0].dtype is i32:  # narrowed already
+        return ops.cast(x.inputs[0], wide)
     if x.op in _CONVERTS and x.dtype.is_integer:
         return ops.cast(_narrowed(x.inputs[0], x.dtype), wide)
     if x.op in _CONVERTS and x.dtype in (f64, bf16):  # computed in f32, as the CPU does with f16
@@ -102,5 +106,4 @@ def _narrowed(x: Value, narrow: DType) -> Value:
     if x.dtype.is_float:
         return ops.cast(ops.clamp(x, min=float(least), max=float(greatest)), i32)
     whole = ops.cast(x, i32)
-    fits = least <= x.dtype.limits[0] and x.dtype.limits[1] <= greatest
-    return whole if fits else (whole - least) % 2**narrow.bits + least
+    return whole if holds_all(narrow, x.dtype) else (whole - least) % 2**narrow.bits + least

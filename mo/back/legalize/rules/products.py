@@ -6,7 +6,6 @@ import numpy as np
 
 from mo import ops
 from mo.core.errors import UnsupportedError
-from mo.core.shape import product
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
 
@@ -49,13 +48,13 @@ def convolution_plane_by_plane(node: Node) -> Value | None:
         return None
     if node.attrs["auto_pad"] != "explicit":
         raise UnsupportedError("Only one with explicit pads is spelled out")
-    (batch, channels, _, *sides), (_, features, depth, *new_sides) = x.shape, node.output.shape
+    (_, channels, _, *sides), (_, features, depth, *new_sides) = x.shape, node.output.shape
     stride, dilation, before, after = (node.attrs[name][0] for name in _GEOMETRY)
     taps, places = filters.static_dim(-3), node.output.static_dim(2)
-    padded = ops.pad(ops.reshape(x, [batch, channels, -1, product(sides)]), [0, 0, before, 0], [0, 0, after, 0])
+    padded = ops.pad(ops.reshape(x, [0, 0, 0, -1], special_zero=True), [0, 0, before, 0], [0, 0, after, 0])
     planes = ops.gather(padded, np.add.outer(np.arange(places) * stride, np.arange(taps) * dilation).ravel(), 2)
-    windows = ops.transpose(ops.reshape(planes, [batch, channels, depth, -1]), [0, 2, 1, 3])
+    windows = ops.transpose(ops.reshape(planes, [0, 0, depth, -1], special_zero=True), [0, 2, 1, 3])
     flat = ops.reshape(filters, [*filters.shape[:-4], -1, *filters.shape[-2:]])
     attrs = {name: node.attrs[name][1:] for name in _GEOMETRY}
-    y = node.with_inputs(ops.reshape(windows, [batch * depth, -1, *sides]), flat, **attrs)
-    return ops.transpose(ops.reshape(y, [batch, depth, features, *new_sides]), [0, 2, 1, 3, 4])
+    y = node.with_inputs(ops.reshape(windows, [-1, channels * taps, *sides]), flat, **attrs)
+    return ops.transpose(ops.reshape(y, [-1, depth, features, *new_sides]), [0, 2, 1, 3, 4])
