@@ -15,8 +15,10 @@ from mo.graph.builder import building
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
 
-# Small constants (biases, epsilons, scales) cost little room, and their rounding does the most harm.
-MOST_KEPT_ELEMENTS = 4096
+# Small constants (biases, epsilons, narrow filters) cost little room, and their rounding does the most harm.
+ALWAYS_SMALL, NEVER_SMALL_ABOVE = 4096, 16384  # elements
+_SMALL_SHARE = 1 / 64  # of all weights, for a constant between those sizes
+_LEAST_PEAK = 2.0**-16  # below it, even a tensor's largest value has only eight bits left
 _MOST_VANISHING = 0.05  # share of a weight's nonzero values
 _SAMPLE_STRIDE = 61
 
@@ -32,23 +34,29 @@ def compress_weights(model: Graph) -> None:
     objection, halved = cache(_objection), cache(_halved)  # bodies share their constants' tensors
     kept: Counter[str] = Counter()
     compressed = 0
-    for graph in model.graphs():
-        for value in [node.output for node in graph.nodes() if not node.inputs]:
-            if value.tensor is None or value.dtype is not f32:
-                continue
-            consumers = [node for node, _ in value.uses()]
-            if value.tensor.size <= MOST_KEPT_ELEMENTS:
-                kept["small"] += 1
-            elif "precise" in value.node.marks or any(map(_needs_exact_values, consumers)):
-                kept["needed exactly"] += 1
-            elif reason := objection(value.tensor, all(_is_one_of(node, _TAKE_WEIGHTS) for node in consumers)):
-                kept[reason] += 1
-                context.inform(f"The constant {_label(value, consumers[0])} stays f32: in f16 it {reason}")
-            else:
-                with building(graph, value.node.origin):
-                    graph.replace(value, ops.lasting_convert(ops.const(halved(value.tensor)), destination_type=f32))
-                graph.erase_unused([value.node])
-                compressed += 1
+    constants = [
+        (graph, value, value.tensor)
+        for graph in model.graphs()
+        for node in graph.nodes()
+        for value in node.outputs
+        if value.tensor and value.dtype is f32
+    ]
+    total = sum(tensor.size for _, _, tensor in constants)
+    small = min(max(ALWAYS_SMALL, total * _SMALL_SHARE), NEVER_SMALL_ABOVE)
+    for graph, value, tensor in constants:
+        consumers = [node for node, _ in value.uses()]
+        if tensor.size <= small:
+            kept["small"] += 1
+        elif "precise" in value.node.marks or any(map(_needs_exact_values, consumers)):
+            kept["needed exactly"] += 1
+        elif reason := objection(tensor, all(_is_one_of(node, _TAKE_WEIGHTS) for node in consumers)):
+            kept[reason] += 1
+            context.inform(f"The constant {_label(value, consumers[0])} stays f32: in f16 it {reason}")
+        else:
+            with building(graph, value.node.origin):
+                graph.replace(value, ops.lasting_convert(ops.const(halved(tensor)), destination_type=f32))
+            graph.erase_unused([value.node])
+            compressed += 1
     reasons = ", ".join(f"{count} {reason}" for reason, count in kept.items())
     context.inform(f"FP16: {compressed} constants are stored as f16" + (f"; kept in f32: {reasons}" if kept else ""))
 
@@ -70,15 +78,19 @@ def _is_quantized(value: Value) -> bool:
 def _objection(tensor: Tensor, is_weight: bool) -> str:
     """Why f16 cannot hold the tensor, if it cannot."""
     nonzero = vanishing = 0
+    peak = 0.0
     for span in tensor.spans():
         values = tensor.read(*span)
-        if not -OVERFLOWS_FROM < values.min() <= values.max() < OVERFLOWS_FROM:
+        least, greatest = values.min(), values.max()
+        if not -OVERFLOWS_FROM < least <= greatest < OVERFLOWS_FROM:
             return "would overflow"
+        peak = max(peak, -least, greatest)
         sizes = np.abs(values[::_SAMPLE_STRIDE] if is_weight and tensor.size > 1 << 16 else values)
         present = int(np.count_nonzero(sizes))
         nonzero += present
         vanishing += present - int(np.count_nonzero(sizes > VANISHES_UP_TO))
-    return "would vanish" if vanishing > (_MOST_VANISHING * nonzero if is_weight else 0) else ""
+    vanishes = 0 < peak < _LEAST_PEAK or vanishing > (_MOST_VANISHING * nonzero if is_weight else 0)
+    return "would vanish" if vanishes else ""
 
 
 def _halved(tensor: Tensor) -> Tensor:

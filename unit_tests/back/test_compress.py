@@ -37,6 +37,12 @@ def test_small_constants_stay_f32():
     assert compress(PRODUCT.replace("100", "64"), normal(64, 64)).compute_ops == ["MatMul"]
 
 
+def test_a_narrow_layer_stays_f32_where_that_costs_little():
+    text = "g (float[2,100] x) => (float[2,7000] y) { a = MatMul(x, w)  b = Tanh(a)  y = MatMul(b, v) }"
+    ir = Converted(parse(text, w=normal(100, 100), v=normal(100, 7000)), compress_to_fp16=True)
+    assert len(ir.ir.weights) == 4 * 100 * 100 + 2 * 100 * 7000
+
+
 @pytest.mark.parametrize(
     ("text", "weight", "reason"),
     [
@@ -45,6 +51,7 @@ def test_small_constants_stay_f32():
         (PRODUCT, with_one(np.nan), "overflow"),
         (PRODUCT, normal(100, 100) * np.float32(1e-9), "vanish"),
         (PRODUCT, normal(100, 100) * np.float32([1, 1e-9] * 50), "vanish"),
+        (PRODUCT, normal(100, 100) * np.float32(2e-6), "vanish"),
         (QUOTIENT, with_one(1e-12), "vanish"),
     ],
 )
