@@ -9,6 +9,7 @@ from mo.extend import Node, Value, ops, rule, target
 
 from ._arithmetic import Line, is_near, is_scaled_next, lines, number, polynomial, product_of, scaled, step_back
 
+_MOST_FUSED = 8  # layers that the runtime may append to a kernel
 _TANH_GELU = {1: math.sqrt(2 / math.pi), 3: 0.044715 * math.sqrt(2 / math.pi)}
 
 Gated = tuple[Value, float]  # an activation, and the factor by which `x * gate` exceeds it
@@ -29,13 +30,26 @@ def _gelu_by_erf(x: Value, gate: Line) -> Gated | None:
 def _gelu_by_tanh_or_mish(x: Value, gate: Line) -> Gated | None:
     inner = gate.x.inputs[0]
     if inner.op is ops.softplus and inner.inputs[0] is x and inner.sole_use:
-        return (ops.mish(x), gate.scale) if not gate.bias and target().has(ops.mish) else None
+        return (
+            (ops.mish(x), gate.scale)
+            if not gate.bias and target().has(ops.mish) and not _follows_attention(x)
+            else None
+        )
     if not is_near(gate.scale, gate.bias, x) or not target().has(ops.gelu):
         return None
     found = polynomial(inner, x) or {}
     if found.keys() != _TANH_GELU.keys() or not all(is_near(found[n], c, x) for n, c in _TANH_GELU.items()):
         return None
     return ops.gelu(x, approximation_mode="TANH"), 2 * gate.bias
+
+
+def _follows_attention(x: Value) -> bool:
+    """The CPU plugin would take a Mish there into its attention kernel, and then fail to compile it."""
+    for _ in range(_MOST_FUSED):
+        if not (x.op.elementwise or x.op in (ops.reshape, ops.transpose)):
+            break
+        x = x.inputs[x.op is ops.select]
+    return x.op is ops.attention or (x.op is ops.matmul and x.inputs[0].op is ops.softmax)
 
 
 def _swish(x: Value, gate: Line) -> Gated | None:
@@ -87,8 +101,19 @@ def fuse_hsigmoid(node: Node) -> Value | None:
 def hard_sigmoid_as_hsigmoid(node: Node) -> Value | None:
     """Unlike the general form, the runtime merges this one into a convolution."""
     x, alpha, beta = node.inputs
-    is_usual = is_near(number(alpha) or 0, 1 / 6, x) and number(beta) == 0.5
-    return ops.hsigmoid(x) if is_usual and target().has(ops.hsigmoid) else None
+    slope, offset = number(alpha), number(beta)
+    if slope is None or offset != 0.5 or not target().has(ops.hsigmoid):
+        return None
+    is_free = is_near(6 * slope, 1, x) or _absorbs_scale(x)
+    return ops.hsigmoid(scaled(x, 6 * slope)) if is_free else None
+
+
+def _absorbs_scale(x: Value) -> bool:
+    """Whether `x` comes from a convolution whose weights will take in a factor."""
+    layer = x.inputs[0] if x.op is ops.add and x.inputs[1].is_constant else x
+    if layer.op is not ops.convolution or not layer.inputs[1].is_constant:
+        return False
+    return x.sole_use and layer.sole_use and layer.inputs[1].sole_use
 
 
 @rule(ops.log)

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 from mo.extend import Node, Value, dims, ops, rule, shapes, target
 
-from ._arithmetic import unscaled
+from ._arithmetic import number, unscaled
 
 _MOST_MASKS = 3
 _ABSORBING = -1e20  # a score that is added to less than this leaves no trace in it
@@ -92,9 +91,7 @@ def _mask(scores: Scores) -> Value | None:
 def _may_hide(mask: Value) -> bool:
     """Whether the mask may hold minus infinity. A row of finite numbers, however low, has a softmax."""
     choices = mask.inputs[1:] if mask.op is ops.select else [mask]
-    return not all(
-        math.isfinite(choice.scalar() if choice.is_constant and choice.size == 1 else math.inf) for choice in choices
-    )
+    return any(number(choice) is None for choice in choices)
 
 
 def _are_heads(query: Value, key: Value, value: Value) -> bool:
@@ -104,6 +101,7 @@ def _are_heads(query: Value, key: Value, value: Value) -> bool:
     return all(
         x.rank == query.rank
         and x.dtype is query.dtype
+        and shapes.compatible(query.shape[:-2], x.shape[:-2])
         and all(dims.same(own, 1) == dims.same(other, 1) for own, other in zip(query.shape[:-2], x.shape))
         for x in (key, value)
     )
@@ -113,5 +111,33 @@ def _swapped(x: Value) -> Value:
     """With the last two axes exchanged, by the Transpose that is already there if there is one."""
     if x.op is not ops.transpose:
         return ops.move_axis(x, -1, -2)
-    *lead, rows, columns = x.inputs[1].ints() or ()
+    *lead, rows, columns = x.inputs[1].require("order of axes").tolist()
     return ops.transpose(x.inputs[0], [*lead, columns, rows])
+
+
+@rule(ops.attention)
+def gather_repeated_heads(node: Node) -> Value | None:
+    """Grouped-query attention repeats heads with three layers, and one Gather does the same."""
+    query, key, value, *rest = node.inputs
+    gathered = [_gathered_heads(x) for x in (key, value)]
+    return None if gathered == [key, value] else node.with_inputs(query, *gathered, *rest)
+
+
+def _gathered_heads(heads: Value) -> Value:
+    """After a cache they stay as they are: the runtime's stateful attention looks for that spelling."""
+    match heads:
+        case Value(op=ops.reshape, inputs=[Value(op=ops.broadcast, inputs=[spread, _]) as repeated, _], rank=4):
+            if spread.op is not ops.unsqueeze or (x := spread.inputs[0]).op is ops.concat or x.rank != 4:
+                return heads
+        case _:
+            return heads
+    batch, count, *rest = x.shape
+    if repeated.rank != 5 or spread.shape != (batch, count, 1, *rest):
+        return heads
+    times = repeated.shape[2]
+    if not (isinstance(count, int) and isinstance(times, int) and dims.is_plain(count) and dims.is_plain(times)):
+        return heads
+    is_repeat = shapes.same_shape(repeated.shape, (batch, count, times, *rest))
+    if not is_repeat or not shapes.same_shape(heads.shape, (batch, count * times, *rest)):
+        return heads
+    return ops.gather(x, [head for head in range(count) for _ in range(times)], 1)

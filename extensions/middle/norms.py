@@ -93,7 +93,10 @@ def fuse_layer_norm(node: Node) -> Value | None:
     product = product_of(node.output)
     for part, spread in _spreads(product):
         for centred in product.factors:
-            if centred.op is ops.subtract and (y := _standardized(*centred.inputs[:2], spread)) is not None:
+            if centred.op is not ops.subtract:
+                continue
+            x, mean = centred.inputs
+            if (y := _standardized(x, mean, spread)) is not None:
                 return product.replacing((centred, part), y)
     return None
 

@@ -5,11 +5,16 @@ from __future__ import annotations
 import numpy as np
 
 from mo import ops
+from mo.core import dim as dims
+from mo.core.shape import count, static
+from mo.core.target import CURRENT
+from mo.graph.builder import current_builder
 from mo.graph.node import Node, Value
 from mo.middle.affine import ARITHMETIC, chain_to, is_moderate
 from mo.middle.weights import LINEAR, layer_of
 from mo.rewrite.rule import rule
 
+_MOST_MOVES = 4  # Reshapes and Transposes between a projection and its attention
 _STEPPED = (ops.floor, ops.ceiling, ops.round_to_even, ops.equal, ops.not_equal)
 
 
@@ -56,16 +61,24 @@ def fold_arithmetic_into_layer_after(node: Node) -> Value | None:
     x = chain.source
     if not chain.steps or not data.sole_use or x.shape != data.shape or not (affine := chain.affine()):
         return None
+    if _feeds_rms_kernel(x):
+        return None
     weights = layer.scaled_weights(layer.input, affine.scale) if affine.scales else layer.weights
     if weights is None:
         return None
     if not affine.shifts:
         return layer.applied(x, weights)
-    if (bias := layer.response(affine.bias)) is not None and is_moderate(bias):
-        return layer.applied(x, weights) + bias
+    if (response := layer.response(affine.bias)) is not None and is_moderate(response):
+        return layer.applied(x, weights) + response
     if affine.scales and affine.scale.all() and is_moderate(bias := affine.bias / affine.scale):
         return layer.applied(x + bias, weights)
     return None
+
+
+def _feeds_rms_kernel(x: Value) -> bool:
+    """Only the current CPU plugin is known to find an RMS norm that has lost its scale."""
+    is_normalized = x.op is ops.divide and x.inputs[1].op is ops.sqrt
+    return is_normalized and current_builder().graph.context.target != CURRENT
 
 
 @rule(*LINEAR)
@@ -75,7 +88,8 @@ def fold_channel_order_into_layer_after(node: Node) -> Value | None:
         return None
     match layer.input.value:
         case Value(op=ops.add, inputs=[Value(op=ops.gather) as picked, Value(is_constant=True) as bias], sole_use=True):
-            shift = layer.input.vector(bias.require("bias")) if bias.size == picked.shape[layer.input.axis] else None
+            is_per_channel = bias.size == picked.shape[layer.input.axis]
+            shift = layer.input.vector(bias.require("bias")) if is_per_channel else None
         case Value(op=ops.gather) as picked:
             shift = np.zeros(1)
         case _:
@@ -100,6 +114,25 @@ def _permutation(picked: Value, axis: int) -> list[int] | None:
     return order if x.shape[axis] == len(order) == len(set(order)) else None
 
 
+@rule(ops.matmul)
+def fold_flattened_transpose_into_weights(node: Node) -> Value | None:
+    """Keras turns channels to the back before it flattens an image. That only reorders the rows of the weights."""
+    flat = node.inputs[0]
+    if flat.op is not ops.reshape or flat.rank != 2 or (turned := flat.inputs[0]).op is not ops.transpose:
+        return None
+    x, order = turned.inputs[0], turned.inputs[1].ints() or []
+    layer, sizes = layer_of(node), static(x.shape[1:])
+    if not layer or layer.input.axis != 1 or layer.input.value is not flat or order[0] != 0 or sizes is None:
+        return None
+    if not (flat.sole_use and turned.sole_use and layer.may_change_weights) or count(sizes) != flat.shape[1]:
+        return None
+    if not all(map(dims.is_plain, sizes)):  # the order of the rows would be wrong for a reshaped input
+        return None
+    places = np.arange(count(sizes) or 0).reshape(1, *sizes).transpose(order).ravel()
+    weights = ops.gather(layer.weights, np.argsort(places), layer.input.weight_axes[0])
+    return layer.applied(ops.reshape(x, [-1, places.size]), weights) if weights.is_constant else None
+
+
 @rule(ops.attention)
 def fold_attention_scale_into_query(node: Node) -> Value | None:
     """The runtime would spend a pass over the query on it."""
@@ -109,7 +142,7 @@ def fold_attention_scale_into_query(node: Node) -> Value | None:
     if scale in (None, 1):
         return None
     moves: list[Node] = []
-    while query.op in (ops.transpose, ops.reshape) and query.sole_use and len(moves) < 4:
+    while query.op in (ops.transpose, ops.reshape) and query.sole_use and len(moves) < _MOST_MOVES:
         moves.append(query.node)
         query = query.inputs[0]
     chain = chain_to(query)

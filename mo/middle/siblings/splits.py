@@ -68,7 +68,7 @@ def delay_split(split: Node) -> None:
         uses = [sole_consumer(part) for part in parts.values]
         later = _past_biases(parts, uses) or _past_splits(parts, uses)
         if not later and len(every := [use for use in uses if use]) == len(uses):
-            later = _past_views(parts, every) or _past_transposes(parts, every)
+            later = _past_views(parts, every) or _past_transposes(parts, every) or _past_functions(parts, every)
         if not later:
             return
         split = later.replace_by_split("delay_split")
@@ -135,3 +135,13 @@ def _past_transposes(parts: Parts, uses: Sequence[Node]) -> Parts | None:
         return None
     order = uses[0].inputs[1].ints() or []
     return Parts(ops.transpose(parts.whole, order), order.index(parts.axis), [use.output for use in uses])
+
+
+def _past_functions(parts: Parts, uses: Sequence[Node]) -> Parts | None:
+    """The same function of each element of every part."""
+    first, numbers = uses[0], uses[0].inputs[1:]
+    if not first.op.elementwise or any(x.scalar() is None or x.rank > parts.whole.rank for x in numbers):
+        return None
+    if any((use.op, use.attrs, use.inputs[1:]) != (first.op, first.attrs, numbers) for use in uses):
+        return None
+    return Parts(first.with_inputs(parts.whole, *numbers), parts.axis, [use.output for use in uses])

@@ -9,6 +9,7 @@ from mo.core.dtype import DType, boolean, f16, f32, f64
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
 
+_GATES = (ops.sigmoid, ops.hard_sigmoid, ops.hsigmoid)
 _WIDER_FLOATS = {f16: (f32, f64), f32: (f64,)}
 _WHOLE_NUMBERS = {f16: 2**11, f32: 2**24, f64: 2**24}  # held exactly up to here; the runtime computes f64 in f32
 
@@ -73,3 +74,14 @@ def merge_clamps(node: Node) -> Value | None:
         return inner
     is_bounded = -math.inf < least <= greatest < math.inf
     return ops.clamp(inner.inputs[0], min=float(least), max=float(greatest)) if is_bounded and inner.sole_use else None
+
+
+@rule(ops.add)
+def factor_out_gated_residual(node: Node) -> Value | None:
+    """x + x * gate == x * (gate + 1), which is one pass over `x` instead of two if the gate is per channel."""
+    for x, product in (node.inputs, node.inputs[::-1]):
+        if product.op is ops.multiply and x in product.inputs and x.dtype.is_float and product.sole_use:
+            gate = product.inputs[product.inputs[0] is x]
+            if gate.op in _GATES and gate.shape.count(1) > x.shape.count(1):
+                return x * (gate + 1)
+    return None

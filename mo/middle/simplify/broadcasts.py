@@ -34,7 +34,7 @@ def drop_broadcast_of_operand(node: Node) -> Value | None:
         operands = [x if operand is repeated else operand for operand in node.inputs]
         if same_shape(broadcast_shapes(*(operand.shape for operand in operands)), node.output.shape):
             return node.with_inputs(*operands)
-        if all(operand is repeated or (operand.is_constant and operand.size == 1) for operand in node.inputs):
-            if (x.is_constant or repeated.sole_use) and repeated.rank == node.output.rank:
-                return repeated.node.with_inputs(node.with_inputs(*operands), target)
+        is_unary = all(operand is repeated or operand.scalar() is not None for operand in node.inputs)
+        if is_unary and (x.is_constant or repeated.sole_use) and repeated.rank == node.output.rank:
+            return repeated.node.with_inputs(node.with_inputs(*operands), target)
     return None

@@ -16,7 +16,7 @@ def constant_range(node: Node) -> tuple[int, int, int] | None:
     start, stop, step, axis = (operand.scalar() for operand in operands)
     if step != 1 or None in (start, stop, axis) or not dims.is_plain(size := x.shape[axis]):
         return None
-    first, last, _ = slice(start, stop).indices(int(size))  # type: ignore[arg-type]
+    first, last, _ = slice(start, stop).indices(int(size))
     return (x.axis(axis), first, last) if first < last else None
 
 

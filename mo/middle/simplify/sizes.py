@@ -63,11 +63,10 @@ class _KnownSizes:
         runs = [(holder, [index for _, index in run]) for holder, run in groupby(places, key=lambda place: place[0])]
         if value.rank == 0:
             holder, (index,) = runs[0]
-            scalar = (
-                ops.const(index, i64) if holder is None else ops.gather(holder, index, 0) if holder.rank else holder
-            )
-            return ops.cast(scalar, value.dtype)
-        return ops.cast(ops.vector(*(_picked(*run) for run in runs)), value.dtype)
+            if holder is None:
+                return ops.cast(ops.const(index, i64), value.dtype)
+            return ops.cast(ops.gather(holder, index, 0) if holder.rank else holder, value.dtype)
+        return ops.cast(ops.vector(*(piece for run in runs for piece in _pieces(*run))), value.dtype)
 
     def _has(self, size: Dim) -> bool:
         return isinstance(size, int) or size in self._places or size in self._inputs
@@ -82,8 +81,9 @@ class _KnownSizes:
         return self._places[size]
 
 
-def _picked(holder: Value | None, indices: list[int]) -> Value:
+def _pieces(holder: Value | None, indices: list[int]) -> list[Value]:
     if holder is None:
-        return ops.const(indices, i64)
-    vector = ops.with_rank(holder, 1)
-    return vector if indices == list(range(vector.size or 0)) else ops.gather(vector, indices, 0)
+        return [ops.const(indices, i64)]
+    if holder.size == 1:
+        return [holder] * len(indices)
+    return [holder if indices == list(range(holder.size or 0)) else ops.gather(holder, indices, 0)]

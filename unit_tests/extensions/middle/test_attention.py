@@ -1,0 +1,90 @@
+import math
+
+import numpy as np
+import pytest
+
+from unit_tests.middle.structure import converted, layers
+from unit_tests.support import convert, normal
+
+FUSED = "ScaledDotProductAttention"
+HEADS = "float[N,2,L,4] q, float[N,2,L,4] k, float[N,2,L,4] v"
+MASKED = f"{HEADS}, bool[N,1,L,L] seen"
+KEYS = "t = Transpose<perm=[0,1,3,2]>(k)"
+PRODUCT = f"{KEYS}  p = MatMul(q, t)"
+MIX = "w = Softmax(s)  y = MatMul(w, v)"
+GUARDED_MIX = "w = Softmax(s)  bad = IsNaN(w)  g = Where(bad, zero, w)  y = MatMul(g, v)"
+NUMBERS = {"zero": 0.0, "two": 2.0, "third": 1 / 3}
+LOWEST = float(np.finfo(np.float32).min)
+
+
+@pytest.mark.parametrize(
+    "scores",
+    [
+        f"{PRODUCT}  s = Identity(p)",
+        f"{PRODUCT}  s = Div(p, two)",
+        f"{KEYS}  a = Mul(q, third)  b = Mul(t, third)  s = MatMul(a, b)",
+    ],
+)
+def test_scale_may_stand_anywhere(scores):
+    assert layers(HEADS, f"{scores}  {MIX}", **NUMBERS) == [FUSED]
+
+
+def test_heads_may_be_part_of_the_batch():
+    body = f"t = Transpose<perm=[0,2,1]>(k)  s = MatMul(q, t)  {MIX}"
+    assert layers(HEADS.replace(",2,", ","), body) == [FUSED]
+
+
+@pytest.mark.parametrize("masking", ["m = Where(seen, zero, fill)  s = Add(m, p)", "s = Where(seen, p, fill)"])
+@pytest.mark.parametrize(("fill", "mix"), [(-math.inf, GUARDED_MIX), (LOWEST, GUARDED_MIX), (LOWEST, MIX)])
+def test_fully_masked_rows_keep_their_meaning(masking, fill, mix):
+    """They are zeros behind a guard against NaN, and the mean of the values for a finite fill."""
+    ir = converted(MASKED, f"{PRODUCT}  {masking}  {mix}", fill=fill, **NUMBERS)
+    seen = normal(2, 1, 5, 5) > 0
+    seen[0, 0, 2] = seen[1] = False
+    ir.assert_matches_reference({"seen": seen}, N=2, L=5)
+    assert FUSED in ir.compute_ops
+    assert ("ReduceLogicalOr" in ir.compute_ops) == math.isinf(fill)
+
+
+def test_causal_and_padding_masks_combine():
+    body = f"{PRODUCT}  c = Where(seen, p, fill)  s = Add(c, bias)  {MIX}"
+    assert layers(f"{MASKED}, float[N,1,1,L] bias", body, fill=LOWEST) == ["Select", "Add", FUSED]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "body"),
+    [
+        (HEADS, f"{PRODUCT}  w = Softmax<axis=2>(p)  y = MatMul(w, v)"),
+        (HEADS, f"{PRODUCT}  s = Tanh(p)  {MIX}"),
+        (HEADS, f"{PRODUCT}  w = Softmax(p)  a = MatMul(w, v)  y = Concat<axis=3>(a, w)"),
+        (MASKED, f"{PRODUCT}  s = Where(seen, p, two)  {MIX}"),
+        ("float[1,2,3,4] q, float[1,2,3,4] k, float[1,2,3,4] v, float[5,1,3,3] m", f"{PRODUCT}  s = Add(p, m)  {MIX}"),
+    ],
+    ids=["other axis", "capped", "weights are used", "small fill", "mask enlarges the batch"],
+)
+def test_near_miss_is_not_fused(inputs, body):
+    assert FUSED not in layers(inputs, body, **NUMBERS)
+
+
+@pytest.mark.parametrize("options", [{"target_runtime": "2022.3"}, {"disable_fusing": True}])
+def test_attention_stays_spelled_out_on_request(options):
+    ir = convert(f"g ({HEADS}) => (y) {{ {PRODUCT}  s = Identity(p)  {MIX} }}", options=options)
+    assert ir.compute_ops == ["MatMul", "SoftMax", "MatMul"]
+
+
+@pytest.mark.parametrize(("outputs", "folds"), [("y", True), ("y, q", False)])
+def test_scale_folds_into_a_projection_that_only_attention_uses(outputs, folds):
+    body = f"a = MatMul(x, wq)  q = Add(a, bq)  {PRODUCT}  s = Div(p, two)  {MIX}"
+    inputs = HEADS.replace(" q", " x")
+    ir = converted(inputs, body, outputs=outputs, wq=normal(4, 4), bq=normal(4), **NUMBERS)
+    (attention,) = (node for node in ir.ir.graph.nodes() if node.op.type == FUSED)
+    assert [scale.scalar() for scale in attention.inputs[4:]] == [1] * folds
+
+
+@pytest.mark.parametrize(("axis", "times", "gathers"), [(2, [1, 1, 3, 1, 1], 1), (1, [1, 3, 1, 1, 1], 0)])
+def test_heads_that_repeat_in_place_are_gathered(axis, times, gathers):
+    repeat = "a = MatMul(x, wk)  u = Unsqueeze(a, axis)  e = Expand(u, times)  h = Shape(q)  k = Reshape(e, h)"
+    body = f"{repeat}  {PRODUCT}  w = Softmax(p)  y = MatMul(w, k)"
+    weights = {"axis": [axis], "times": times, "wk": normal(4, 4)}
+    found = layers("float[2,6,3,4] q, float[2,2,3,4] x", body, {"static_shape": True}, **weights)
+    assert (found.count(FUSED), found.count("Gather")) == (1, gathers)
