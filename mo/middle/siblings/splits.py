@@ -17,6 +17,7 @@ from mo.middle.simplify.parts import constant_range
 from mo.middle.simplify.views import VIEWS, viewed_as
 
 SPLITS = (ops.split, ops.split_evenly)
+_MOST_PARTS = 256  # finding the uses of one part takes time for all of them
 _MOST_DELAYS = 8  # of one split, each of which takes time for all its parts
 
 
@@ -49,7 +50,7 @@ def sole_consumer(value: Value) -> Node | None:
 def slices_as_split(slices: Sequence[Node]) -> Node | None:
     """`slices` are of one value along one axis."""
     x = slices[0].inputs[0]
-    if len(slices) < 2 or x.is_constant:
+    if not 2 <= len(slices) <= _MOST_PARTS or x.is_constant:
         return None
     ranges = sorted((taken, place) for place, node in enumerate(slices) if (taken := constant_range(node)))
     axis = ranges[0][0][0]
@@ -76,7 +77,7 @@ def delay_split(split: Node) -> None:
 
 def _parts(split: Node) -> Parts | None:
     whole, along = split.inputs[:2]
-    if not along.is_constant or len(split.outputs) < 2:
+    if not along.is_constant or not 2 <= len(split.outputs) <= _MOST_PARTS:
         return None
     axis = whole.axis(along.scalar())
     is_fixed = all(dims.is_plain(part.shape[axis]) and part.shape[axis] != 0 for part in split.outputs)

@@ -35,6 +35,7 @@ def drop_broadcast_of_operand(node: Node) -> Value | None:
         if same_shape(broadcast_shapes(*(operand.shape for operand in operands)), node.output.shape):
             return node.with_inputs(*operands)
         is_unary = all(operand is repeated or operand.scalar() is not None for operand in node.inputs)
-        if is_unary and (x.is_constant or repeated.sole_use) and repeated.rank == node.output.rank:
+        may_move = x.is_constant or (repeated.sole_use and x.op is not ops.broadcast)  # a chain would take n^2 steps
+        if is_unary and may_move and repeated.rank == node.output.rank:
             return repeated.node.with_inputs(node.with_inputs(*operands), target)
     return None
