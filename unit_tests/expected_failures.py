@@ -1,4 +1,6 @@
-"""The cases of ONNX's backend suite that do not pass, as patterns with their reasons. A case that passes is an error."""
+"""The cases of ONNX's backend suite that do not pass, as patterns with their reasons."""
+
+# An entry whose case starts to pass fails the suite.
 
 # The conversion raises UnsupportedError.
 REFUSED = {

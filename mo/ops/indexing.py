@@ -27,7 +27,7 @@ def _in_range(index: Sequence[Array], shape: Sequence[int]) -> bool:
 
 def _element_index(indices: Array, axis: int) -> tuple[Array, ...]:
     """Each element's own coordinates, but for the one on `axis`, which it holds."""
-    index = list(np.indices(indices.shape, sparse=True))
+    index: list[Array] = list(np.indices(indices.shape, sparse=True))
     index[axis] = indices.astype(np.int64)
     return tuple(index)
 

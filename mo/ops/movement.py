@@ -207,8 +207,10 @@ def _(x: Value, begin: Value, end: Value, fill: Value | None = None) -> Value | 
 def _(x: Array, begin: Array, end: Array, fill: Array | None = None, *, pad_mode: str) -> Array | None:
     if min(*begin, *end, 0, 0) < 0 or not x.size:
         return None
-    how: dict[str, Any] = {"constant_values": fill.reshape(())} if fill is not None and pad_mode == "constant" else {}
-    return np.asarray(np.pad(x, list(zip(begin, end)), **how | {"mode": pad_mode}))
+    how: dict[str, Any] = {"mode": pad_mode}
+    if fill is not None and pad_mode == "constant":
+        how["constant_values"] = fill.reshape(())
+    return np.asarray(np.pad(x, list(zip(begin, end)), **how))
 
 
 @op("DepthToSpace", opset=1)

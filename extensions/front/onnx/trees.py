@@ -49,7 +49,7 @@ def tree_ensemble(
     """`nodes_hitrates` is a hint about speed, which changes no result."""
     leaves, nodes, modes = len(leaf_targetids), len(nodes_featureids), nodes_modes.array().reshape(-1)
     missing = nodes_missing_value_tracks_true or [0] * nodes
-    lists = (nodes_falseleafs, nodes_falsenodeids, nodes_trueleafs, nodes_truenodeids, missing, modes)
+    lists = (nodes_falseleafs, nodes_falsenodeids, nodes_trueleafs, nodes_truenodeids, missing, modes.tolist())
     if x.rank != 2 or {nodes_splits.size, *map(len, lists)} != {nodes} or leaf_weights.size != leaves:
         raise InvalidModelError("The input must be a matrix, and the lists of nodes, and of leaves, of one length")
     targets = max(leaf_targetids, default=0) + 1 if n_targets is None else n_targets

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import chain
+
 from mo import ops
-from mo.core.dtype import f32
+from mo.core.dtype import f32, i64
 from mo.graph.node import Node, Value
 from mo.graph.op import RESULT
 from mo.rewrite.rule import rule
 
-SUMMING = (ops.reduce_sum, ops.reduce_prod, ops.reduce_mean, ops.reduce_l1, ops.reduce_l2, ops.matmul)
+TOTALS = (ops.reduce_sum, ops.reduce_prod, ops.reduce_mean, ops.reduce_l1, ops.reduce_l2)
+_REDUCTIONS = (*TOTALS, ops.reduce_max, ops.reduce_min)
 _PASS_ON = (ops.reshape, ops.squeeze, ops.unsqueeze, ops.transpose, ops.convert)
 _TELL_INFINITY = (ops.equal, ops.not_equal, ops.is_inf, RESULT)
 _MOST_STEPS = 16  # of a search among the neighbours
@@ -35,30 +39,65 @@ def _is_told_from_finite(y: Value, steps: int) -> bool:
     return False
 
 
-@rule(*SUMMING, ops.reduce_max, ops.reduce_min)
+@rule(*_REDUCTIONS, ops.matmul)
 def reduce_integers_as_floats(node: Node) -> Value | None:
     """The runtime does so anyway, but garbles integer arithmetic with a constant that it fuses into the reduction."""
     y = node.output
-    if not y.dtype.is_integer or y.known() is not None or not y.sole_use:
-        return None
-    user, place = next(y.uses())
-    others = [x for other, x in enumerate(user.inputs) if other != place]
-    if user.op is ops.convert or not user.op.elementwise or not all(map(_is_fixed, others)):
+    if not y.dtype.is_integer or y.known() is not None or next(_fused_after(y), None) is None:
         return None
     operands = [x if place in node.op.index_operands else ops.cast(x, f32) for place, x in enumerate(node.inputs)]
     return ops.cast(node.with_inputs(*operands), y.dtype)
 
 
-def _is_fixed(x: Value) -> bool:
-    return x.is_constant or x.known() is not None
+@rule(*_REDUCTIONS)
+def reduce_three_axes_as_four(node: Node) -> Value | None:
+    """Fused into a reduction of rank 3, a constant that varies along axis 1 is read along another axis."""
+    (x, axes), y = node.inputs, node.output
+    if x.rank != 3 or y.rank < 2 or (listed := axes.ints()) is None:
+        return None
+    if not any(fixed.rank >= y.rank - 1 and fixed.shape[1 - y.rank] != 1 for fixed in chain(*_fused_after(y))):
+        return None
+    return ops.squeeze(node.with_inputs(ops.unsqueeze(x, [3]), list(map(x.axis, listed))), [y.rank])
+
+
+def _fused_after(y: Value) -> Iterator[list[Value]]:
+    """For each operation that the runtime may fuse into the one that gives `y`, its other operands."""
+    for _ in range(_MOST_STEPS):
+        if not y.sole_use:
+            return
+        user, place = next(y.uses())
+        others = [x for other, x in enumerate(user.inputs) if other != place]
+        fuses = user.op is not ops.convert and (user.op.elementwise or user.op in (ops.prelu, ops.fake_quantize))
+        if not fuses or not all(x.is_constant or x.known() is not None for x in others):
+            return
+        yield others
+        y = user.output
+
+
+@rule(ops.matmul)
+def broadcast_to_stacked_weights(node: Node) -> Value | None:
+    """With a constant stack of matrices and dynamic data, the runtime does not broadcast the data."""
+    a, b = node.inputs
+    if not b.is_constant or b.rank != 3 or b.shape[0] == 1 or a.rank > 3 or a.size is not None:
+        return None
+    if a.rank == 3 and a.shape[0] == b.shape[0]:
+        return None
+    stack = ops.broadcast(a, [b.shape[0], 1, 1])
+    return node.with_inputs(stack, b) if a.rank > 1 else ops.squeeze(node.with_inputs(stack, b, transpose_a=False), [1])
 
 
 @rule(ops.gather)
-def gather_lone_index_twice(node: Node) -> Value | None:
-    """With batch axes, a single index crashes the runtime."""
-    x, indices, axis = node.inputs
-    if not node.attrs["batch_dims"] or indices.size != 1:
+def gather_lone_batch_by_offsets(node: Node) -> Value | None:
+    """With batch axes, the runtime crashes if all axes before the gathered one have the fixed size 1."""
+    (x, indices, along), batch = node.inputs, node.attrs["batch_dims"]
+    if not batch or any(size != 1 for size in x.shape[: (axis := x.axis(along.scalar()))]):
         return None
-    pair = ops.concat(*[ops.unsqueeze(indices, [indices.rank])] * 2, axis=indices.rank)
-    place = x.axis(axis.scalar()) + indices.rank - node.attrs["batch_dims"]
-    return ops.gather(node.with_inputs(x, pair, axis), 0, place)
+    length, moved = ops.size_of(x, axis), ops.move_axis(x, axis, batch)
+    row = ops.sizes_of(moved, range(batch + 1, x.rank))
+    rows = ops.reshape(moved, ops.vector(ops.count_of(moved, range(batch + 1)), row))
+    starts = ops.arange(0, ops.count_of(x, range(batch))) * length
+    starts = ops.reshape(starts, ops.vector(ops.sizes_of(x, range(batch)), [1] * (indices.rank - batch)))
+    indices = ops.cast(indices, i64)
+    y = ops.gather(rows, ops.select(indices < 0, indices + length, indices) + starts, 0)
+    picked, between = range(batch, indices.rank), range(indices.rank, indices.rank + axis - batch)
+    return ops.transpose(y, [*range(batch), *between, *picked, *range(between.stop, y.rank)])

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from mo import ops
-from mo.back.numerics.repairs import SUMMING
+from mo.back.numerics.repairs import TOTALS
 from mo.core.dtype import f64, i32
 from mo.core.tensor import Tensor
 from mo.graph.graph import Graph
@@ -43,6 +43,8 @@ def _needs_doubles(node: Node) -> bool:
         return node.graph is not None and node.graph.parent is None
     if node.op is ops.convert and node.inputs[0].dtype.is_float and node.output.dtype.is_float:
         return False
+    if any(x.op is ops.lasting_convert and x.dtype is f64 for x in (node.output, *node.inputs)):
+        return False  # a pass chose f64 for a result that is the same in f32
     return not all(ops.is_modest(x) for x in node.inputs if x.dtype is f64 or node.op is ops.convert)
 
 
@@ -58,7 +60,7 @@ def _integer_risks(nodes: list[Node]) -> Iterator[tuple[Node, str]]:
                 if ops.EXACT_IN_F32 < max(-least, greatest) < i32.limits[1]:
                     long.append(value)
     for node, _ in _reached(long, lambda node: node.op in (ops.add, ops.subtract, ops.multiply)):
-        if node.op in SUMMING or node.op is ops.power:
+        if node.op in (*TOTALS, ops.matmul, ops.power):
             yield node, f"The runtime computes {node.op.type} of integers in f32, and here they can exceed 2**24"
     for node, place in _reached(wide, lambda node: node.op is ops.convert and node.output.dtype.name == "i64"):
         if node.op not in _COMPARING and place not in _BOUNDS.get(node.op, ()):

@@ -37,9 +37,9 @@ def gather(x: Value, indices: Value, *, axis: int = 0) -> Value:
 def gather_elements(x: Value, indices: Value, *, axis: int = 0) -> Value:
     axis = x.axis(axis)
     # ONNX lets the data be larger than the indices on the other axes too.
-    larger = [other for other, (a, b) in enumerate(zip(x.shape, indices.shape)) if other != axis and a != b]
-    if larger:
-        x = ops.slice_(x, [0] * len(larger), ops.sizes_of(indices, larger), [1] * len(larger), larger)
+    for other, (a, b) in enumerate(zip(x.shape, indices.shape)):
+        if other != axis and a != b:  # the runtime would drop a Slice here
+            x = ops.gather(x, ops.positions(indices, other), other)
     return ops.gather_elements(x, _checked(indices, x, axis), axis=axis)
 
 

@@ -16,6 +16,8 @@ def _product(a: Value, b: Value, transpose_a: bool = False, transpose_b: bool = 
     inner = (-2 if transpose_a else -1), (-1 if transpose_b or b.rank == 1 else -2)
     if a.rank and b.rank and 0 in (a.shape[inner[0]], b.shape[inner[1]]):  # the runtime leaves empty sums unset
         a, b = (_with_zero(x, x.axis(axis)) for x, axis in zip((a, b), inner))
+    if b.rank > 1 and b.shape[outer := b.axis(-2 if transpose_b else -1)] == 0:  # and loses the shape of empty rows
+        return ops.slice_axis(_product(a, _with_zero(b, outer), transpose_a, transpose_b), -1, stop=0)
     return ops.matmul(a, b, transpose_a=transpose_a, transpose_b=transpose_b)
 
 
@@ -58,7 +60,7 @@ def det(x: Value) -> Value:
     """Gaussian elimination with partial pivoting: the product of the pivots, negated for each swap of rows."""
     if x.rank < 2:
         raise InvalidModelError(f"The input has rank {x.rank}, and so holds no matrix")
-    merge_dims(*x.shape[-2:], what="numbers of rows and columns")
+    merge_dims(x.shape[-2], x.shape[-1], "numbers of rows and columns")
     stack, order = range(x.rank - 2), ops.size_of(x, -1)
     matrices = ops.reshape(ops.widened(x), ops.vector(ops.count_of(x, stack), order, order))
     rows = ops.along_axis(ops.arange(0, order), 1, 3)

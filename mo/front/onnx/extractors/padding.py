@@ -97,4 +97,4 @@ def center_crop_pad(x: Value, shape: Value, *, axes: list[int] | None = None) ->
         raise InvalidModelError(f"There are {shape.size} sizes for {len(listed)} axes")
     growth = per_axis(x, ops.vector(listed), ops.vector(shape) - ops.sizes_of(x, listed), 0)
     begin = growth / 2  # rounds toward zero, so the end gets the odd element of a margin and of a crop
-    return ops.pad(x, begin, growth - begin)
+    return pad(x, ops.vector(begin, growth - begin))

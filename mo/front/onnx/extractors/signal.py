@@ -23,7 +23,7 @@ def dft(
     if known := axis.ints():
         return _transform(x, dft_length, known[0], inverse=bool(inverse), onesided=bool(onesided))
     before, along, after = (ops.size_of(around_axis(x, axis), side) for side in range(3))
-    parts = x.static_dim(-1)
+    parts = ops.size_of(x, -1)
     signals = ops.reshape(x, ops.vector(before, along, after / parts, parts))
     y = _transform(signals, dft_length, 1, inverse=bool(inverse), onesided=bool(onesided))
     sizes = ops.select(is_among(axis, x.rank), ops.size_of(y, 1), ops.shape_of(x))
@@ -52,14 +52,15 @@ def stft(
 
 
 def _transform(x: Value, length: Value | None, axis: int, *, inverse: bool, onesided: bool) -> Value:
-    axis, parts = x.axis(axis), x.static_dim(-1)
-    if axis == x.rank - 1 or parts not in (1, 2):
+    axis, parts = x.axis(axis), x.shape[-1]
+    if axis == x.rank - 1 or (isinstance(parts, int) and parts not in (1, 2)):
         raise InvalidModelError("The last axis must hold the 1 or 2 parts of each number, and cannot be transformed")
     lengths = None if length is None else ops.vector(length)
     if onesided and not inverse and parts == 1:
         return ops.real_dft(ops.squeeze(x, [-1]), [axis], lengths)
-    if parts == 1:
+    if parts != 2:
         x = ops.pad(x, [0] * x.rank, [0] * (x.rank - 1) + [1])
+        x = x if parts == 1 else ops.gather(x, [0, 1], -1)
     if onesided and inverse:
         lengths = ops.vector((ops.size_of(x, axis) - 1) * 2) if lengths is None else lengths
         return ops.unsqueeze(ops.inverse_real_dft(x, [axis], lengths), [-1])
