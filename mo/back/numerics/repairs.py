@@ -90,7 +90,8 @@ def broadcast_to_stacked_weights(node: Node) -> Value | None:
 def gather_lone_batch_by_offsets(node: Node) -> Value | None:
     """With batch axes, the runtime crashes if all axes before the gathered one have the fixed size 1."""
     (x, indices, along), batch = node.inputs, node.attrs["batch_dims"]
-    if not batch or any(size != 1 for size in x.shape[: (axis := x.axis(along.scalar()))]):
+    axis = x.axis(along.require("axis").item())
+    if not batch or any(size != 1 for size in x.shape[:axis]):
         return None
     length, moved = ops.size_of(x, axis), ops.move_axis(x, axis, batch)
     row = ops.sizes_of(moved, range(batch + 1, x.rank))
