@@ -158,6 +158,7 @@ case("shape_as_constant", V21, lambda x: ops.reshape(ops.relu(x), ops.measure(x)
 case("reshape_to_scalar_as_squeeze", V21, lambda x: ops.as_scalar(x * 2), normal(1, 1))
 case("concat_without_empty_parts", V21, lambda x: ops.concat(x, ops.slice_axis(x, 1, 2, 2), -x, axis=1), X)
 case("split_without_empty_parts", V21, lambda x: ops.split(x, 1, [1, 0, 3])[::2], X)
+case("reduce_and_then_squeeze", V21, lambda x: x * ops.reduce_max(x, [0, 1]), X)
 case("reduction_over_no_axes", V21, lambda x: ops.reduce_max(x, []) + 1, X)
 case("reduction_of_nothing", V22, lambda x: ops.reduce_prod(ops.slice_axis(x, 0, 0, 0), [0]) * x, X, answer=X)
 case("reduction_of_nothing", NPU, lambda x: ops.slice_axis(x, 1, 0, 0) @ np.ones((0, 4)) + x, X, answer=X)
@@ -253,6 +254,9 @@ case(
 WINDOW = {"kernel": [2, 3], "strides": [2, 1], "dilations": [2, 2], "pads_begin": [1, 0], "pads_end": [0, 2]}
 case("max_pool_by_gathering", V21, partial(ops.indexed_max_pool, **WINDOW), IMAGE)
 case("max_pool_by_gathering", MYRIAD, lambda x: ops.indexed_max_pool(x, **WINDOW, auto_pad="same_lower")[0], IMAGE)
+for pool in (ops.max_pool, ops.average_pool):
+    pool = partial(pool, kernel=[2, 3], strides=[2, 1], pads_begin=[1, 0], pads_end=[0, 1])
+    case("pool_channels_as_a_batch", V22, pool, normal(2, 3, 6, 7), dynamic=True)
 REGION = {"pooled_h": 2, "pooled_w": 3, "sampling_ratio": 2, "spatial_scale": 0.5}
 case(
     "older_roi_align",

@@ -128,3 +128,16 @@ def select_rank(node: Node) -> str | None:
 @limit(ops.gather_elements, ops.gather_nd, until="2022.3")
 def negative_indices(node: Node) -> str | None:
     return None if is_never_negative(node.inputs[1]) else f"takes no negative indices in {node.op.type}"
+
+
+@limit(*REDUCTIONS, until="2021.4")
+def reduction_to_a_scalar(node: Node) -> str | None:
+    return (
+        f"cannot broadcast a scalar that {node.op.type} gives" if node.inputs[0].rank > node.output.rank == 0 else None
+    )
+
+
+@limit(ops.max_pool, ops.average_pool, ops.lrn, until="2022.3")
+def dynamic_channels(node: Node) -> str | None:
+    is_fixed = isinstance(node.inputs[0].shape[1], int)
+    return None if is_fixed else f"needs a fixed number of channels for {node.op.type}"

@@ -1,4 +1,4 @@
-"""Pooling without dilations and indices."""
+"""Pooling without dilations, indices and an open number of channels."""
 
 from __future__ import annotations
 
@@ -35,6 +35,17 @@ def max_pool_by_gathering(node: Node) -> Sequence[Value | None]:
         best, best_place = found if best is None else ops.maximum(best, found), place
     starts = np.arange(sizes[0] * sizes[1]).reshape(*sizes[:2], 1) * math.prod(sizes[2:])
     return [ops.reshape(best, list(pooled.shape)), ops.reshape(ops.add(best_place, starts), list(pooled.shape))]
+
+
+@rule(ops.max_pool, ops.average_pool)
+def pool_channels_as_a_batch(node: Node) -> Value | None:
+    (x,) = node.inputs
+    if isinstance(x.shape[1], int):
+        return None
+    spatial = range(2, x.rank)
+    planes = ops.reshape(x, ops.vector(ops.count_of(x, [0, 1]), ops.sizes_of(x, spatial)))
+    pooled = node.with_inputs(ops.unsqueeze(planes, [1]))
+    return ops.reshape(pooled, ops.vector(ops.sizes_of(x, [0, 1]), ops.sizes_of(pooled, spatial)))
 
 
 def _places(node: Node, axis: int) -> list[list[int]]:

@@ -82,6 +82,14 @@ def reduction_of_nothing(node: Node) -> Value | None:
     return ops.filled(number if dtype.is_float else min(max(number, least), greatest), list(shape), dtype)
 
 
+@rule(*REDUCTIONS)
+def reduce_and_then_squeeze(node: Node) -> Value | None:
+    x, axes = node.inputs
+    if node.output.rank or not x.size or not x.rank:
+        return None
+    return ops.squeeze(node.with_inputs(x, axes, keep_dims=True), list(range(x.rank)))
+
+
 @rule(ops.concat)
 def concat_on_the_first_axis(node: Node) -> Value | None:
     first = node.inputs[0]
