@@ -9,11 +9,9 @@ from functools import cache
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from pathlib import Path
-from types import ModuleType
 
-from mo.core.discover import definitions
-from mo.front.onnx.extractor import Extractor, onnx_op_extractors, with_handlers
-from mo.front.onnx.handler import handlers_in
+from mo.front.onnx.extractor import Extractor, layered, onnx_op_extractors, with_handlers
+from mo.front.onnx.table import LazyTable
 from mo.rewrite.rule import Rule, rules_in
 
 _BUNDLED = "_mo_bundled"
@@ -29,8 +27,8 @@ class Plugins:
 
 def load_plugins(extensions: Sequence[object] = ()) -> Plugins:
     """An empty path among `extensions` leaves the bundled ones out."""
-    modules = [] if "" in extensions else _bundled_modules()
-    plugins = Plugins(with_handlers(onnx_op_extractors, handlers_in(definitions(modules))), rules_in(modules))
+    extractors, rules = ({}, []) if "" in extensions else _bundled()
+    plugins = Plugins(layered(onnx_op_extractors, extractors), rules)
     for extension in extensions:
         if extension != "":
             from mo.plugins.user import load_extension
@@ -42,7 +40,7 @@ def load_plugins(extensions: Sequence[object] = ()) -> Plugins:
 
 
 @cache
-def _bundled_modules() -> list[ModuleType]:
+def _bundled() -> tuple[Mapping[str, Extractor], list[Rule]]:
     """`mo/bundled` in a wheel, and `extensions` in a checkout.
 
     They are loaded by path, so that no package called `extensions` is ever installed or shadowed.
@@ -52,5 +50,9 @@ def _bundled_modules() -> list[ModuleType]:
     spec = ModuleSpec(_BUNDLED, None, is_package=True)
     spec.submodule_search_locations = [str(folder)]
     sys.modules.setdefault(_BUNDLED, module_from_spec(spec))
-    files = sorted(path.relative_to(folder).with_suffix("") for path in folder.rglob("[!_.]*.py"))
-    return [importlib.import_module(".".join((_BUNDLED, *file.parts))) for file in files]
+    files = {
+        ".".join((_BUNDLED, *file.relative_to(folder).with_suffix("").parts)): file
+        for file in sorted(folder.rglob("[!_.]*.py"))
+    }
+    rewriting = [name for name in files if not name.startswith(f"{_BUNDLED}.front.")]
+    return LazyTable(files, Extractor), rules_in(map(importlib.import_module, rewriting))

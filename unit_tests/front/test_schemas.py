@@ -7,7 +7,8 @@ import numpy as np
 from onnx import defs, helper
 
 from mo.front.onnx.catalog import operator_table
-from mo.front.onnx.extractor import REVIEWED_OPSETS, table_key
+from mo.front.onnx.extractor import REVIEWED_OPSETS
+from mo.front.onnx.table import LazyTable, table_key
 from mo.plugins import load_plugins
 
 EXTRACTORS = load_plugins().extractors
@@ -69,6 +70,13 @@ def test_every_standard_revision_is_served():
         return handler_for(schema) or schema.has_function or schema.has_context_dependent_function
 
     assert [f"{s.name}-{s.since_version}" for s in SCHEMAS if not s.domain and not is_served(s)] == []
+
+
+def test_each_operator_is_found_without_loading_all_modules():
+    for table in EXTRACTORS.maps:
+        whole, lazy = LazyTable(table._files, list), LazyTable(table._files, list)
+        assert isinstance(table, dict)
+        assert {key: lazy.get(key) for key in whole} == dict(whole)
 
 
 def test_the_page_of_operators_is_current():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from mo.core.errors import UsageError
@@ -120,6 +120,7 @@ def _parts(value: Any) -> list[Any]:
 
 def _from_parts(parts: list[Any]) -> InputSpec:
     fields: dict[str, Any] = {}
+    parsers: dict[str, Callable[[Any], Any]]
     parsers = {"name": basic.name, "shape": shapes.shape, "type": element_type, "value": numbers}
     for role, part in _roles(parts):
         if role in fields:

@@ -62,7 +62,7 @@ def _named_groups(value: Any) -> list[tuple[str | None, Any]]:
             raise UsageError(f"'{bare[0]}' has no numbers in brackets", "Write NAME[1,2,3], or [1,2,3]")
         return [(unquoted(name) or None, group) for name, group in items]
     if is_list(value) and all(is_list(plain(group)) for group in value):
-        return [tuple(group) if isinstance(group, ChannelValues) else (None, group) for group in value]
+        return [(group.name, group.values) if isinstance(group, ChannelValues) else (None, group) for group in value]
     return [(None, value)]
 
 

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from pathlib import Path
+from typing import Any, cast
 
-from mo.core.discover import definitions, submodules
+from mo.core.discover import module_files
 from mo.core.errors import InvalidModelError
-from mo.front.onnx import extractors
-from mo.front.onnx.handler import Handler, extractor, handlers_in
+from mo.front.onnx.handler import Handler, extractor
 from mo.front.onnx.loader import INITIALIZER, SourceNode
 from mo.front.onnx.schema import pb
+from mo.front.onnx.table import LazyTable, by_key, table_key
 from mo.front.onnx.types import DTYPE_OF_CODE
 
 __all__ = ["Extractor", "common_onnx_fields", "extractor", "onnx_op_extractor", "onnx_op_extractors", "standard_op"]
@@ -45,25 +47,24 @@ class Extractor:
         return {**attributes, "attributes": attributes, "handler": handler}
 
 
-def table_key(op: str, domain: str = "") -> str:
-    """Standard operators go by their lowercased type; others have their domain in front."""
-    return f"{domain}.{op}".lower() if domain else op.lower()
-
-
-def with_handlers(table: Mapping[str, Extractor], handlers: Iterable[Handler]) -> dict[str, Extractor]:
-    """A copy of `table` with more handlers, which take over from their first opset on."""
-    added: dict[str, list[Handler]] = {}
-    for handler in handlers:
-        added.setdefault(table_key(handler.op, handler.domain), []).append(handler)
-    result = dict(table)
-    for key, new in added.items():
+def with_handlers(table: Mapping[str, Extractor], handlers: Iterable[Handler]) -> Mapping[str, Extractor]:
+    """`table` with more handlers, which take over from their first opset on."""
+    added = {}
+    for key, new in by_key(handlers).items():
         first = min(handler.since for handler in new)
         older = [handler for handler in table[key].handlers if handler.since < first] if key in table else []
-        result[key] = Extractor(older + new)
-    return result
+        added[key] = Extractor(older + new)
+    return layered(added, table)
 
 
-onnx_op_extractors = with_handlers({}, handlers_in(definitions(submodules(extractors))))
+def layered(*tables: Mapping[str, Extractor]) -> Mapping[str, Extractor]:
+    """The first table that has an operator serves it."""
+    return ChainMap(*cast("tuple[dict[str, Extractor], ...]", tables))
+
+
+onnx_op_extractors = LazyTable(
+    module_files(f"{__package__}.extractors", Path(__file__).with_name("extractors")), Extractor
+)
 
 
 def standard_op(op: str, opset: int) -> Callable[..., Any]:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
-from mo.front.onnx.extractor import Extractor, table_key
+from mo.front.onnx.extractor import Extractor, layered
 from mo.front.onnx.handler import Handler
+from mo.front.onnx.table import table_key
 
 Around: TypeAlias = Callable[..., Any]  # takes the extractor, and then the node's inputs and attributes
 
@@ -29,10 +30,10 @@ def surround(handler: Handler, around: Around) -> Handler:
     return Handler(_Surrounded(handler.function, around), handler.op, handler.domain, handler.since, handler.partial)
 
 
-def intercept(extractors: Mapping[str, Extractor], arounds: Mapping[str, Around]) -> dict[str, Extractor]:
-    """A copy of the table. `arounds` has a function for some standard operators."""
-    table = dict(extractors)
+def intercept(extractors: Mapping[str, Extractor], arounds: Mapping[str, Around]) -> Mapping[str, Extractor]:
+    """`arounds` has a function for some standard operators."""
+    table = {}
     for op, around in arounds.items():
-        if entry := table.get(table_key(op)):
+        if entry := extractors.get(table_key(op)):
             table[table_key(op)] = Extractor(surround(handler, around) for handler in entry.handlers)
-    return table
+    return layered(table, extractors)

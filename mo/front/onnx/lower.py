@@ -19,13 +19,14 @@ from mo.core.errors import (
 from mo.front.onnx import functions
 from mo.front.onnx.branches import Fork
 from mo.front.onnx.expansion import Budget, check_inlining, count_operators
-from mo.front.onnx.extractor import REVIEWED_OPSETS, Extractor, onnx_op_extractor, table_key
+from mo.front.onnx.extractor import REVIEWED_OPSETS, Extractor, onnx_op_extractor
 from mo.front.onnx.forks import Forks
 from mo.front.onnx.handler import Handler
 from mo.front.onnx.items import Container, Item, Maybe
 from mo.front.onnx.loader import PLACEHOLDER, SourceGraph, SourceNode, undefined
 from mo.front.onnx.reader import OnnxModel
 from mo.front.onnx.subgraph import Subgraph
+from mo.front.onnx.table import table_key
 from mo.graph.builder import current_builder
 from mo.graph.node import Value
 

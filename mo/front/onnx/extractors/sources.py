@@ -18,13 +18,13 @@ from mo.front.onnx.types import dtype_of
 from mo.graph.node import Value
 
 
-@extractor(PLACEHOLDER)
+@extractor("Placeholder")
 def placeholder() -> Value:
     """A graph's inputs are bound before its nodes are lowered, so this is a node that merely has the name."""
     raise InvalidModelError(f"{PLACEHOLDER} is not an operator of ONNX", "Declare it as an input of the graph")
 
 
-@extractor(INITIALIZER)
+@extractor("Const")
 def initializer(*, node: SourceNode) -> Value:
     if isinstance(node.pb, pb.NodeProto):
         raise InvalidModelError(f"{INITIALIZER} is not an operator of ONNX", "Did you mean 'Constant'?")
