@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
+import threading
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from io import FileIO
 from typing import IO
 
 from mo.core.storage import FileStorage
 from mo.core.tensor import StoredTensor, Tensor
+from mo.core.threads import SHARED_FROM_BYTES, for_each
 
 _SAMPLE = 1024  # leading elements that tell most tensors apart
 _KERNEL_COPY_FROM = 1 << 16  # bytes
@@ -39,7 +41,7 @@ class Layout:
 
     def _append(self, tensor: Tensor) -> int:
         # The runtime uses constants where they lie in the mapped file, so each is aligned to its elements.
-        offset = self.size + -self.size % tensor.dtype.nbytes(1)
+        offset = self.size + (-self.size % tensor.dtype.nbytes(1) if tensor.size else 0)
         self.size = offset + tensor.nbytes
         self.distinct.append(tensor)
         return offset
@@ -55,15 +57,35 @@ def _digest(tensor: Tensor) -> bytes:
 
 
 def write_bin(layout: Layout, file: IO[bytes], progress: Callable[[float], None] = lambda share: None) -> None:
+    """One piece is computed while another is written."""
+    lock = threading.Lock()
     position = shown = 0
-    for tensor in layout.distinct:
+
+    def write(piece: tuple[Tensor, Sequence[tuple[int, int]]]) -> None:
+        nonlocal position, shown
+        tensor, spans = piece
         offset = layout.offsets[tensor]
-        if offset >= shown + _PROGRESS_STEP:
-            progress((shown := offset) / layout.size)
-        file.write(bytes(offset - position))
         if not _copy_in_kernel(tensor, file, offset):
-            file.writelines(tensor.chunks())
-        position = offset + tensor.nbytes
+            for start, stop in spans:
+                data, place = tensor.stored(start, stop), offset + tensor.dtype.nbytes(start)
+                with lock:
+                    if place != position:  # seeking flushes; a gap that it leaves reads as zeros
+                        file.seek(place)
+                    position = place + file.write(data)
+        with lock:
+            if offset >= shown + _PROGRESS_STEP:
+                progress((shown := offset) / layout.size)
+
+    for_each(write, _pieces(layout.distinct), shared=layout.size >= SHARED_FROM_BYTES)
+
+
+def _pieces(tensors: Iterable[Tensor]) -> Iterator[tuple[Tensor, Sequence[tuple[int, int]]]]:
+    """A stored tensor is one piece, which the kernel may copy."""
+    for tensor in tensors:
+        if isinstance(tensor, StoredTensor):
+            yield tensor, list(tensor.spans())
+        else:
+            yield from ((tensor, [span]) for span in tensor.spans())
 
 
 def _copy_in_kernel(tensor: Tensor, file: IO[bytes], offset: int) -> bool:
@@ -87,6 +109,4 @@ def _copy_in_kernel(tensor: Tensor, file: IO[bytes], offset: int) -> bool:
                 done += step
         except OSError:  # across file systems, say; a real fault will show again in the plain write
             return False
-    if done == tensor.nbytes:
-        file.seek(offset + done)
     return done == tensor.nbytes

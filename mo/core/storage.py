@@ -42,23 +42,22 @@ class FileStorage:
 
     @contextmanager
     def opened(self) -> Iterator[FileIO]:
-        """The file, for this thread alone, checked to be as it first was."""
-        with self._lock:
-            try:
-                file = self._file or FileIO(self.path)
-            except OSError as error:
-                raise self._changed() from error
-            try:
-                yield file
-                now = os.fstat(file.fileno())
-                if (now.st_size, now.st_mtime_ns) != (self.size, self._status.st_mtime_ns):
-                    raise self._changed()
-            finally:
-                if file is not self._file:
-                    file.close()
+        """The file, checked to be as it first was. Other threads may move its position."""
+        try:
+            file = self._file or FileIO(self.path)
+        except OSError as error:
+            raise self._changed() from error
+        try:
+            yield file
+            now = os.fstat(file.fileno())
+            if (now.st_size, now.st_mtime_ns) != (self.size, self._status.st_mtime_ns):
+                raise self._changed()
+        finally:
+            if file is not self._file:
+                file.close()
 
     def read(self, offset: int, size: int) -> memoryview:
-        with self.opened() as file:
+        with self.opened() as file, self._lock:
             file.seek(offset)
             data = file.read(size)
             while len(data) < size and (more := file.read(size - len(data))):

@@ -1,6 +1,7 @@
 import errno
 import io
 import os
+import threading
 
 import numpy as np
 import pytest
@@ -8,7 +9,8 @@ import pytest
 from mo.back.bin_writer import Layout, write_bin
 from mo.core.dtype import f32
 from mo.core.storage import FileStorage
-from mo.core.tensor import ArrayTensor, StoredTensor
+from mo.core.tensor import ArrayTensor, Recipe, StoredTensor
+from mo.core.threads import for_each
 from unit_tests.support import normal
 
 
@@ -38,3 +40,29 @@ def test_file_ranges_are_copied_with_or_without_the_kernel(tmp_path, monkeypatch
     with (tmp_path / "out").open("wb") as file:
         write_bin(Layout([ArrayTensor(small), stored, ArrayTensor(-small)]), file)
     assert (tmp_path / "out").read_bytes() == small.tobytes() + large.tobytes() + (-small).tobytes()
+
+
+def test_two_threads_write_every_piece_in_its_place(tmp_path):
+    values = np.arange(3 << 20, dtype=np.float32)
+    (tmp_path / "source").write_bytes(values.tobytes())
+    stored = StoredTensor(f32, values.shape, FileStorage(tmp_path / "source"))
+    doubled = Recipe(f32, values.shape, [stored], values.size, lambda start, stop: 2 * stored.read(start, stop))
+    odd = [ArrayTensor(np.full(3, n, np.uint8)) for n in (1, 2)]
+    layout = Layout([odd[0], doubled, stored, odd[1], ArrayTensor(np.zeros(0))])
+    with (tmp_path / "m.bin").open("wb") as file:
+        write_bin(layout, file)
+    expected = b"\1\1\1\0" + (2 * values).tobytes() + values.tobytes() + b"\2\2\2"
+    assert ((tmp_path / "m.bin").read_bytes() == expected, layout.size) == (True, len(expected))
+
+
+def test_an_error_in_either_thread_reaches_the_caller():
+    both_are_busy = threading.Barrier(2, timeout=60)
+
+    def fail_in_the_helper(item):
+        both_are_busy.wait()
+        if threading.current_thread() is not caller:
+            raise OSError(item)
+
+    caller = threading.current_thread()
+    with pytest.raises(OSError, match="piece"):
+        for_each(fail_in_the_helper, ["piece"] * 2, shared=True)

@@ -33,7 +33,7 @@ class LowLatency:
         if attributes.get("direction", "forward") != "forward":
             raise UnsupportedError("LowLatency2 cannot stream a layer that runs backward", "Convert without it")
         count = 2 if _origin().op == "LSTM" else 1
-        inputs = [*given, *[None] * (_FIRST_STATE + count - len(given))]
+        inputs: list[Any] = [*given, *[None] * (_FIRST_STATE + count - len(given))]
         x, _, r = inputs[:3]
         batch_first = attributes.get("layout", 0)
         batch, hidden = ops.size_of(x, 0 if batch_first else 1), ops.size_of(r, 2)
