@@ -38,6 +38,11 @@ def parse_task(given: Mapping[str, Any]) -> Task:
     model = Path(given["input_model"])
     xml = _xml_path(model, options.model_name, given.get("output_dir"), given.get("output_model"))
     task = Task(model, xml, replace(options, model_name=options.model_name or xml.stem or None), checks, given)
+    try:
+        os.fsencode("".join(map(str, (*task.reads, *task.writes))))
+    except UnicodeEncodeError as error:
+        letters = error.object[error.start : error.end]
+        raise UsageError(f"A file's name cannot have '{letters}' in this locale", "Set PYTHONUTF8=1") from None
     refuse_overwriting(checks.report, [*task.reads, *task.writes[:3]])
     return task
 

@@ -1,8 +1,10 @@
+import os
 from pathlib import Path
 
 import pytest
 
 from mo.jobs.job_file import read_jobs
+from unit_tests.command import run_program
 
 
 @pytest.fixture
@@ -56,3 +58,9 @@ def test_a_faulty_file_is_refused_before_any_job_starts(cli, text, cause):
     assert status == 2
     assert cause in err
     assert [path.name for path in Path().iterdir()] == ["jobs.toml"]
+
+
+def test_a_name_that_the_locale_cannot_spell_is_refused(cli):
+    Path("jobs.toml").write_text("[[job]]\ninput_model = 'café.onnx'", "utf-8")
+    status, _, err = run_program("--jobs", "jobs.toml", env=os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0"})
+    assert (status, "Set PYTHONUTF8=1" in err) == (2, True)
