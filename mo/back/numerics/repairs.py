@@ -51,13 +51,12 @@ def reduce_integers_as_floats(node: Node) -> Value | None:
 
 @rule(*_REDUCTIONS)
 def reduce_three_axes_as_four(node: Node) -> Value | None:
-    """Fused into a reduction of rank 3, a constant that varies along axis 1 is read along another axis."""
+    """Fused into a reduction of rank 3, a constant that is no scalar may be read along another axis."""
     (x, axes), y = node.inputs, node.output
-    if x.rank != 3 or y.rank < 2 or (listed := axes.ints()) is None:
+    if x.rank != 3 or (listed := axes.ints()) is None or all(k.size == 1 for k in chain(*_fused_after(y))):
         return None
-    if not any(fixed.rank >= y.rank - 1 and fixed.shape[1 - y.rank] != 1 for fixed in chain(*_fused_after(y))):
-        return None
-    return ops.squeeze(node.with_inputs(ops.unsqueeze(x, [3]), list(map(x.axis, listed))), [y.rank])
+    reduced = node.with_inputs(ops.unsqueeze(x, [3]), [*map(x.axis, listed), 3])  # or the runtime undoes this
+    return ops.squeeze(reduced, [3]) if node.attrs["keep_dims"] else reduced
 
 
 def _fused_after(y: Value) -> Iterator[list[Value]]:
@@ -72,6 +71,18 @@ def _fused_after(y: Value) -> Iterator[list[Value]]:
             return
         yield others
         y = user.output
+
+
+@rule(ops.prelu)
+def spell_out_slopes_after_product(node: Node) -> Value | None:
+    """Fused into a matrix product, slopes are taken to run along the last axis, whatever their shape."""
+    x, slope = node.inputs
+    if slope.rank < 2 or slope.size == slope.shape[-1]:
+        return None
+    source = x
+    for _ in range(_MOST_STEPS):
+        source = min(source.inputs, key=lambda y: y.is_constant) if source.op.elementwise else source
+    return ops.select(x < 0, x * slope, x) if source.op is ops.matmul else None
 
 
 @rule(ops.matmul)
@@ -102,3 +113,10 @@ def gather_lone_batch_by_offsets(node: Node) -> Value | None:
     y = ops.gather(rows, ops.select(indices < 0, indices + length, indices) + starts, 0)
     picked, between = range(batch, indices.rank), range(indices.rank, indices.rank + axis - batch)
     return ops.transpose(y, [*range(batch), *between, *picked, *range(between.stop, y.rank)])
+
+
+@rule(ops.absolute)
+def absolute_of_sizes_as_maximum(node: Node) -> Value | None:
+    """The runtime drops an Abs whose operand it believes not to be negative, and it misjudges arithmetic on sizes."""
+    (x,) = node.inputs
+    return ops.maximum(x, -x) if x.dtype.is_signed and x.known() is None and ops.is_modest(x) else None

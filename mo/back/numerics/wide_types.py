@@ -36,16 +36,16 @@ def warn_of_wide_types(model: Graph) -> None:
 
 
 def _needs_doubles(node: Node) -> bool:
-    """Sizes and small numbers do not. Nor does a conversion to other floats, or one from them."""
+    """Sizes and small numbers do not. Nor does a conversion to floats, by itself."""
     if node.op in (CONST, PARAMETER) or not any(x.dtype is f64 for x in (*node.inputs, *node.outputs)):
         return False
     if node.op is RESULT:
         return node.graph is not None and node.graph.parent is None
-    if node.op is ops.convert and node.inputs[0].dtype.is_float and node.output.dtype.is_float:
+    if node.op is ops.convert and node.output.dtype.is_float:
         return False
     if any(x.op is ops.lasting_convert and x.dtype is f64 for x in (node.output, *node.inputs)):
         return False  # a pass chose f64 for a result that is the same in f32
-    return not all(ops.is_modest(x) for x in node.inputs if x.dtype is f64 or node.op is ops.convert)
+    return not all(ops.is_modest(x) for x in node.inputs if x.dtype is f64)
 
 
 def _integer_risks(nodes: list[Node]) -> Iterator[tuple[Node, str]]:

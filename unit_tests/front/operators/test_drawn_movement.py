@@ -55,6 +55,7 @@ def reshape(draw):
 
 def rearrangement(draw):
     x, opset = data(draw, 1, 5), draw.one_of(11, 13, 21)
+    lengths = np.int64(draw.integers(len(x), 1, x.shape[1 % x.ndim]))
     ones = [axis - x.ndim * draw.flag() for axis, size in enumerate(x.shape) if size == 1]
     op, operands, attributes = draw.one_of(
         ("Transpose", [], draw.some(perm=draw.rng.permutation(x.ndim).tolist())),
@@ -70,7 +71,7 @@ def rearrangement(draw):
         ("Compress", [draw.array([len(x)], "bool")], draw.some(axis=0)),
         (
             "ReverseSequence",
-            [np.int64(draw.integers(len(x), 1, x.shape[1 % x.ndim]))],
+            [lengths],
             {"batch_axis": 0, "time_axis": 1},
         ),
     )

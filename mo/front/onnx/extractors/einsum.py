@@ -10,6 +10,7 @@ from typing import NamedTuple
 from mo import ops
 from mo.core import dim as dims
 from mo.core.errors import InvalidModelError
+from mo.core.shape import merge_dims
 from mo.front.onnx.handler import extractor
 from mo.graph.node import Value
 
@@ -67,6 +68,7 @@ def _diagonal(term: _Term) -> _Term:
         for _ in range(times - 1):
             pair = [axis for axis, own in enumerate(term.labels) if own == label][:2]
             x, rest = term.value, [axis for axis in range(term.value.rank) if axis not in pair]
+            merge_dims(x.shape[pair[0]], x.shape[pair[1]], "sizes of a diagonal")
             flat = ops.reshape(ops.transpose(x, rest + pair), ops.vector(ops.sizes_of(x, rest), ops.count_of(x, pair)))
             picked = ops.gather(flat, ops.positions(x, pair[0]) * (ops.size_of(x, pair[0]) + 1), len(rest))
             term = _Term(picked, [*(term.labels[axis] for axis in rest), label])

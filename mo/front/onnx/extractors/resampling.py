@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 from mo import ops
@@ -50,10 +51,8 @@ def resample(x: Value, stretches: Sequence[Stretch], method: Method) -> Value:
     if spatial:
         y = _interpolated(y, spatial, method)
     if method.transform == CROP:
-        for stretch in stretches:
-            y = ops.select(
-                ops.along_axis(_is_in_image(x, stretch, method), stretch.axis, x.rank), y, _filler(y, method)
-            )
+        inside = (ops.along_axis(_is_in_image(x, stretch, method), stretch.axis, x.rank) for stretch in stretches)
+        y = ops.select(reduce(ops.logical_and, inside), y, _filler(y, method))
     return y if method.mode == "nearest" else sampling.rounded_to(y, x.dtype)
 
 
@@ -70,8 +69,10 @@ def _suits_interpolate(x: Value, stretch: Stretch, method: Method) -> bool:
         return True
     if (scale := stretch.scale.scalar()) is None:
         return False
+    size, wanted = x.shape[stretch.axis], stretch.size.elements()[0]
+    if isinstance(wanted, int) and isinstance(given := ops.interpolated_size(size, scale), int) and given < wanted:
+        return False  # a size that keeps the aspect ratio is rounded to the nearest
     # The runtime copies an axis that keeps its size, whatever the scale.
-    size = x.shape[stretch.axis]
     return not 1 < scale < 1.5 or (isinstance(size, int) and ops.interpolated_size(size, scale) != size)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from mo import ops
 from mo.core.errors import InvalidModelError
 from mo.front.onnx.extractors.cumulative import around_axis
+from mo.front.onnx.extractors.padding import pad
 from mo.front.onnx.extractors.shape import is_among
 from mo.front.onnx.handler import extractor
 from mo.graph.node import Value
@@ -56,6 +57,9 @@ def _transform(x: Value, length: Value | None, axis: int, *, inverse: bool, ones
     if axis == x.rank - 1 or (isinstance(parts, int) and parts not in (1, 2)):
         raise InvalidModelError("The last axis must hold the 1 or 2 parts of each number, and cannot be transformed")
     lengths = None if length is None else ops.vector(length)
+    if lengths is not None and onesided:  # the real transforms read past the end of a signal that is too short
+        needed = lengths // 2 + 1 if inverse else lengths
+        x = pad(x, ops.vector(0, needed - ops.size_of(x, axis)), axes=ops.vector(axis))
     if onesided and not inverse and parts == 1:
         return ops.real_dft(ops.squeeze(x, [-1]), [axis], lengths)
     if parts != 2:
