@@ -27,6 +27,7 @@ class Target(NamedTuple):
     fp16_weights: bool = False
     computes_in_f16: bool = False
     compared_outputs: bool = False  # a boolean output must come from a comparison that nothing else reads
+    splits_batches: bool = False  # the compiler reshapes the model to one sample, and runs it on each
     reads_output_names: bool = True
     reads_precise_marks: bool = True
     missing_types: frozenset[str] = frozenset({"i2"})
@@ -54,6 +55,7 @@ class Device(NamedTuple):
     fp16_weights: bool = False
     computes_in_f16: bool = False
     compared_outputs: bool = False
+    splits_batches: bool = False
     missing_types: frozenset[str] = frozenset()
     missing_ops: frozenset[str] = frozenset()
 
@@ -99,7 +101,7 @@ DEVICES = {
     "CPU": Device(),
     "GPU": Device(
         computes_in_f16=True,
-        missing_ops=_words("BitwiseNot Eye Inverse LSTMCell-1 Range-1"),
+        missing_ops=_words("BitwiseNot Eye Inverse LSTMCell-1 Range-1 ScatterNDUpdate-15"),
     ),
     "NPU": Device(
         releases=("2023.3", CURRENT.runtime),
@@ -117,12 +119,13 @@ DEVICES = {
         only_runtime="2021.4",  # the last whose compiler can be checked; 2022.3 reads the same IR
         fp16_weights=True,
         compared_outputs=True,
+        splits_batches=True,
         computes_in_f16=True,
         missing_types=_words("i16 u16 u64"),
         missing_ops=_words(
-            "Abs Acos Acosh Asin Asinh Atan Atanh BatchToSpace Bucketize Cos Cosh CumSum DeformableConvolution DFT "
-            "FakeQuantize GRUCell GRUSequence HardSigmoid IDFT LogicalOr LogicalXor Loop Mod Range ReduceL1 "
-            "ReduceLogicalAnd ReduceLogicalOr ReduceProd Reverse ReverseSequence RNNCell RNNSequence Roll "
+            "Abs Acos Acosh Asin Asinh Assign Atan Atanh BatchToSpace Bucketize Cos Cosh CumSum DeformableConvolution "
+            "DFT FakeQuantize GRUCell GRUSequence HardSigmoid IDFT LogicalOr LogicalXor Loop Mod Range ReadValue "
+            "ReduceL1 ReduceLogicalAnd ReduceLogicalOr ReduceProd Reverse ReverseSequence RNNCell RNNSequence Roll "
             "ScatterNDUpdate Selu Sign Sin Sinh Tan"
         ),
     ),
@@ -141,13 +144,10 @@ def find_target(runtime: str | None, device: str | None) -> Target:
             f"Leave out --target_runtime, or give one from {first} to {last}",
         )
     base = RUNTIMES[traits.only_runtime or release or CURRENT.runtime]
-    return base._replace(
+    shared = {field: trait for field, trait in traits._asdict().items() if field in Target._fields}
+    return base._replace(**shared)._replace(
         device=name,
-        bounded_shapes=traits.bounded_shapes,
         empty_tensors=base.empty_tensors and traits.empty_tensors,
-        fp16_weights=traits.fp16_weights,
-        computes_in_f16=traits.computes_in_f16,
-        compared_outputs=traits.compared_outputs,
         missing_types=base.missing_types | traits.missing_types,
         missing_ops=base.missing_ops | traits.missing_ops,
     )

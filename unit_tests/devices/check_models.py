@@ -94,6 +94,28 @@ def test_myriad_compiles_a_model_of_today(tmp_path):
         assert_hybrid_runs(runtime, xml, 1)
 
 
+def test_myriad_compiles_the_preprocessing_of_a_camera(tmp_path):
+    options = {"input": "image[1,3,16,16]{u8},mask[1,17]", "layout": "image(nchw->nhwc)"}
+    options |= {"mean_values": "image[120,110,100]", "scale_values": "image[60]", "reverse_input_channels": True}
+    pixels = np.uint8(abs(normal(1, 16, 16, 3)) * 60)
+    image = np.float32((pixels[..., ::-1] - [120, 110, 100]) / 60).transpose(0, 3, 1, 2)
+    with open_or_skip(myriad) as compiler, open_or_skip(cpu, "2021.4") as runtime:
+        size = compiler.compile(xml := saved(HYBRID, tmp_path, "MYRIAD", **options))
+        assert not isinstance(size, Failure), size
+        found = runtime.run(xml, hybrid_feeds(1) | {"image": pixels})
+    assert_close(found, reference(HYBRID, hybrid_feeds(1) | {"image": image}, run_evaluator), 1e-4)
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_state_starts_at_zero(release, tmp_path):
+    model = parse(
+        "g (float[1,4] x, float[1,4] h) => (float[1,4] y, float[1,4] next) { next = Add(x, h) y = Exp(next) }"
+    )
+    with open_or_skip(cpu, release) as runtime:
+        xml = saved(model, tmp_path, release, transform="MakeStateful[param_res_names={'h':'next'}]")
+        assert_close(runtime.run(xml, {"x": normal(1, 4)}), {"y": np.exp(normal(1, 4))})
+
+
 @pytest.mark.parametrize("platform", ["3720", "4000", "5010"])
 def test_npu_compiles_a_model_of_today(platform, tmp_path):
     with open_or_skip(npu, platform) as compiler:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from mo import ops
 from mo.back.legalize import rules, versions
 from mo.back.legalize.inspector import Inspector
-from mo.back.legalize.precise import mark_precise
+from mo.back.legalize.precise import mark_precise, warn_of_overflow
 from mo.back.legalize.refusal import refuse_nodes, require_fit_inputs
 from mo.core.discover import submodules
 from mo.core.dtype import boolean, f32
@@ -46,9 +46,19 @@ def fit_to_target(model: Graph) -> None:
     }
     if illegal:
         refuse_nodes(model, illegal)
-    if target.computes_in_f16 and target.reads_precise_marks:
-        for graph in model.graphs():
-            mark_precise(graph)
+    for graph in model.graphs() if target.computes_in_f16 else ():
+        (mark_precise if target.reads_precise_marks else warn_of_overflow)(graph)
+    if target.splits_batches:
+        _warn_of_batches(model)
+
+
+def _warn_of_batches(model: Graph) -> None:
+    for node in model.parameters:
+        if node.output.rank in (2, 4, 5) and (size := node.output.shape[0]) != 1:
+            model.context.warn(
+                f"{model.context.target} may take the input '{node.attrs['name']}' for a batch of {size} samples. "
+                "If it is none, or the compiler rejects it, load the IR with MYRIAD_DETECT_NETWORK_BATCH=NO"
+            )
 
 
 def _end_in_comparisons(model: Graph) -> None:

@@ -71,7 +71,10 @@ case("hard_sigmoid_as_clamp", MYRIAD, lambda x: ops.hard_sigmoid(x, 0.3, 0.4), X
 case("selu_as_elu", MYRIAD, lambda x: ops.selu(x, [1.7], [1.2]), X)
 case("truncated_mod_by_floor_mod", MYRIAD, ops.truncated_mod, X, normal(4))
 case("truncated_mod_by_floor_mod", MYRIAD, ops.truncated_mod, DIVIDENDS, DIVISORS)
-case("integer_floor_mod_by_division", MYRIAD, ops.floor_mod, DIVIDENDS, DIVISORS)
+for target, operands in ((MYRIAD, (DIVIDENDS, DIVISORS)), (GPU, (DIVIDENDS, DIVISORS)), (GPU, (X, normal(4)))):
+    case("floor_mod_by_truncated_mod", target, ops.floor_mod, *operands)
+for ends in (ints(10, 4, -3), ints(10, 3, -3), ints(1, 8, 2), floats(2, 0.4, -0.5)):
+    case("range_from_zero", GPU, lambda *ends: ops.range_(*ends, output_type=ends[0].dtype), *ends)
 case("floor_division_by_remainder", V22, lambda a, b: a // b, DIVIDENDS, DIVISORS, answer=DIVIDENDS // DIVISORS)
 case("tangent_as_quotient", NPU, ops.tan, X / 8)
 case("cosh_by_exponentials", MYRIAD, ops.cosh, X)
@@ -192,6 +195,9 @@ for reduction in ("sum", "prod", "min", "max"):
     )
 for reduction in ("sum", "sub"):
     case("older_scatter_nd", V22, partial(ops.scatter_nd, reduction=reduction), CUBE, POINTS[[0, 1, 0]], normal(3, 5))
+for target, reduction in ((GPU, "sum"), (GPU, "max"), (NPU, "prod"), (V23, "sub")):
+    scatter = partial(ops.scatter_nd, reduction=reduction)
+    case("older_scatter_nd", target, scatter, CUBE, POINTS[[0, 1, 0]], normal(3, 5))
 case("scatter_points_as_rows", MYRIAD, ops.scatter_nd, CUBE, POINTS, normal(3, 5))
 case("older_top_k", V21, lambda x: ops.top_k(x, 2, axis=1, mode="min"), X)
 
@@ -212,6 +218,7 @@ for target in (V22, MYRIAD):
     )
 case("mvn_over_rows", MYRIAD, lambda x: ops.mvn(x, [1], eps=0.1), IMAGE)
 case("mvn_over_rows", MYRIAD, lambda x: ops.mvn(x, [-1], eps=0.1), X)
+case("softmax_of_rank_3", GPU, partial(ops.log_softmax, axis=-4), normal(2, 1, 3, 2, 1, 2))
 QKV = normal(1, 2, 3, 8), normal(1, 2, 5, 8), normal(1, 2, 5, 8, seed=1)
 case("attention_by_products", V22, partial(ops.attention, causal=True), *QKV, dynamic=True)
 case("attention_by_products", V21, lambda *xs: ops.attention(*xs, 0.2), *QKV, normal(3, 5))

@@ -22,6 +22,12 @@ OVERFLOWS = {
     "summed exponentials": _model(
         "e = Exp(x) s = ReduceSum(e, last) l = Log(s) y = Sub(x, l)", np.float16(normal(4, 64) + 15).astype("f4")
     ),
+    "integer product": _model(
+        "q = Cast<to = 2>(x) p = MatMulInteger(q, codes) f = Cast<to = 1>(p) y = Div(f, step)",
+        np.floor(np.minimum(abs(_LARGE) / 10, 255)),
+        codes=np.uint8(normal(64, 64) > 0) * np.uint8(200),
+        step=np.float32(1e4),
+    ),
     "mask": _model(
         "r = Relu(x) k = Min(r, one) m = Mul(k, low) a = Add(m, x) y = Softmax(a)", normal(4, 64), low=np.float32(-1e9)
     ),

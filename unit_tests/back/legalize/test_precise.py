@@ -21,6 +21,7 @@ def unmarked(converted):
         ("rms norm", []),
         ("layer norm", ["Multiply"]),
         ("summed exponentials", ["Subtract"]),
+        ("integer product", ["Convert", "Convert", "Convert"]),
         ("mask", ["Clamp"]),
     ],
 )
@@ -38,3 +39,12 @@ def test_nothing_is_marked_where_it_would_not_be_read(options):
 def test_ordinary_layers_stay_in_f16():
     text = "g (float[2,8] x) => (float[2,8] y) { p = MatMul(x, w) s = Mul(p, p) e = Exp(s) y = Softmax(e) }"
     assert "precise" not in convert(text, options={"target_device": "GPU"}, w=normal(8, 8)).ir.xml
+
+
+def test_a_device_that_reads_no_marks_gets_a_warning():
+    def warns(name):
+        warnings = Converted(OVERFLOWS[name][0], target_device="MYRIAD").ir.warnings
+        return any("sums above 65504 overflow" in warning for warning in warnings)
+
+    assert warns("l2 norm")
+    assert not warns("layer norm")

@@ -131,3 +131,9 @@ def test_a_refusal_writes_nothing(tmp_path, capsys):
     assert run(flags) != 0
     assert "--output" in capsys.readouterr().err
     assert [path.name for path in tmp_path.iterdir()] == ["waves.onnx"]
+
+
+@pytest.mark.parametrize(("shape", "warnings"), [("4,3", 1), ("1,3", 0), ("4,3,2", 0)])
+def test_myriad_warns_of_what_its_compiler_takes_for_a_batch(shape, warnings):
+    ir = mo.convert_model(parse(f"g (float[{shape}] x) => (float[{shape}] y) {{ y = Relu(x) }}"), target_device="VPU")
+    assert sum("MYRIAD_DETECT_NETWORK_BATCH" in warning for warning in ir.warnings) == warnings

@@ -132,12 +132,16 @@ def negative_indices(node: Node) -> str | None:
 
 @limit(*REDUCTIONS, until="2021.4")
 def reduction_to_a_scalar(node: Node) -> str | None:
-    return (
-        f"cannot broadcast a scalar that {node.op.type} gives" if node.inputs[0].rank > node.output.rank == 0 else None
-    )
+    gives_scalar = node.inputs[0].rank > node.output.rank == 0
+    return f"cannot broadcast a scalar that {node.op.type} gives" if gives_scalar else None
 
 
 @limit(ops.max_pool, ops.average_pool, ops.lrn, until="2022.3")
 def dynamic_channels(node: Node) -> str | None:
     is_fixed = isinstance(node.inputs[0].shape[1], int)
     return None if is_fixed else f"needs a fixed number of channels for {node.op.type}"
+
+
+@limit(ops.read_value, until="2022.3")
+def dynamic_states(node: Node) -> str | None:
+    return "needs a fixed shape for a state" if node.output.size is None else None

@@ -51,12 +51,20 @@ def truncated_mod_by_floor_mod(node: Node) -> Value:
 
 
 @rule(ops.floor_mod)
-def integer_floor_mod_by_division(node: Node) -> Value | None:
+def floor_mod_by_truncated_mod(node: Node) -> Value:
     a, b = node.inputs
-    if not a.dtype.is_integer:
-        return None
-    rest = a - a / b * b
+    rest = ops.truncated_mod(a, b)
     return ops.select(rest * ops.sign(b) >= 0, rest, rest + b)
+
+
+@rule(ops.range_)
+def range_from_zero(node: Node) -> Value | None:
+    start, stop, step = node.inputs
+    if step.scalar() == 1:
+        return None
+    count = ops.ceiling((stop - start) / step) if step.dtype.is_float else (stop - start + step - ops.sign(step)) / step
+    steps = ops.cast(ops.arange(0, ops.maximum(count, 0)), step.dtype)
+    return ops.cast(steps * step + start, node.output.dtype)
 
 
 @rule(ops.divide)

@@ -10,7 +10,7 @@ from mo.back.legalize import versions
 from mo.back.legalize.facts import is_never_negative
 from mo.core.dtype import i64
 from mo.core.errors import UnsupportedError
-from mo.graph.builder import warn_inexact
+from mo.graph.builder import current_builder, warn_inexact
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
 
@@ -73,7 +73,13 @@ def older_scatter_nd(node: Node) -> Value:
     points = _points_from_the_front(x, indices)
     if node.attrs["reduction"] == "none":
         return versions.scatter_nd_4(x, points, updates)
-    return _combine_rows(x, points.static_dim(-1), _row_numbers(x, points), updates, node.attrs["reduction"])
+    depth, reduction = points.static_dim(-1), node.attrs["reduction"]
+    if not current_builder().graph.context.target.has(ops.scatter_elements):
+        return _combine_rows(x, depth, _row_numbers(x, points), updates, reduction)
+    rows = ops.flatten(-updates if reduction == "sub" else updates, points.rank - 1)
+    numbers = ops.broadcast(ops.reshape(_row_numbers(x, points), [-1, 1]), ops.shape_of(rows))
+    combined = ops.scatter_elements(ops.flatten(x, depth), numbers, rows, 0, reduction=reduction.replace("sub", "sum"))
+    return ops.reshape(combined, ops.shape_of(x))
 
 
 @rule(versions.scatter_nd_4)

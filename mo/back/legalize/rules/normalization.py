@@ -32,6 +32,16 @@ def mvn_over_rows(node: Node) -> Value | None:
     return ops.transpose(normalized, [order.index(axis) for axis in range(x.rank)])
 
 
+@rule(ops.softmax, ops.log_softmax)
+def softmax_of_rank_3(node: Node) -> Value | None:
+    (x,) = node.inputs
+    if x.rank <= 3:
+        return None
+    axis = x.axis(node.attrs["axis"])
+    sizes = ops.count_of(x, range(axis)), ops.size_of(x, axis), ops.count_of(x, range(axis + 1, x.rank))
+    return ops.reshape(node.with_inputs(ops.reshape(x, ops.vector(*sizes)), axis=1), ops.shape_of(x))
+
+
 @rule(ops.attention)
 def attention_by_products(node: Node) -> Value:
     query, key, value, *rest = node.inputs
