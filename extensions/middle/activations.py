@@ -30,26 +30,13 @@ def _gelu_by_erf(x: Value, gate: Line) -> Gated | None:
 def _gelu_by_tanh_or_mish(x: Value, gate: Line) -> Gated | None:
     inner = gate.x.inputs[0]
     if inner.op is ops.softplus and inner.inputs[0] is x and inner.sole_use:
-        return (
-            (ops.mish(x), gate.scale)
-            if not gate.bias and target().has(ops.mish) and not _follows_attention(x)
-            else None
-        )
+        return (ops.mish(x), gate.scale) if not gate.bias and target().has(ops.mish) else None
     if not is_near(gate.scale, gate.bias, x) or not target().has(ops.gelu):
         return None
     found = polynomial(inner, x) or {}
     if found.keys() != _TANH_GELU.keys() or not all(is_near(found[n], c, x) for n, c in _TANH_GELU.items()):
         return None
     return ops.gelu(x, approximation_mode="TANH"), 2 * gate.bias
-
-
-def _follows_attention(x: Value) -> bool:
-    """The CPU plugin would take a Mish there into its attention kernel, and then fail to compile it."""
-    for _ in range(_MOST_FUSED):
-        if not (x.op.elementwise or x.op in (ops.reshape, ops.transpose)):
-            break
-        x = x.inputs[x.op is ops.select]
-    return x.op is ops.attention or (x.op is ops.matmul and x.inputs[0].op is ops.softmax)
 
 
 def _swish(x: Value, gate: Line) -> Gated | None:
@@ -132,3 +119,15 @@ def fuse_leaky_relu(node: Node) -> Value | None:
         if line and line.x is x and not line.bias and 0 < line.scale < 1 and other.sole_use:
             return ops.prelu(x, [line.scale])
     return None
+
+
+@rule(ops.mish, slot="cleanup")
+def disguise_mish_after_attention(node: Node) -> Value | None:
+    """The CPU plugin takes a Mish there into its attention kernel, even a spelled-out one, and fails to compile it."""
+    x = source = node.inputs[0]
+    for _ in range(_MOST_FUSED):
+        if source.op.elementwise or source.op in (ops.reshape, ops.squeeze, ops.unsqueeze, ops.transpose):
+            source = source.inputs[1 if source.op is ops.select else 0]
+    if not (source.op is ops.attention or (source.op is ops.matmul and source.inputs[0].op is ops.softmax)):
+        return None
+    return -x * ops.tanh(-ops.softplus(x)) if target().device == "CPU" else None

@@ -70,7 +70,7 @@ def test_slope_of_a_hard_sigmoid_folds_into_a_convolution():
     assert found == ["Convolution", "Add", "HSigmoid"]
 
 
-def test_mish_after_attention_still_compiles():
+@pytest.mark.parametrize("mish", ["y = Mish(a)", "p = Softplus(a)  t = Tanh(p)  y = Mul(a, t)"])
+def test_mish_after_attention_compiles(mish):
     attention = "k = Transpose<perm=[0,2,1]>(z)  s = MatMul(x, k)  w = Softmax(s)  a = MatMul(w, z)"
-    body = f"{attention}  p = Softplus(a)  t = Tanh(p)  h = Mul(a, half)  y = Mul(h, t)"
-    assert "Mish" not in layers("float[N,L,4] x, float[N,L,4] z", body, half=0.5)
+    assert "Mish" not in layers("float[N,L,4] x, float[N,L,4] z", f"{attention}  {mish}")
