@@ -27,9 +27,3 @@ def check(op, inputs, *, varying, rtol=1e-4, atol=1e-5, **node):
 
 def ints(*numbers):
     return np.array(numbers, np.int32)
-
-
-def codes(dtype, *shape, seed=0, limit=None):
-    info = np.iinfo(dtype)
-    least, greatest = max(info.min, -(limit or 256)), min(info.max, limit or 256)
-    return np.asarray(np.random.default_rng([seed, *shape]).integers(least, greatest + 1, shape), dtype)

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from mo.core.errors import UnsupportedError
-from unit_tests.extensions.microsoft.nodes import check, codes, ints, microsoft_node
+from unit_tests.extensions.microsoft.nodes import check, ints, microsoft_node
+from unit_tests.quantized import codes
 from unit_tests.support import Converted, normal
 
 BATCH, LENGTH, HEADS, WIDTH = 2, 3, 2, 4

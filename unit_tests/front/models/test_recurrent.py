@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from mo.core.errors import InvalidModelError
+from unit_tests.quantized import executed
 from unit_tests.support import Converted, assert_same, normal, one_node, run_onnxruntime
 
 SEEDS = 12
@@ -80,9 +81,8 @@ def test_the_usual_layer_runs_as_one_kernel(op):
     for size in model.graph.input[0].type.tensor_type.shape.dim[:2]:
         size.Clear()
     ir = Converted(model).assert_matches_reference(feeds)
-    executed = ir.request.get_compiled_model().get_runtime_model().get_ops()
     assert f"{op}Sequence" in ir.compute_ops
-    assert "RNNSeq" in {node.get_rt_info()["layerType"].astype(str) for node in executed}
+    assert executed(ir)["RNNSeq", "f32"]
 
 
 @pytest.mark.parametrize(
