@@ -10,7 +10,7 @@ from mo.core.errors import UnsupportedError
 from mo.graph.builder import Builder
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
-from mo.graph.op import CONST, RESULT, Op
+from mo.graph.op import CONST, PARAMETER, RESULT, Op
 from mo.ops import lasting_convert, squeeze, tile, unsqueeze
 
 NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -48,13 +48,13 @@ def _names_outputs_by_layer(graph: Graph) -> bool:
 def own_layer(result: Node) -> Value:
     """Put a layer that changes nothing in front of a result.
 
-    The runtimes drop a Convert there: 2021.4 loses the name with it, and later ones keep a stale pointer to
-    an input whose shape varies.
+    The runtimes drop a Convert there. After a layer with several outputs 2021.4 loses the name with it, and
+    later releases keep a stale pointer to an input whose shape varies. A Tile of an input crashes Myriad's compiler.
     """
     graph, (value,) = result.graph, result.inputs
     assert graph
     literal = Builder(graph).literal
-    if value.dtype.is_packed or 0 in value.shape:
+    if value.dtype.is_packed or 0 in value.shape or (value.op is PARAMETER and value.size):
         return _put_before(result, lasting_convert, [], {"destination_type": value.dtype})
     if value.rank:
         return _put_before(result, tile, [literal([1] * value.rank)], {})

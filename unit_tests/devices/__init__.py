@@ -28,10 +28,11 @@ root. Test files here are named `check_*.py`, so that pytest runs them only when
 from .cache import Unavailable
 from .child import Failure
 from .skipping import open_or_skip
-from .targets import Compiler, Runner, cpu, gpu, myriad, npu
+from .targets import GPU_TOLERANCE, Compiler, Runner, cpu, gpu, myriad, npu
 from .toolchains import OLD_RUNTIMES
 
 __all__ = [
+    "GPU_TOLERANCE",
     "OLD_RUNTIMES",
     "Compiler",
     "Failure",

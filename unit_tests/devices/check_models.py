@@ -7,7 +7,7 @@ import mo
 from unit_tests.back.legalize.graphs import assert_close, options_for
 from unit_tests.back.legalize.overflows import OVERFLOWS
 from unit_tests.back.test_naming import AWKWARD_OUTPUTS
-from unit_tests.devices import OLD_RUNTIMES, Failure, cpu, gpu, myriad, npu, open_or_skip
+from unit_tests.devices import GPU_TOLERANCE, OLD_RUNTIMES, Failure, cpu, gpu, myriad, npu, open_or_skip
 from unit_tests.support import normal, parse, positive, run_evaluator, run_onnxruntime
 
 # A mobile stem, a class token and a transformer block, in operators that 2021 did not have.
@@ -94,6 +94,12 @@ def test_myriad_compiles_a_model_of_today(tmp_path):
         assert_hybrid_runs(runtime, xml, 1)
 
 
+def test_myriad_compiles_outputs_that_share_a_tensor(tmp_path):
+    with open_or_skip(myriad) as compiler:
+        size = compiler.compile(saved(parse(AWKWARD_OUTPUTS.replace("[2,", "[1,")), tmp_path, "MYRIAD"))
+    assert not isinstance(size, Failure), size
+
+
 def test_myriad_compiles_the_preprocessing_of_a_camera(tmp_path):
     options = {"input": "image[1,3,16,16]{u8},mask[1,17]", "layout": "image(nchw->nhwc)"}
     options |= {"mean_values": "image[120,110,100]", "scale_values": "image[60]", "reverse_input_channels": True}
@@ -108,9 +114,7 @@ def test_myriad_compiles_the_preprocessing_of_a_camera(tmp_path):
 
 @pytest.mark.parametrize("release", RELEASES)
 def test_a_state_starts_at_zero(release, tmp_path):
-    model = parse(
-        "g (float[1,4] x, float[1,4] h) => (float[1,4] y, float[1,4] next) { next = Add(x, h) y = Exp(next) }"
-    )
+    model = parse("g (float[1,4] x, float[1,4] h) => (float[1,4] y, float[1,4] next) {next = Add(x, h) y = Exp(next)}")
     with open_or_skip(cpu, release) as runtime:
         xml = saved(model, tmp_path, release, transform="MakeStateful[param_res_names={'h':'next'}]")
         assert_close(runtime.run(xml, {"x": normal(1, 4)}), {"y": np.exp(normal(1, 4))})
@@ -125,7 +129,7 @@ def test_npu_compiles_a_model_of_today(platform, tmp_path):
 
 def test_gpu_runs_a_model_of_today(tmp_path):
     with open_or_skip(gpu, "f32") as device:
-        assert_hybrid_runs(device, saved(HYBRID, tmp_path, "GPU"), 3, tolerance=1e-3)
+        assert_hybrid_runs(device, saved(HYBRID, tmp_path, "GPU"), 3, tolerance=GPU_TOLERANCE)
 
 
 @pytest.fixture(scope="module")

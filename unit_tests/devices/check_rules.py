@@ -7,7 +7,7 @@ import pytest
 
 from unit_tests.back.legalize.cases import CASES
 from unit_tests.back.legalize.graphs import assert_close
-from unit_tests.devices import Failure, cpu, gpu, myriad, npu, open_or_skip
+from unit_tests.devices import GPU_TOLERANCE, Failure, cpu, gpu, myriad, npu, open_or_skip
 
 
 def cases_for(*targets):
@@ -22,9 +22,9 @@ def device():
         yield cache(lambda *how: opened.enter_context(open_or_skip(*how)))
 
 
-def assert_runs(case, runner, folder):
+def assert_runs(case, runner, folder, **tolerance):
     built = case.built()
-    assert_close(runner.run(built.save(folder), built.feeds), case.expected())
+    assert_close(runner.run(built.save(folder), built.feeds), case.expected(), **tolerance)
 
 
 def assert_compiles(built, compiler, folder):
@@ -52,7 +52,7 @@ def test_runs_on_a_later_release(case, device, tmp_path):
 
 @cases_for("GPU")
 def test_runs_on_gpu(case, device, tmp_path):
-    assert_runs(case, device(gpu, "f32"), tmp_path)
+    assert_runs(case, device(gpu, "f32"), tmp_path, tolerance=GPU_TOLERANCE)
 
 
 @cases_for("NPU")

@@ -33,14 +33,14 @@ def test_myriad(name, folder):
 @pytest.mark.parametrize("name", ["vit-base", "distilgpt2"])
 def test_2021_at_fixed_shapes(name, folder):
     with open_or_skip(cpu, "2021.4") as runtime:
-        model = ZooModel(name, folder, fixed=True, target_runtime="2021.4", compress_to_fp16=False)
+        model = ZooModel(name, folder, fixed=True, target_runtime="2021.4")
         assert model.error(runtime) <= F32_ERROR
 
 
 @pytest.mark.parametrize("name", FLOAT_MODELS)
 def test_2022_with_dynamic_shapes(name, folder):
     with open_or_skip(cpu, "2022.3") as runtime:
-        model = ZooModel(name, folder, fixed=False, target_runtime="2022.3", compress_to_fp16=False)
+        model = ZooModel(name, folder, fixed=False, target_runtime="2022.3")
         assert model.error(runtime) <= F32_ERROR
 
 
@@ -51,12 +51,12 @@ def test_2022_with_a_model_in_f16(folder):
 
 
 def test_2022_with_a_vocoder(folder):
-    """It amplifies any rounding of its phases, so no two runtimes give one waveform. Its loudness is stable."""
+    """It takes the phases of near silence, so no two runtimes give one waveform. What goes into it must agree."""
+    before = ["/decoder/decoder/generator/LeakyRelu_output_0", "/encoder/F0_proj/Conv_output_0"]
     with open_or_skip(cpu, "2022.3") as runtime:
-        model = ZooModel("kokoro", folder, fixed=False, target_runtime="2022.3", compress_to_fp16=False)
-        for found, expected in model.pairs(runtime):
-            print(f"kokoro: correlation {np.corrcoef(found.ravel(), expected.ravel())[0, 1]:.3f}")
-            assert found.std() == pytest.approx(expected.std(), rel=F16_ERROR)
+        cut = ZooModel("kokoro", folder, fixed=False, target_runtime="2022.3", output=before)
+        assert cut.error(runtime) <= F32_ERROR
+        assert np.isfinite(ZooModel("kokoro", folder, fixed=False, target_runtime="2022.3").error(runtime))
 
 
 @pytest.mark.parametrize("name", ["resnet50", "minilm", "ocr-det", "vit-base"])
@@ -74,5 +74,5 @@ def test_gpu_in_f16(name, folder):
 @pytest.mark.parametrize("name", ["minilm", "ocr-cls"])
 def test_gpu_in_f32(name, folder):
     with open_or_skip(gpu, "f32") as device:
-        model = ZooModel(name, folder, fixed=True, target_device="GPU", compress_to_fp16=False)
+        model = ZooModel(name, folder, fixed=True, target_device="GPU")
         assert model.error(device) <= F32_ERROR

@@ -1,6 +1,7 @@
 """The benchmark zoo's real models, converted for a target and compared with onnxruntime."""
 
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
 
@@ -21,21 +22,27 @@ class ZooModel:
         self.samples = [dict(np.load(source / file)) for file in (INPUT_FILES[:1] if fixed else INPUT_FILES)]
         if fixed:
             options["input"] = ",".join(f"{key}{list(x.shape)}" for key, x in self.samples[0].items())
-        self.ir = mo.convert_model(self.path, **options)
-        self.ir.save(self.xml)
+        self.cut = options.get("output")
+        mo.convert_model(self.path, **options).save(self.xml)
 
     def pairs(self, runner):
         """Each output of each sample, from `runner` and from onnxruntime."""
         options = onnxruntime.SessionOptions()
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         options.log_severity_level = 4
-        session = onnxruntime.InferenceSession(self.path, options)
+        session = onnxruntime.InferenceSession(self._cut_model() if self.cut else self.path, options)
         for feeds in self.samples:
             found = runner.run(self.xml, feeds, seconds=1200)
             assert not isinstance(found, Failure), found
             for port, expected in zip(session.get_outputs(), session.run(None, feeds)):
                 assert found[port.name].shape == expected.shape
                 yield found[port.name].astype(np.float64), expected
+
+    def _cut_model(self):
+        model = onnx.load(self.path)
+        del model.graph.output[:]
+        model.graph.output.extend(map(onnx.helper.make_empty_tensor_value_info, self.cut))
+        return model.SerializeToString()
 
     def error(self, runner):
         """The largest difference over the largest reference value. It is not finite unless every output is."""
