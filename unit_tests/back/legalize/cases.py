@@ -228,6 +228,7 @@ case("attention_by_products", MYRIAD, ops.attention, *QKV, np.tri(3, 5, 1, bool)
 case("product_of_rank_2_to_4", MYRIAD, ops.matmul, normal(3), CUBE)
 case("product_of_rank_2_to_4", MYRIAD, lambda x: ops.matmul(x, normal(3), transpose_a=True), CUBE)
 case("product_of_rank_2_to_4", MYRIAD, partial(ops.matmul, transpose_b=True), normal(2, 1, 3, 4, 5), normal(2, 1, 6, 5))
+case("product_with_vectors_as_sum", MYRIAD, lambda x: x @ normal(2, 4, 1), normal(1, 3, 4))
 LINE = {"strides": [2], "dilations": [1], "pads_begin": [1], "pads_end": [0], "output_padding": [1]}
 case(
     "transposed_convolution_over_a_row", MYRIAD, lambda x: ops.transposed_convolution(x, normal(3, 2, 3), **LINE), CUBE
@@ -316,5 +317,5 @@ case("unroll_loop", V21, lambda x: ops.loop(2, True, [x], sort_rows), X)
 case("infer_shape_again", V21, growing, X)
 case("unroll_sequence", MYRIAD, recurrent(ops.gru_sequence, 3, "bidirectional"), STEPS)
 case("unroll_sequence", MYRIAD, recurrent(ops.gru_sequence, 3, "forward", 4, linear_before_reset=True), STEPS)
-case("unroll_sequence", MYRIAD, lambda x: recurrent(ops.lstm_sequence, 4, "reverse")(x)[1:], STEPS)
+case("unroll_sequence", MYRIAD, lambda x: recurrent(ops.lstm_sequence, 4, "reverse")(x)[:2], STEPS)
 case("unroll_sequence", NPU, recurrent(ops.rnn_sequence, 1, "reverse"), STEPS)

@@ -42,6 +42,13 @@ def product_ranks(node: Node) -> str | None:
     return None if all(2 <= x.rank <= 4 for x in node.inputs) else "multiplies only operands of rank 2 to 4"
 
 
+@myriad(ops.matmul)
+def stacks_of_vectors(node: Node) -> str | None:
+    shape = node.inputs[1].shape
+    is_mistaken = any(size != 1 for size in shape[:-2]) and sum(size != 1 for size in shape) <= 2
+    return "takes a constant stack of vectors for a matrix" if is_mistaken and is_foldable(node.inputs[1]) else None
+
+
 @myriad(ops.convolution, ops.group_convolution, ops.transposed_convolution, ops.transposed_group_convolution)
 def convolutions(node: Node) -> str | None:
     x, filters = node.inputs
@@ -57,8 +64,9 @@ def interpolation(node: Node) -> str | None:
 
 
 @myriad(ops.lstm_sequence)
-def unused_sequence(node: Node) -> str | None:
-    return None if next(node.output.uses(), None) else "has no LSTMSequence that gives only its last state"
+def unused_states(node: Node) -> str | None:
+    is_whole = all(next(value.uses(), None) for value in node.outputs)
+    return None if is_whole else "has no LSTMSequence with an unused output"
 
 
 @myriad(ops.select)

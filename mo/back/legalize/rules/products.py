@@ -29,6 +29,17 @@ def product_of_rank_2_to_4(node: Node) -> Value | None:
     return ops.reshape(node.with_inputs(stacked(a), stacked(b)), shape)
 
 
+@rule(ops.matmul)
+def product_with_vectors_as_sum(node: Node) -> Value | None:
+    a, b = node.inputs
+    if min(a.rank, b.rank) < 2 or 1 not in b.shape[-2:] or not a.dtype.is_float:
+        return None
+    rows = ops.move_axis(a, -1, -2) if node.attrs["transpose_a"] else a
+    columns = b if node.attrs["transpose_b"] else ops.move_axis(b, -1, -2)
+    terms = ops.unsqueeze(rows, [-2]) * ops.unsqueeze(columns, [-3])
+    return ops.reduce_sum(terms, [terms.rank - 1])
+
+
 @rule(ops.transposed_convolution, ops.transposed_group_convolution)
 def transposed_convolution_over_a_row(node: Node) -> Value | None:
     x, filters = node.inputs
