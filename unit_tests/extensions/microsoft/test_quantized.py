@@ -94,8 +94,8 @@ def test_matmul_nbits(bits, zero, depth):
 
 
 def test_matmul_nbits_with_groups_or_weights_that_are_inputs():
-    inputs, attributes = nbits(4, 48, "packed")
-    groups = np.random.default_rng(0).permutation(48).astype(np.int32) // 16
+    inputs, attributes = nbits(4, 64, "packed")  # with groups, onnxruntime misreads an odd number of zero points
+    groups = np.random.default_rng(0).permutation(64).astype(np.int32) // 16
     check("MatMulNBits", [*inputs, groups], varying=BATCH, constant=range(1, 5), **attributes)
     check("MatMulNBits", inputs, varying=BATCH, **attributes)
 
