@@ -105,7 +105,7 @@ def test_the_ir_can_still_be_reshaped(cli):
         ("[bad] y = Slice(x, a, b)", {"a": [0], "b": [1]}),
         ("[bad] y = CumSum(x, a)", {"a": 0}),
         ("[bad] y = Concat <axis = 0> (x, x)", {}),
-        ("[bad] y = Concat <axis = 1> (token, x)", {"token": normal(1, 1, 4)}),
+        ("[bad] y = Concat <axis = 0> (token, x)", {"token": normal(1, 3, 4)}),
         ("[bad] y = Add(x, c)", {"c": normal(4, 3, 4)}),
         ("[bad] y = ScatterND(x, i, u)", {"i": [[0, 1]], "u": normal(1, 4)}),
     ],
@@ -115,6 +115,22 @@ def test_where_it_cannot_be_followed_the_node_is_named(cli, body, constants):
     assert "--batch cannot be followed" in message
     assert "At node 'bad'" in message
     assert len(message.splitlines()) == 1
+
+
+@pytest.mark.parametrize(
+    ("body", "constants"),
+    [
+        ("y = Concat <axis = 1> (token, x)", {"token": normal(1, 1, 4)}),
+        (
+            "h = Reshape(x, s)  t = Transpose <perm = [0, 2, 1, 3]> (h)  r = Reshape(t, u)  y = MatMul(r, w)",
+            {"s": [1, -1, 3, 4], "u": [1, 3, -1], "w": normal(4, 2)},
+        ),
+    ],
+    ids=["a class token", "one head"],
+)
+def test_the_batch_is_followed_past_other_axes_of_size_1(cli, body, constants):
+    model = model_of("1,3,4", body, **constants)
+    assert_each_sample_is_right(cli(model, "--batch", "5"), model, normal(5, 3, 4))
 
 
 def test_inputs_must_agree_on_the_old_batch(cli):

@@ -48,28 +48,31 @@ def follow_batch(
     original = next((binding.original_batch for binding in inputs if binding.original_batch), wanted)
     if wanted is None or original is None or original == wanted:
         return extractors
-    editor = _Editor()
-    table = intercept(extractors, {"Reshape": editor.reshape, "Resize": editor.resize})
 
-    def check(tracer: Tracer) -> None:
+    def faults(tracer: Tracer, editor: _Editor) -> list[ConversionError]:
         graph = Graph(Context(replace(context.options, strict=False)))
         with building(graph) as builder:
             values = [make_value(binding, _traced_shape(source, binding, tracer.batch)) for binding in inputs]
-            for value in Lowering(source.model, table).lower(source, values):
+            for value in Lowering(source.model, editor.around(extractors)).lower(source, values):
                 if isinstance(value, Value):
                     builder.result(value)
-        faults = [_refusal(why).locate(node.origin, node.inputs) for node, why in tracer.faults(graph)]
-        if faults := faults or _merged_outputs(graph, tracer, editor):
-            raise combined(faults)
+        found: list[ConversionError] = [_refusal(why).locate(n.origin, n.inputs) for n, why in tracer.faults(graph)]
+        return found or _merged_outputs(graph, tracer, editor)
 
-    editor.learner = Tracer(original)
-    check(editor.learner)
+    # In a target such as [1, -1, 8], the batch may belong where the -1 takes it, or at the 1.
+    editor = _Editor(learner := Tracer(original), trusts_minus_one=True)
+    if found := faults(learner, editor):
+        editor = _Editor(learner := Tracer(original), trusts_minus_one=False)
+        if faults(learner, editor):
+            raise combined(found)
     editor.learner = None
     try:
-        check(Tracer(wanted))
+        found = faults(Tracer(wanted), editor)
     except InvalidModelError as error:  # the model is valid at its own size, so the new one is the cause
-        raise combined([_blamed(problem) for problem in error.problems]) from error
-    return table
+        found = [_blamed(problem) for problem in error.problems]
+    if found:
+        raise combined(found)
+    return editor.around(extractors)
 
 
 def _traced_shape(source: SourceGraph, binding: InputBinding, batch: Dim) -> Sequence[Dim]:
@@ -97,16 +100,34 @@ def _blamed(problem: ConversionError) -> ConversionError:
 
 
 class _Editor:
-    """Stands around the extractors that take a target shape. While it has a `learner`, it notes what to edit."""
+    """Stands around the extractors that may hard-code the batch. While it has a `learner`, it notes what to edit."""
 
-    def __init__(self) -> None:
-        self.learner: Tracer | None = None
+    def __init__(self, learner: Tracer, trusts_minus_one: bool) -> None:
+        self.learner: Tracer | None = learner
         self.edits: dict[Origin | None, _Edit] = {}
+        self._trusts_minus_one = trusts_minus_one
+        self._batched_parts: dict[Origin | None, tuple[list[int], int]] = {}  # of a Concat, and their batch axis
+
+    def around(self, extractors: Mapping[str, Extractor]) -> Mapping[str, Extractor]:
+        return intercept(extractors, {"Reshape": self.reshape, "Resize": self.resize, "Concat": self.concat})
+
+    def concat(self, extract: Callable[..., Value], *parts: Value, **attributes: Any) -> Value:
+        """A part that does not depend on the one sample, such as a class token, is repeated for each."""
+        origin = current_builder().origin
+        if self.learner and self.learner.size == 1 and None not in parts:
+            places = {n: place for n, part in enumerate(parts) if (place := self.learner.place(part))}
+            if 0 < len(places) < len(parts) and (first := next(iter(places.values()))).share == 1:
+                self._batched_parts[origin] = list(places), first.axis
+        batched, axis = self._batched_parts.get(origin, ([], 0))
+        if batched and axis != (x := parts[batched[0]]).axis(attributes.get("axis", 1)):
+            times = ops.vector(ops.size_of(x, axis), [1] * (x.rank - axis - 1))
+            parts = tuple(part if n in batched else ops.broadcast(part, times) for n, part in enumerate(parts))
+        return extract(*parts, **attributes)
 
     def reshape(self, extract: Callable[..., Value], x: Value, shape: Value, **attributes: Any) -> Value:
         if self.learner and (place := self.learner.place(x)) and self._is_hard_coded(shape):
             result = extract(x, shape, **attributes)
-            if (entry := _batch_entry(self.learner, x, place, result)) is not None:
+            if (entry := _batch_entry(self.learner, x, place, result, self._trusts_minus_one)) is not None:
                 self._note(x, place, entry, result.shape[entry])
         return extract(x, self._edited(x, shape), **attributes)
 
@@ -136,7 +157,7 @@ class _Editor:
         return ops.vector(*entries)
 
 
-def _batch_entry(tracer: Tracer, x: Value, place: Place, result: Value) -> int | None:
+def _batch_entry(tracer: Tracer, x: Value, place: Place, result: Value, trusts_minus_one: bool) -> int | None:
     """The axis of a Reshape's result that is to hold the batch; None if the right one has it already, or none can."""
     sizes = [_at_own_size(tracer, size) for size in result.shape]
     count = rounds(x, place)
@@ -147,7 +168,7 @@ def _batch_entry(tracer: Tracer, x: Value, place: Place, result: Value) -> int |
         is_merged, has_it = sizes[axis] != tracer.size, tracer.varies(result.shape[axis])
         if is_merged:
             return 1, not has_it, axis == result.rank - 1, -axis
-        return 0, not has_it, axis != place.axis, axis
+        return 0, trusts_minus_one and not has_it, axis != place.axis, axis
 
     def can_hold(axis: int) -> bool:
         share = sizes[axis] // tracer.size
