@@ -10,7 +10,7 @@ import numpy as np
 
 from mo.core import dim as dims
 from mo.core.dim import Dim
-from mo.core.dtype import Array, DType, f32, i64
+from mo.core.dtype import Array, DType, f32, i32, i64
 from mo.core.errors import InvalidModelError
 from mo.core.shape import TensorType, static
 from mo.graph.node import Value, dim_array
@@ -44,6 +44,8 @@ def size_of(x: Value, axis: int) -> Value:
 def sizes_of(x: Value, axes: Iterable[int]) -> Value:
     """Some sizes, as a vector."""
     listed = [x.axis(axis) for axis in axes]
+    if not listed:
+        return const([], i64)
     return shape_of(x) if listed == list(range(x.rank)) else gather(shape_of(x), listed, 0)
 
 
@@ -77,7 +79,8 @@ def pad_with(x: Value, begin: Operand, end: Operand, fill: Value) -> Value:
     """Constant padding with any scalar, such as one that is computed or that f32 cannot hold."""
     if fill.is_constant and (x.dtype.is_float or abs(fill.scalar()) <= 2**24):
         return pad(x, begin, end, fill)
-    is_margin = pad(filled(0, shape_of(x), f32), begin, end, const(1, f32)) > 0
+    marks = i32 if x.dtype.is_integer else f32  # fused with a comparison of floats, Select would round integers
+    is_margin = pad(filled(0, shape_of(x), marks), begin, end, const(1, marks)) > 0
     return select(is_margin, fill, pad(x, begin, end))
 
 

@@ -115,6 +115,17 @@ def gather_lone_batch_by_offsets(node: Node) -> Value | None:
     return ops.transpose(y, [*range(batch), *between, *picked, *range(between.stop, y.rank)])
 
 
+@rule(ops.gather)
+def gather_nothing_as_broadcast(node: Node) -> Value | None:
+    """Indices of the fixed size 0 crash the runtime."""
+    x, indices, along = node.inputs
+    if indices.size != 0:
+        return None
+    axis, picked = x.axis(along.require("axis").item()), range(node.attrs["batch_dims"], indices.rank)
+    sizes = ops.sizes_of(x, range(axis)), ops.sizes_of(indices, picked), ops.sizes_of(x, range(axis + 1, x.rank))
+    return ops.filled(0, ops.vector(*sizes), x.dtype)
+
+
 @rule(ops.absolute)
 def absolute_of_sizes_as_maximum(node: Node) -> Value | None:
     """The runtime drops an Abs whose operand it believes not to be negative, and it misjudges arithmetic on sizes."""

@@ -1,4 +1,4 @@
-"""Old revisions and corner cases, which neither ONNX's suite nor ONNX Runtime covers. NumPy is the reference."""
+"""Old revisions and corner cases that ONNX's suite lacks, and that are seldom drawn."""
 
 import ml_dtypes
 import numpy as np
@@ -156,3 +156,27 @@ def test_a_size_that_keeps_the_aspect_ratio_is_rounded_to_the_nearest():
     operands = [normal(1, 1, 2, 4), None, None, np.int64([1, 3])]
     attributes = {"axes": [2, 3], "keep_aspect_ratio_policy": "not_smaller"}
     check_node("Resize", operands, constant=[3], options={"static_shape": True}, **attributes)
+
+
+SAME = {"kernel_shape": [3, 3], "strides": [2, 3], "outputs": 2, "dynamic": True}
+LONG = np.int32([[2**30 + 1, 5], [-(2**29) - 3, 7]])
+CORNERS = {
+    "indices with lower padding": ("MaxPool", [normal(2, 2, 7, 8)], SAME | {"auto_pad": "SAME_LOWER"}),
+    "indices with upper padding": ("MaxPool", [normal(2, 2, 7, 8)], SAME | {"auto_pad": "SAME_UPPER"}),
+    "a window wider than the channels": ("LRN", [normal(1, 4, 2, 3)], {"size": 5, "dynamic": True}),
+    "a computed fill beside long integers": ("Pad", [LONG, np.int64([1, 1, 3, 0]), np.int32(-12)], {"constant": [1]}),
+    "nothing selected": ("Compress", [normal(3), np.zeros(3, bool)], {"constant": [1]}),
+    "an empty sum": ("Gemm", [normal(2, 0), normal(0, 4), normal(4)], {"constant": [2]}),
+    "empty rows": ("MatMul", [normal(2, 3, 2), normal(2, 0)], {"constant": [1], "dynamic": True}),
+    "a computed k of 0": ("TopK", [normal(9, 3, 11), np.int64([0])], {"axis": 1, "outputs": 2}),
+    "data larger than the indices": ("GatherElements", [normal(2, 5), np.int64([[4, 0, 1]])], {"axis": 1}),
+    "computed repeats of all axes": ("Tile", [normal(2, 3, 4, 5), np.int64([2, 2, 2, 2])], {}),
+    "unsorted values alone": ("Unique", [np.float32([2, 1, 1, 3, 4, 3])], {"sorted": 0}),
+    "distinct slices": ("Unique", [np.int8([[0, 2, 1], [1, 0, 0]])], {"axis": 1, "outputs": 4}),
+    "a signal shorter than its transform": ("DFT", [normal(3, 4, 1), np.int64(9)], {"onesided": 1, "constant": [1]}),
+}
+
+
+@pytest.mark.parametrize(("op", "inputs", "node"), CORNERS.values(), ids=CORNERS)
+def test_a_corner_that_the_runtime_gets_wrong_by_itself(op, inputs, node):
+    check_node(op, inputs, **node)

@@ -53,7 +53,8 @@ def compress(x: Value, condition: Value, *, axis: int | None = None) -> Value:
     if condition.rank != 1:
         raise InvalidModelError(f"The condition has rank {condition.rank}, not 1")
     x, axis = (ops.as_vector(x), 0) if axis is None else (x, x.axis(axis))
-    if not dims.same(condition.shape[0], x.shape[axis]):
+    length, size = condition.shape[0], x.shape[axis]
+    if not (dims.same(length, size) or (isinstance(length, int) and isinstance(size, int) and length <= size)):
         condition = ops.slice_axis(condition, 0, stop=ops.size_of(x, axis))
     return ops.gather(x, ops.squeeze(ops.non_zero(condition), [0]), axis)
 

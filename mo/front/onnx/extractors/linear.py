@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from mo import ops
+from mo.core.dim import Sym
 from mo.core.dtype import f32
 from mo.core.errors import InvalidModelError
 from mo.core.shape import broadcast_shapes, merge_dims, merge_shapes
@@ -12,11 +13,13 @@ from mo.front.onnx.handler import extractor
 from mo.graph.node import Value
 
 
-def _product(a: Value, b: Value, transpose_a: bool = False, transpose_b: bool = False) -> Value:
-    inner = (-2 if transpose_a else -1), (-1 if transpose_b or b.rank == 1 else -2)
-    if a.rank and b.rank and 0 in (a.shape[inner[0]], b.shape[inner[1]]):  # the runtime leaves empty sums unset
-        a, b = (_with_zero(x, x.axis(axis)) for x, axis in zip((a, b), inner))
-    if b.rank > 1 and b.shape[outer := b.axis(-2 if transpose_b else -1)] == 0:  # and loses the shape of empty rows
+def _product(a: Value, b: Value, transpose_a: bool = False, transpose_b: bool = False, wary: bool = False) -> Value:
+    """The runtime leaves empty sums unset, so they get a term of 0. With `wary`, so do those of unknown length."""
+    inner = a.axis(-2 if transpose_a else -1), b.axis(-1 if transpose_b or b.rank == 1 else -2)
+    lengths = a.shape[inner[0]], b.shape[inner[1]]
+    if 0 in lengths or (wary and all(isinstance(length, Sym) for length in lengths)):
+        a, b = _with_zero(a, inner[0]), _with_zero(b, inner[1])
+    if b.rank > 1 and b.shape[outer := b.axis(-2 if transpose_b else -1)] == 0:  # it loses the shape of empty rows
         return ops.slice_axis(_product(a, _with_zero(b, outer), transpose_a, transpose_b), -1, stop=0)
     return ops.matmul(a, b, transpose_a=transpose_a, transpose_b=transpose_b)
 
@@ -45,7 +48,7 @@ def gemm(
     """Before opset 7, `broadcast` allowed `c` to be smaller than the result. It changes no value."""
     if b.rank != 2:
         raise InvalidModelError(f"The second operand has rank {b.rank}, not 2")
-    product = _product(a, b, bool(transA) and a.rank > 1, bool(transB))
+    product = _product(a, b, bool(transA) and a.rank > 1, bool(transB), wary=True)
     is_whole = float(alpha).is_integer() and float(beta).is_integer() and min(alpha, beta) >= 0
     dtype = a.dtype if a.dtype.is_float or is_whole else f32
     y = ops.cast(product, dtype) * alpha
