@@ -90,6 +90,7 @@ RISKS = {
     "a chosen value": ("c = Less(x, one)  [risky] y = Where(c, k, x)", INT64_MAX, "saturates"),
     "a hash": ("[risky] y = Mul(x, k)", 1_000_003, "may well exceed"),
     "a long total": ("t = Add(x, k)  [risky] y = ReduceSum(t)", 2**25 + 1, r"exceed 2\*\*24"),
+    "a slice backwards": ("n = Neg(one)  [risky] y = Slice(x, one, k, n, n)", INT64_MAX, "backwards"),
     "doubles": ("d = Cast<to=11>(x)  [risky] r = Sqrt(d)  f = Cast<to=1>(r)  y = Cast<to=7>(f)", 0, "f64 in f32"),
 }
 

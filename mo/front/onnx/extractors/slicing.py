@@ -10,6 +10,7 @@ from mo.core.errors import InvalidModelError
 from mo.front.onnx.extractors.cast import saturated
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
+from mo.graph.builder import warn_inexact
 from mo.graph.node import Value
 
 
@@ -31,6 +32,8 @@ def slice_(x: Value, starts: Value, ends: Value, axes: Value | None = None, step
     count = ops.size_of(measured, 0) if measured.size is None else ops.const(measured.size)
     axes = ops.arange(0, count) if axes is None else axes
     steps = ops.filled(1, ops.vector(count), i64) if steps is None else steps
+    if any(step < 0 and end in (2**31 - 1, 2**63 - 1) for end, step in zip(ends.ints() or (), steps.ints() or ())):
+        warn_inexact("A slice backwards to the greatest integer is empty, but ONNX Runtime runs it to the start")
     starts, ends, steps = map(saturated, (starts, ends, steps))
     if (listed := axes.ints()) is None:  # the runtime can crash on axes that are not constant
         neutral = ((starts, 0), (ends, ops.END), (steps, 1))
