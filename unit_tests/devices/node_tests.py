@@ -120,6 +120,21 @@ def _difference(found, expected, rtol, atol):
     return f"has {found[apart][:3]} for {expected[apart][:3]}" if apart.any() else None
 
 
+def documented_limit(test, release):
+    """The limit of the runtime that the test's own data runs into, if there is one."""
+    weights = map(numpy_helper.to_array, onnx.load_from_string(test.model).graph.initializer)
+    arrays = [*test.feeds.values(), *weights, *test.expected.values()]
+    if any(array.size == 0 for array in arrays):
+        return "empty tensors"
+    if any(array.dtype.kind in "iu" and array.max() >= 2**31 for array in arrays):
+        return "integers beyond i32"
+    if any(array.dtype == np.float64 and np.isinf(array).any() for array in arrays):
+        return "f64 beyond f32"
+    if release < "2024" and any(array.dtype == np.float16 and np.isinf(array).any() for array in arrays):
+        return "infinities in f16"
+    return None
+
+
 def summary(verdicts):
     counts = Counter(verdicts)
     listed = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS)
@@ -142,7 +157,9 @@ def main():
                 verdict, reason = judge(test, runner, target_runtime=args.runtime, target_device=args.device)
                 verdicts.append(verdict)
                 if verdict != "right" and (args.v or verdict != "refused"):
-                    print(f"{verdict:10} {test.name}: {' '.join(reason.split())[:400]}", flush=True)
+                    limit = verdict != "refused" and documented_limit(test, args.runtime)
+                    reason = f"[{limit}]" if limit else " ".join(reason.split())[:400]
+                    print(f"{verdict:10} {test.name}: {reason}", flush=True)
     print(summary(verdicts))
 
 

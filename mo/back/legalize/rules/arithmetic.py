@@ -115,7 +115,7 @@ def infinity_as_beyond_the_limits(node: Node) -> Value:
 @rule(ops.fake_quantize)
 def fake_quantize_by_rounding(node: Node) -> Value:
     x, input_low, input_high, output_low, output_high = node.inputs
-    steps = node.attrs["levels"] - 1
+    steps: int = node.attrs["levels"] - 1
     level = ops.round_to_even(
         (ops.minimum(ops.maximum(x, input_low), input_high) - input_low) * (steps / (input_high - input_low))
     )

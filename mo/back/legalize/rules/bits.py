@@ -13,9 +13,15 @@ from mo.core.errors import UnsupportedError
 from mo.graph.builder import current_builder
 from mo.graph.folding import SMALL
 from mo.graph.node import Node, Value
+from mo.graph.op import Op
 from mo.rewrite.rule import rule
 
 _MOST_BITS = 16  # old runtimes compute integers in f32, which holds no more than 24
+_ON_DIGITS: dict[Op[Value], Callable[[Value, Value], Value]] = {
+    ops.bitwise_and: ops.minimum,
+    ops.bitwise_or: ops.maximum,
+    ops.bitwise_xor: lambda x, y: ops.absolute(x - y),
+}
 
 
 @rule(ops.bitwise_not)
@@ -38,11 +44,7 @@ def low_bits_as_remainder(node: Node) -> Value | None:
 @rule(ops.bitwise_and, ops.bitwise_or, ops.bitwise_xor)
 def bitwise_by_digits(node: Node) -> Value:
     a, b = node.inputs
-    combine: Callable[[Value, Value], Value] = {
-        ops.bitwise_and: ops.minimum,
-        ops.bitwise_or: ops.maximum,
-        ops.bitwise_xor: lambda x, y: ops.absolute(x - y),
-    }[node.op]
+    combine = _ON_DIGITS[node.op]
     if a.dtype is boolean:
         return ops.cast(combine(ops.cast(a, f32), ops.cast(b, f32)), boolean)
     bits = max(_narrow(x).bits for x in (a, b)) + (a.dtype.bits > _MOST_BITS)  # a wider type needs a sign digit

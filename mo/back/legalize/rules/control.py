@@ -33,7 +33,7 @@ def if_as_select(node: Node) -> Sequence[Value]:
 @rule(ops.loop_, slot="first")
 def unroll_loop(node: Node) -> Sequence[Value]:
     body: Body = node.attrs["body"]
-    (trips,), (go_on,) = node.inputs[0].ints() or [-1], node.inputs[1].ints() or [None]
+    (trips,), go_on = node.inputs[0].ints() or [-1], _truth(node.inputs[1])
     counter = next(link.inner for link in body.inputs if link.outer < 0)
     condition = next(link.inner for link in body.outputs if link.outer < 0)
     arguments = {link.inner: node.inputs[link.outer] for link in body.inputs if link.outer >= 0}
@@ -41,8 +41,8 @@ def unroll_loop(node: Node) -> Sequence[Value]:
     while go_on and len(steps) != trips and len(steps) < MOST_UNROLLED_STEPS:
         steps.append(results := _inline(body.graph, {**arguments, counter: ops.const(len(steps))}))
         arguments |= {parameter: results[result] for result, parameter in body.back_edges}
-        (go_on,) = results[condition].ints() or [None]
-    ended = len(steps) == trips or (go_on is not None and not go_on)
+        go_on = _truth(results[condition])
+    ended = len(steps) == trips or go_on is False
     if not (steps and ended and node.inputs[0].ints()):
         raise UnsupportedError(f"Only a loop of 1 to {MOST_UNROLLED_STEPS} steps, known in advance, is unrolled")
     return [
@@ -50,6 +50,10 @@ def unroll_loop(node: Node) -> Sequence[Value]:
         for link in sorted(body.outputs, key=lambda link: link.outer)
         if link.outer >= 0
     ]
+
+
+def _truth(condition: Value) -> bool | None:
+    return None if (known := condition.known()) is None else bool(known)
 
 
 def _inline(body: Graph, arguments: Mapping[Node, Value]) -> dict[Node, Value]:

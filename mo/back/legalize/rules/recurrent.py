@@ -13,21 +13,22 @@ from mo.rewrite.rule import rule
 
 @rule(ops.lstm_sequence, ops.gru_sequence, ops.rnn_sequence, slot="first")
 def unroll_sequence(node: Node) -> Sequence[Value]:
-    x, *states, lengths, w, r, b = node.inputs
+    (x, *states, lengths), weights = node.inputs[:-3], node.inputs[-3:]
     if x.static_dim(1) > MOST_UNROLLED_STEPS:
         raise UnsupportedError(f"Only a sequence of at most {MOST_UNROLLED_STEPS} steps is unrolled")
     backwards = {"forward": [False], "reverse": [True], "bidirectional": [False, True]}[node.attrs["direction"]]
     runs = [
-        _run(node, x, [ops.gather(s, n, 1) for s in states], lengths, *(ops.gather(p, n, 0) for p in (w, r, b)), back)
+        _run(node, x, [ops.gather(s, n, 1) for s in states], lengths, [ops.gather(p, n, 0) for p in weights], back)
         for n, back in enumerate(backwards)
     ]
     return [_stacked(parts) for parts in zip(*runs)]
 
 
 def _run(
-    node: Node, x: Value, states: list[Value], lengths: Value, w: Value, r: Value, b: Value, backwards: bool
+    node: Node, x: Value, states: list[Value], lengths: Value, weights: list[Value], backwards: bool
 ) -> list[Value]:
     """One direction. Past the end of its sequence, a row keeps its state and gives zeros."""
+    w, r, b = weights
     count, width = x.static_dim(1), w.static_dim(0)
     projected = ops.matmul(x, w, transpose_b=True) + ops.slice_axis(b, 0, 0, width)
     steps = list(enumerate(ops.split_evenly(projected, 1, num_splits=count) if count > 1 else [projected]))
