@@ -128,11 +128,17 @@ def documented_limit(test, release):
         return "empty tensors"
     if any(array.dtype.kind in "iu" and array.max() >= 2**31 for array in arrays):
         return "integers beyond i32"
-    if any(array.dtype == np.float64 and np.isinf(array).any() for array in arrays):
+    if any(array.dtype == np.float64 and _escapes_f32(array) for array in arrays):
         return "f64 beyond f32"
     if release < "2024" and any(array.dtype == np.float16 and np.isinf(array).any() for array in arrays):
         return "infinities in f16"
     return None
+
+
+def _escapes_f32(array):
+    """Whether it has an infinity, or a number that f32 cannot tell from 1 or -1."""
+    gaps = np.abs(np.abs(array) - 1)
+    return np.isinf(array).any() or ((gaps > 0) & (gaps < 2**-25)).any()
 
 
 def summary(verdicts):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from mo.core.target import Target
+from mo.core.target import RUNTIMES, Target
 from mo.graph.node import Node
 from mo.graph.op import Op
 
@@ -13,18 +13,20 @@ Check = Callable[[Node], str | None]
 
 
 class Limit:
-    def __init__(self, check: Check, roots: Sequence[Op[Any]], device: str | None, until: str | None) -> None:
+    def __init__(self, check: Check, roots: Sequence[Op[Any]], device: str | None, releases: tuple[str, str]) -> None:
         self.check, self.roots = check, roots
-        self._device, self._until = device, until
+        self._device, (self._since, self._until) = device, releases
         self.__module__ = check.__module__
 
     def binds(self, target: Target) -> bool:
-        return self._device in (None, target.device) and (self._until is None or target.runtime <= self._until)
+        return self._device in (None, target.device) and self._since <= target.runtime <= self._until
 
 
-def limit(*roots: Op[Any], device: str | None = None, until: str | None = None) -> Callable[[Check], Limit]:
-    """Check the nodes of these operations, or all nodes, for one device or for the runtimes up to a release.
+def limit(
+    *roots: Op[Any], device: str | None = None, since: str = min(RUNTIMES), until: str = max(RUNTIMES)
+) -> Callable[[Check], Limit]:
+    """Check the nodes of these operations, or all nodes, for one device or for a range of releases.
 
     The answer completes a sentence that starts with the target's name.
     """
-    return lambda check: Limit(check, roots, device, until)
+    return lambda check: Limit(check, roots, device, (since, until))

@@ -12,7 +12,8 @@ from mo.core.dtype import boolean, f32, i8, i16, i32, u8
 from unit_tests.back.legalize.graphs import Built
 from unit_tests.support import normal, positive
 
-V21, V22, V23, MYRIAD, NPU, GPU = "2021.4", "2022.3", "2023.3", "MYRIAD", "NPU", "GPU"
+V21, V22, V23, V24, V25 = "2021.4", "2022.3", "2023.3", "2024.6", "2025.4"
+MYRIAD, NPU, GPU = "MYRIAD", "NPU", "GPU"
 
 
 class Case(NamedTuple):
@@ -76,6 +77,7 @@ for target, operands in ((MYRIAD, (DIVIDENDS, DIVISORS)), (GPU, (DIVIDENDS, DIVI
 for ends in (ints(10, 4, -3), ints(10, 3, -3), ints(1, 8, 2), floats(2, 0.4, -0.5)):
     case("range_from_zero", GPU, lambda *ends: ops.range_(*ends, output_type=ends[0].dtype), *ends)
 case("floor_division_by_remainder", V22, lambda a, b: a // b, DIVIDENDS, DIVISORS, answer=DIVIDENDS // DIVISORS)
+case("floor_division_by_remainder", V25, lambda a, b: a // b, DIVIDENDS, DIVISORS, answer=DIVIDENDS // DIVISORS)
 case("tangent_as_quotient", NPU, ops.tan, X / 8)
 case("cosh_by_exponentials", MYRIAD, ops.cosh, X)
 case("sinh_by_tanh", MYRIAD, ops.sinh, X)
@@ -144,7 +146,7 @@ case("compute_in_32_bits", NPU, ops.add, BYTES, AMOUNTS)
 case("compute_in_32_bits", MYRIAD, lambda x: ops.top_k(x, 2, axis=0), ints(9, 200, 7, dtype="u1"))
 case("compute_in_32_bits", MYRIAD, lambda x: ops.cast(ops.cast(x * 40, u8), f32) * 0.5, positive(3, 4))
 case("compute_in_32_bits", MYRIAD, ops.maximum, ints(9, 200, dtype="u1"), ints(20, 7, dtype="u1"))
-for target, narrow in ((V21, i16), (V22, u8), ("2024.6", i8)):
+for target, narrow in ((V21, i16), (V22, u8), (V24, i8)):
     case("narrow_in_i32", target, partial(ops.cast, dtype=narrow), ints(-1, -129, 200, 70_000, 5))
 case("compute_in_32_bits", V22, lambda x: ops.exp(x) + 1, X.astype(np.float64))
 for byte, truncated in ((u8, [0.0, 2, 100]), (i8, [-1.0, 2, 100])):
@@ -182,6 +184,8 @@ PLACES, POINTS = np.array([[0, -1, 1, 2], [-2, 0, -3, 1]]), np.array([[1, -1], [
 case("older_gather", V21, lambda x, at: ops.gather(x, at, -1), X, PLACES)
 case("older_gather", MYRIAD, lambda x: ops.gather(x, [-1, 0], 0), X)
 case("older_gather_elements", V22, partial(ops.gather_elements, axis=0), X, PLACES, dynamic=True)
+case("older_gather_elements", V24, partial(ops.gather_elements, axis=0), X, PLACES)
+case("older_gather_nd", V24, ops.gather_nd, CUBE, POINTS)
 case("older_gather_nd", V21, ops.gather_nd, CUBE, POINTS)
 case("older_gather_nd", V21, partial(ops.gather_nd, batch_dims=2), CUBE, np.arange(-3, 3).reshape(2, 3, 1))
 case("older_scatter_elements", V22, lambda *xs: ops.scatter_elements(*xs, 0), X, PLACES, normal(2, 4))
@@ -224,7 +228,12 @@ case("attention_by_products", V22, partial(ops.attention, causal=True), *QKV, dy
 case("attention_by_products", V21, lambda *xs: ops.attention(*xs, 0.2), *QKV, normal(3, 5))
 case("attention_by_products", MYRIAD, ops.attention, *QKV, np.tri(3, 5, 1, bool))
 
+for target in (V24, V25):
+    case("mean_as_sum", target, lambda x: ops.rms_norm(x, [-1], 0.1) * normal(4), X)
+
 # Products
+case("product_with_the_constant_first", V25, lambda query: ops.attention(query, *QKV[1:]), QKV[0])
+case("product_with_vectors_as_sum", V25, lambda x: ops.as_scalar(x @ normal(4, 1)), X[:1])
 case("product_of_rank_2_to_4", MYRIAD, ops.matmul, normal(3), CUBE)
 case("product_of_rank_2_to_4", MYRIAD, lambda x: ops.matmul(x, normal(3), transpose_a=True), CUBE)
 case("product_of_rank_2_to_4", MYRIAD, partial(ops.matmul, transpose_b=True), normal(2, 1, 3, 4, 5), normal(2, 1, 6, 5))

@@ -6,10 +6,12 @@ from mo import ops
 from mo.back.legalize.facts import holds_all, is_foldable, is_narrow_integer, is_never_negative
 from mo.back.legalize.limit import limit
 from mo.back.legalize.rules.shapes import MOST_SELECT_RANK, REDUCTIONS
-from mo.core.dtype import boolean, f64
+from mo.core.dtype import boolean, f16, f64
+from mo.core.shape import count
 from mo.graph.node import Node
 from mo.graph.op import PARAMETER, RESULT
 
+_SHORTEST_RMS_ROW = 16
 _GREATEST_EXACT = 2**24  # among the whole numbers of f32
 
 
@@ -108,11 +110,13 @@ def conversion_to_boolean(node: Node) -> str | None:
 @limit(ops.divide, until="2022.3")
 def integer_division(node: Node) -> str | None:
     dtype = node.output.dtype
-    if dtype.is_integer and dtype.bits == 8:
-        return f"keeps the fraction of a quotient of {dtype}"
-    if dtype.is_integer and node.attrs["m_pythondiv"] and not all(map(is_never_negative, node.inputs)):
-        return "rounds every quotient of integers toward zero"
-    return None
+    return f"keeps the fraction of a quotient of {dtype}" if dtype.is_integer and dtype.bits == 8 else None
+
+
+@limit(ops.divide, until="2025.4")
+def floor_division(node: Node) -> str | None:
+    floors = node.output.dtype.is_integer and node.attrs["m_pythondiv"] and not all(map(is_never_negative, node.inputs))
+    return "rounds every quotient of integers toward zero" if floors else None
 
 
 @limit(ops.sign, until="2022.3")
@@ -125,7 +129,7 @@ def select_rank(node: Node) -> str | None:
     return f"has no Select above rank {MOST_SELECT_RANK}" if node.output.rank > MOST_SELECT_RANK else None
 
 
-@limit(ops.gather_elements, ops.gather_nd, until="2022.3")
+@limit(ops.gather_elements, ops.gather_nd, until="2024.6")
 def negative_indices(node: Node) -> str | None:
     return None if is_never_negative(node.inputs[1]) else f"takes no negative indices in {node.op.type}"
 
@@ -145,3 +149,44 @@ def dynamic_channels(node: Node) -> str | None:
 @limit(ops.read_value, until="2022.3")
 def dynamic_states(node: Node) -> str | None:
     return "needs a fixed shape for a state" if node.output.size is None else None
+
+
+@limit(ops.convert, until="2023.3")
+def packing(node: Node) -> str | None:
+    return f"cannot convert to {node.output.dtype}" if node.output.dtype.is_packed else None
+
+
+@limit(PARAMETER, ops.convert, until="2024.6")
+def tiny_floats(node: Node) -> str | None:
+    dtype = node.output.dtype
+    if node.op is PARAMETER and dtype.is_float and dtype.bits <= 8:
+        return f"has no inputs of {dtype}"
+    return f"rounds ties wrongly in a conversion to {dtype}" if dtype.is_float and dtype.is_packed else None
+
+
+@limit(ops.reduce_mean, since="2024.6", until="2025.4")
+def short_rms_norms(node: Node) -> str | None:
+    x = node.inputs[0]
+    is_short = x.op is ops.power and x.rank and isinstance(width := x.shape[-1], int) and width < _SHORTEST_RMS_ROW
+    return f"crashes in an RMS norm of fewer than {_SHORTEST_RMS_ROW} elements" if is_short else None
+
+
+@limit(ops.matmul, ops.attention, since="2025.4", until="2025.4")
+def constant_stacks(node: Node) -> str | None:
+    """Its attention kernel, which it also makes of two products, reads only the first of them."""
+    is_stack = any(x.rank > 2 and count(x.shape[:-2]) != 1 and is_foldable(x) for x in node.inputs[1:3])
+    if node.op is ops.matmul and is_foldable(node.inputs[0]):
+        return None
+    return f"misreads a constant stack of matrices in {node.op.type}" if is_stack else None
+
+
+@limit(ops.matmul, since="2025.4", until="2025.4")
+def constant_inner_products(node: Node) -> str | None:
+    crashes = node.output.size == 1 and min(x.rank for x in node.inputs) > 1 and is_foldable(node.inputs[1])
+    return "crashes on a product with a constant that gives one number" if crashes else None
+
+
+@limit(ops.loop_, since="2024.6", until="2025.4")
+def folded_halves(node: Node) -> str | None:
+    is_folded = any(x.dtype is f16 and not x.is_constant and is_foldable(x) for x in node.inputs)
+    return "misreads an f16 operand of a Loop that it folds to a constant" if is_folded else None

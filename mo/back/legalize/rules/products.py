@@ -5,7 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from mo import ops
+from mo.back.legalize.facts import is_foldable
 from mo.core.errors import UnsupportedError
+from mo.graph.builder import current_builder
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
 
@@ -15,12 +17,14 @@ _GEOMETRY = ("strides", "dilations", "pads_begin", "pads_end")
 @rule(ops.matmul)
 def product_of_rank_2_to_4(node: Node) -> Value | None:
     a, b = node.inputs
+    if not current_builder().graph.context.target.static_shapes:  # the sizes below would be frozen
+        return None
     shape = list(node.output.shape)
     if a.rank == 1:
         return ops.reshape(node.with_inputs(ops.unsqueeze(a, [0]), b, transpose_a=False), shape)
     if b.rank == 1:
         return ops.reshape(node.with_inputs(a, ops.unsqueeze(b, [1]), transpose_b=False), shape)
-    if len(shape) <= 4 or node.output.size is None:
+    if len(shape) <= 4:
         return None
 
     def stacked(x: Value) -> Value:
@@ -38,6 +42,15 @@ def product_with_vectors_as_sum(node: Node) -> Value | None:
     columns = b if node.attrs["transpose_b"] else ops.move_axis(b, -1, -2)
     terms = ops.unsqueeze(rows, [-2]) * ops.unsqueeze(columns, [-3])
     return ops.reduce_sum(terms, [terms.rank - 1])
+
+
+@rule(ops.matmul, slot="last")
+def product_with_the_constant_first(node: Node) -> Value | None:
+    a, b = node.inputs
+    if min(a.rank, b.rank) < 2 or not is_foldable(b) or is_foldable(a):
+        return None
+    turned = ops.matmul(b, a, transpose_a=not node.attrs["transpose_b"], transpose_b=not node.attrs["transpose_a"])
+    return ops.move_axis(turned, -1, -2)
 
 
 @rule(ops.transposed_convolution, ops.transposed_group_convolution)

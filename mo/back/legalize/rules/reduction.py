@@ -15,6 +15,14 @@ def l1_norm_as_sum(node: Node) -> Value:
     return ops.reduce_sum(ops.absolute(x), axes, **node.attrs)
 
 
+@rule(ops.reduce_mean, slot="last")
+def mean_as_sum(node: Node) -> Value | None:
+    x, axes = node.inputs
+    if not x.dtype.is_float or not x.rank or (listed := axes.ints()) is None:
+        return None
+    return ops.reduce_sum(x, axes, **node.attrs) / ops.cast(ops.count_of(x, map(x.axis, listed)), x.dtype)
+
+
 @rule(ops.reduce_all, ops.reduce_any)
 def logical_reduction_as_extreme(node: Node) -> Value:
     x, axes = node.inputs
