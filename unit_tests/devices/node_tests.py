@@ -122,8 +122,7 @@ def _difference(found, expected, rtol, atol):
 
 def documented_limit(test, release):
     """The limit of the runtime that the test's own data runs into, if there is one."""
-    weights = map(numpy_helper.to_array, onnx.load_from_string(test.model).graph.initializer)
-    arrays = [*test.feeds.values(), *weights, *test.expected.values()]
+    arrays = [*test.feeds.values(), *test.expected.values()]
     if any(array.size == 0 for array in arrays):
         return "empty tensors"
     if any(array.dtype.kind in "iu" and array.max() >= 2**31 for array in arrays):
