@@ -3,7 +3,9 @@ from defusedxml import ElementTree
 
 from mo.back.legalize.fitting import legalizing_rules
 from unit_tests.back.legalize.cases import CASES
-from unit_tests.back.legalize.graphs import assert_close
+from unit_tests.back.legalize.graphs import assert_close, options_for
+from unit_tests.back.legalize.hybrid import HYBRID, hybrid_feeds
+from unit_tests.support import Converted, assert_same, run_evaluator
 
 HIGHEST_OPSETS = {"2021.4": 7, "2022.3": 10, "2023.3": 13, "2024.6": 15, "2025.4": 16, "2026.5": 17}
 
@@ -18,6 +20,13 @@ def test_rule_keeps_the_numbers_within_the_target(case):
     assert case.rule in built.context.applied_rules
     assert_close(built.run(), case.expected())
     assert_within(built.xml, built.context.target)
+
+
+@pytest.mark.parametrize("target", [*HIGHEST_OPSETS, "GPU", "NPU", "MYRIAD"])
+def test_a_model_of_today_stays_within_the_target(target):
+    converted, feeds = Converted(HYBRID, **options_for(target), dims="batch=1"), hybrid_feeds(1)
+    assert_within(converted.ir.xml, converted.ir.graph.context.target)
+    assert_same(converted.run(feeds), run_evaluator(HYBRID, feeds), atol=1e-4)
 
 
 def assert_within(xml, target):
