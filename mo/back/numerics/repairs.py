@@ -131,3 +131,14 @@ def absolute_of_sizes_as_maximum(node: Node) -> Value | None:
     """The runtime drops an Abs whose operand it believes not to be negative, and it misjudges arithmetic on sizes."""
     (x,) = node.inputs
     return ops.maximum(x, -x) if x.dtype.is_signed and x.known() is None and ops.is_modest(x) else None
+
+
+@rule(ops.broadcast)
+def broadcast_to_nothing_exactly(node: Node) -> Value | None:
+    """The runtime drops a bidirectional Broadcast whose target has no size above 1, although one may be 0."""
+    x, target = node.inputs
+    if node.attrs["mode"] != "bidirectional" or 0 not in (target.ints() or ()):
+        return None
+    rank = node.output.rank
+    own, wanted = (ops.vector([1] * (rank - sizes.static_dim(0)), sizes) for sizes in (ops.shape_of(x), target))
+    return ops.broadcast(x, ops.select(ops.equal(wanted, 1), own, wanted), mode="numpy")

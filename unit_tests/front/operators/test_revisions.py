@@ -167,6 +167,7 @@ CORNERS = {
     "a computed fill beside long integers": ("Pad", [LONG, np.int64([1, 1, 3, 0]), np.int32(-12)], {"constant": [1]}),
     "nothing selected": ("Compress", [normal(3), np.zeros(3, bool)], {"constant": [1]}),
     "an empty sum": ("Gemm", [normal(2, 0), normal(0, 4), normal(4)], {"constant": [2]}),
+    "a broadcast to nothing": ("Expand", [normal(2, 1, 3), np.int64([0, 1])], {"constant": [1]}),
     "empty rows": ("MatMul", [normal(2, 3, 2), normal(2, 0)], {"constant": [1], "dynamic": True}),
     "a computed k of 0": ("TopK", [normal(9, 3, 11), np.int64([0])], {"axis": 1, "outputs": 2}),
     "data larger than the indices": ("GatherElements", [normal(2, 5), np.int64([[4, 0, 1]])], {"axis": 1}),
