@@ -13,7 +13,7 @@ _ABSORBING = -1e20  # a score that is added to less than this leaves no trace in
 
 
 class Scores(NamedTuple):
-    """A scaled matrix product, and the Add and Select nodes that mask it, each with the place of its scores."""
+    """A scaled matrix product, and the Add, Subtract and Select nodes that mask it, each with the place of its scores."""
 
     product: Value
     scale: float
@@ -75,7 +75,7 @@ def _places_of_scores(masked: Value) -> list[int]:
     """Replacing a score is the same as adding to it only if the fill is huge. Else a wholly hidden row would differ."""
     if masked.op is ops.select:
         return [place for place in (1, 2) if (masked.inputs[3 - place].scalar() or 0) < _ABSORBING]
-    return [0, 1] if masked.op is ops.add else []
+    return [0, 1] if masked.op is ops.add else [0] if masked.op is ops.subtract else []
 
 
 def _mask(scores: Scores) -> Value | None:

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from importlib import import_module
 
+from mo import ops
 from mo.graph.graph import Graph
 from mo.middle import linear
 from mo.middle.siblings import merge_siblings
-from mo.middle.simplify import algebra, broadcasts, padding, parts, transposes, views
+from mo.middle.simplify import algebra, broadcasts, parts, views
 from mo.middle.simplify.sizes import share_sizes
 from mo.middle.sparing import sparing
 from mo.rewrite.driver import rewrite
 from mo.rewrite.rule import Rule, rules_in
+
+_ON_DEMAND = {ops.transpose: "transposes", ops.pad: "padding"}  # loaded only for graphs that have the operation
 
 
 def simplify_graph(graph: Graph, extension_rules: Sequence[Rule]) -> None:
@@ -37,4 +41,6 @@ def fold_linear(graph: Graph, extension_rules: Sequence[Rule]) -> None:
 
 
 def clean_up(graph: Graph, extension_rules: Sequence[Rule]) -> None:
-    rewrite(graph, [*rules_in([transposes, views, broadcasts, parts, padding, algebra]), *extension_rules])
+    present = {node.op for body in graph.graphs() for node in body.nodes()}
+    needed = [import_module(f"mo.middle.simplify.{name}") for op, name in _ON_DEMAND.items() if op in present]
+    rewrite(graph, [*rules_in([*needed, views, broadcasts, parts, algebra]), *extension_rules])

@@ -91,3 +91,14 @@ def test_reshapes_stay_around_work_on_the_merged_axis():
 )  # fmt: skip
 def test_expand_goes_unless_it_gives_the_result_its_shape(body, expected):
     assert layers("float[N,L,6] x", body, row=normal(6), two=np.array([2])) == expected
+
+
+def test_first_reshape_goes_when_the_second_also_divides_the_result():
+    body = f"{SIZES}  f = Flatten<axis=2>(x)  g = Gemm(f, w)  t = Concat<axis=0>(n, l, tail)  y = Reshape(g, t)"
+    assert layers("float[N,L,6] x", body, w=normal(6, 4), tail=[2, 2]) == ["MatMul", "Reshape"]
+
+
+@pytest.mark.parametrize(("start", "goes"), [(0, True), (1, False)])
+def test_gather_of_every_place_in_order_goes(start, goes):
+    body = "s = Shape(x)  n = Gather(s, zero)  r = Range(start, n, one)  g = Gather(x, r)  y = Abs(g)"
+    assert (layers("float[N,L] x", body, zero=0, one=1, start=start) == ["Abs"]) == goes

@@ -12,8 +12,6 @@ from mo import ops
 from mo.graph.builder import building
 from mo.graph.graph import Graph
 from mo.graph.node import Node
-from mo.middle.siblings.layers import merge_layers
-from mo.middle.siblings.splits import SPLITS, delay_split, slices_as_split
 from mo.middle.simplify.parts import constant_range
 from mo.middle.weights import LINEAR
 
@@ -33,8 +31,13 @@ def merge_siblings(model: Graph, spares: Callable[[Node], bool] | None) -> bool:
                 slices[node.inputs[0], taken[0]].append(node)
             elif node.op in LINEAR:
                 layers[node.op, node.inputs[0]].append(node)
-            elif node.op in SPLITS:
+            elif node.op in (ops.split, ops.split_evenly):
                 splits.append(node)
+        if not splits and all(len(family) < 2 for family in (*slices.values(), *layers.values())):
+            continue
+        from mo.middle.siblings.layers import merge_layers  # many models need none of this
+        from mo.middle.siblings.splits import delay_split, slices_as_split
+
         with building(graph):
             splits += filter(None, map(slices_as_split, slices.values()))
             # The last come first, so that a split is delayed before the one above takes it in.

@@ -83,3 +83,12 @@ def drop_split_and_concat(node: Node) -> Value | None:
         return None
     x, axis = source.inputs[:2]
     return x if axis.is_constant and _joins_along(node, x.axis(axis.scalar())) else None
+
+
+@rule(ops.gather)
+def drop_gather_of_every_place(node: Node) -> Value | None:
+    x, indices, axis = node.inputs
+    if indices.op is not ops.range_ or not axis.is_constant or node.attrs["batch_dims"]:
+        return None
+    start, _, step = (operand.scalar() for operand in indices.inputs)
+    return x if (start, step) == (0, 1) and dims.same(indices.shape[0], x.shape[axis.scalar()]) else None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from mo import ops
 from mo.core import dim as dims
 from mo.core.dim import Dim
-from mo.core.shape import Shape, compatible, normalize_axes, same_shape
+from mo.core.shape import Shape, normalize_axes, same_shape
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
 
@@ -87,17 +87,22 @@ def cancel_views_around_trailing_axes(node: Node) -> Value | None:
             return None
         steps.append(value.node)
         value, depth = value.inputs[0], max(depth, reach)
-    shape = node.output.shape
-    lead = len(shape) - depth
-    if not steps or lead < 0 or depth > value.rank or not value.sole_use:
+    if not steps or depth > value.rank:
         return None
-    if not same_shape(shape[lead:], node.inputs[0].shape[value.rank - depth :]):
-        return None
-    if (x := viewed_as(value.inputs[0], shape[:lead] + value.shape[value.rank - depth :])) is None:
+    source, shape = value.inputs[0], node.output.shape
+    before, after = value.shape[value.rank - depth :], node.inputs[0].shape[value.rank - depth :]
+    x = viewed_as(source, shape[: len(shape) - depth] + before) if _ends_with(shape, after) else None
+    if x is None or (x is not source and not value.sole_use):
+        x = source if _ends_with(source.shape, before) and depth else None  # then only the first view goes
+    if x is None:
         return None
     for step in reversed(steps):
         x = _on_trailing_axes(step, x)
-    return x if compatible(x.shape, shape) else None
+    return viewed_as(x, shape)
+
+
+def _ends_with(shape: Shape, tail: Shape) -> bool:
+    return len(tail) <= len(shape) and same_shape(shape[len(shape) - len(tail) :], tail)
 
 
 def _reach(node: Node) -> int | None:

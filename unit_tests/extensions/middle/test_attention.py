@@ -46,6 +46,11 @@ def test_fully_masked_rows_keep_their_meaning(masking, fill, mix):
     assert ("ReduceLogicalOr" in ir.compute_ops) == math.isinf(fill)
 
 
+@pytest.mark.parametrize(("operands", "fuses"), [("p, bias", True), ("bias, p", False)])
+def test_mask_may_be_subtracted(operands, fuses):
+    assert (FUSED in layers(f"{HEADS}, float[N,1,1,L] bias", f"{PRODUCT}  s = Sub({operands})  {MIX}")) == fuses
+
+
 def test_causal_and_padding_masks_combine():
     body = f"{PRODUCT}  c = Where(seen, p, fill)  s = Add(c, bias)  {MIX}"
     assert layers(f"{MASKED}, float[N,1,1,L] bias", body, fill=LOWEST) == ["Select", "Add", FUSED]
