@@ -174,7 +174,7 @@ def _settled_body(initial: Sequence[TensorType], step: LoopBody) -> Graph:
             counter = builder.parameter(TensorType(i64, ()))
             counter.contents = dim_array([dims.unknown()], ())
             go_on, carried, stacked = step(counter, [builder.parameter(type) for type in types])
-            widened = [_widened(*pair, final.type) for *pair, final in zip(types, initial, carried, strict=True)]
+            widened = [_widened(now, first, x.type) for now, first, x in zip(types, initial, carried, strict=True)]
             if widened == types:
                 builder.result(as_scalar(go_on) if isinstance(go_on, Value) else const(go_on, boolean))
                 for value in (*carried, *(unsqueeze(value, [0]) for value in stacked)):

@@ -123,8 +123,8 @@ def attend(
     if isinstance(scale, Value) and scale.is_constant:
         scale = float(scale.scalar())
     width = query.shape[-1]
-    if isinstance(scale, float) and dims.is_plain(width) and math.isclose(scale * scale * int(width), 1, rel_tol=5e-7):
-        scale = None if scale > 0 else scale
+    if isinstance(scale, float) and isinstance(width, int) and dims.is_plain(width):
+        scale = None if math.isclose(scale * math.sqrt(width), 1, rel_tol=2.5e-7) else scale
     operand: Operand | None = None if scale is None else 0  # the runtime ignores a scalar mask
     if mask is not None:
         scores = (*query.shape[:-1], key.shape[-2])

@@ -129,7 +129,7 @@ def _attend(query: Value, key: Value, value: Value, mask: Value | None, scale: f
         rows = ops.select(rows < ops.size_of(query, 2) - 1, rows, ops.size_of(key, 2))
     elif mask is None and start.scalar() == 0:
         return ops.attend(query, key, value, scale=scale or None, causal=True)
-    earlier = ops.positions(key, 2) <= ops.unsqueeze(rows + start, [1])
+    earlier = ops.positions(key, 2) <= ops.unsqueeze(rows + ops.vector(start), [1])
     return ops.attend(query, key, value, ops.additive_mask(earlier, mask, query.dtype), scale or None)
 
 

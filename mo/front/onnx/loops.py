@@ -63,7 +63,7 @@ class _Log(TensorSequence):
         raise _Misfit(self.loop, {self.place: form_of(self.loop.initial[self.place])})
 
     length = at = part = joined = packed = dense = give_up
-    dtype = sizes = property(give_up)  # type: ignore[assignment]
+    dtype = sizes = property(give_up)
 
     def __str__(self) -> str:
         return "a sequence"

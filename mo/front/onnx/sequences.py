@@ -208,7 +208,8 @@ class Chunks(TensorSequence):
         return ops.size_of(self.starts, 0)
 
     def at(self, position: Value) -> Value:
-        return ops.slice_axis(self.data, self.axis, *(ops.gather(x, position, 0) for x in (self.starts, self.stops)))
+        start, stop = ops.gather(self.starts, position, 0), ops.gather(self.stops, position, 0)
+        return ops.slice_axis(self.data, self.axis, start, stop)
 
     def joined(self, axis: int, new_axis: bool) -> Value:
         return self.data if not new_axis and self.data.axis(axis) == self.axis else super().joined(axis, new_axis)

@@ -79,6 +79,10 @@ def test_an_unknown_or_incomplete_activation_is_refused():
         Converted(microsoft_node("FusedConv", inputs, activation="Clip")[0])
 
 
+def test_layer_norm_is_taken_before_its_opset():
+    check("LayerNormalization", [X, normal(8), normal(8, seed=1)], varying=TOKENS, domain="", opset=11, epsilon=0.1)
+
+
 @pytest.mark.parametrize(("axis", "scale"), [(-1, (8,)), (1, (5, 8))])
 def test_simplified_norm_is_in_the_default_domain(axis, scale):
     inputs = [X, normal(*scale)]

@@ -133,9 +133,11 @@ def test_operators_are_counted_once_wherever_they_stand():
 def test_an_operator_without_an_extractor_takes_its_schemas_body(monkeypatch):
     from mo.front.onnx.extractor import onnx_op_extractors
 
-    for name in ("elu", "layernormalization"):
+    for name in ("elu", "rmsnormalization"):
         monkeypatch.delitem(onnx_op_extractors, name)
     ir = convert(
-        "g (float[N,3] x) => (float[N,3] y) { h = Elu(x)  y = LayerNormalization<epsilon=0.1>(h, w) }", w=normal(3)
+        "g (float[N,3] x) => (float[N,3] y) { h = Elu(x)  y = RMSNormalization<epsilon=0.1>(h, w) }",
+        opset=23,
+        w=normal(3),
     )
     ir.assert_matches_reference(reference=run_evaluator)

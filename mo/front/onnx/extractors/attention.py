@@ -105,7 +105,7 @@ def _visible_by_position(
         conditions.append(columns < lengths)
         rows = rows + (lengths - ops.size_of(query, 2))
     elif past is not None:
-        rows = rows + ops.size_of(past, 2)
+        rows = rows + ops.unsqueeze(ops.sizes_of(past, [2]), [0])
     # A window beyond any length is no limit, and would overflow where integers have 32 bits.
     if 0 <= behind < ops.END // 2:
         conditions.append(columns >= rows - behind)
@@ -116,6 +116,7 @@ def _visible_by_position(
 
 def _mask(given: Value | None, conditions: list[Value], query: Value) -> Value | None:
     if given is not None and given.dtype is boolean:
-        given, conditions = None, [given, *conditions]
+        conditions = [given, *conditions]
+        given = None
     visible = reduce(ops.logical_and, conditions) if conditions else None
     return ops.additive_mask(visible, given, query.dtype)

@@ -41,7 +41,9 @@ def linear_attention(
     k = ops.repeat_heads(ops.split_heads(ops.cast(key, f32), kv_num_heads), v)
     q = ops.split_heads(ops.cast(query, f32), q_num_heads)
     q = ops.scaled_query(ops.repeat_heads(q, v) if v_num_heads else q, scale or None)
-    group = ops.part_of(q.static_dim(1), heads)
+    group, rest = divmod(int(q.static_dim(1)), heads)
+    if rest:
+        raise InvalidModelError(f"{q_num_heads} query heads cannot share {heads} states")
     gates = None if decay is None else ops.exp(ops.split_heads(ops.cast(decay, f32), heads))
     rates = None if beta is None else ops.unsqueeze(ops.transpose(ops.cast(beta, f32), [0, 2, 1]), [3])
 
@@ -60,12 +62,12 @@ def linear_attention(
         update = row(v) if rates is None else (row(v) - row(k) @ state) * row(rates)
         state = state + column(k) * update
         # The queries that share a state are the rows of one matrix.
-        read = ops.reshape(row(q), [0, heads, int(group), 0], special_zero=True) @ state
+        read = ops.reshape(row(q), [0, heads, group, 0], special_zero=True) @ state
         return True, [state], [read, state] if keeps_states else [read]
 
     initial = ops.filled(0, state_shape, f32) if past_state is None else ops.cast(past_state, f32)
     last, reads, *trajectory = ops.loop(length, True, [initial], step)
-    y = _batch_first(reads, length, ops.vector(batch, ops.size_of(v, 3) * (heads * int(group))))
+    y = _batch_first(reads, length, ops.vector(batch, ops.size_of(v, 3) * (heads * group)))
     states = [last, *(_batch_first(stacked, length, state_shape) for stacked in trajectory)]
     state_type = (query if past_state is None else past_state).dtype
     return [ops.cast(y, query.dtype), *(ops.cast(state, state_type) for state in states)]

@@ -122,7 +122,7 @@ def _by_blocks(conversion: Conversion, x: Value, scale: Value, zero: Value | Non
 
     def split(value: Value, inner: int) -> Value:
         before, after = ops.sizes_of(value, range(axis)), ops.sizes_of(value, range(axis + 1, x.rank))
-        return _reshaped(value, ops.vector(before, length // block, inner, after))
+        return _reshaped(value, ops.vector(before, x.static_dim(axis) // block, inner, after))
 
     def shaped(parameter: Value) -> Value:
         if parameter.size == 1:
