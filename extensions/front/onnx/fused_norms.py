@@ -4,26 +4,10 @@ from __future__ import annotations
 
 from typing import Literal
 
-from mo.extend import InvalidModelError, SourceNode, UnsupportedError, Value, dtypes, extractor, ops, standard_op
+from mo.extend import InvalidModelError, SourceNode, UnsupportedError, Value, dtypes, extractor, ops
 
 _DOMAIN = "com.microsoft"
 _NO_STATISTICS = "no mean or inv_std_var, which serve training"
-
-
-@extractor("LayerNormalization")
-def layer_norm(
-    x: Value,
-    scale: Value,
-    bias: Value | None = None,
-    *,
-    axis: int = -1,
-    epsilon: float = 1e-5,
-    stash_type: Literal[1, 10, 11, 16] = 1,
-    node: SourceNode,
-) -> list[Value]:
-    """The standard operator, which onnxruntime also writes into models whose opset is older than it."""
-    standard = standard_op("LayerNormalization", 17)
-    return list(standard(x, scale, bias, axis=axis, epsilon=epsilon, stash_type=stash_type, node=node))
 
 
 @extractor("SimplifiedLayerNormalization")
