@@ -13,7 +13,7 @@ _ABSORBING = -1e20  # a score that is added to less than this leaves no trace in
 
 
 class Scores(NamedTuple):
-    """A scaled matrix product, and the Add, Subtract and Select nodes that mask it, each with the place of its scores."""
+    """A scaled matrix product, and the nodes that mask it, each with the place of its scores."""
 
     product: Value
     scale: float
