@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from mo.extend import InvalidModelError, SourceNode, UnsupportedError, Value, dtypes, extractor, ops
+from mo.extend import InvalidModelError, SourceNode, UnsupportedError, Value, dtypes, extractor, ops, standard_op
 
 _DOMAIN = "com.microsoft"
 _NO_STATISTICS = "no mean or inv_std_var, which serve training"
@@ -80,3 +80,18 @@ def embed_norm(
     else:
         lengths = ops.reduce_sum(ops.cast(ops.equal(mask, 1), dtypes.i32), [1])
     return [ops.layer_norm(total, [-1], epsilon) * gamma + beta, lengths, total]
+
+
+@extractor("QEmbedLayerNormalization", domain=_DOMAIN)
+def quantized_embed_norm(input_ids: Value, *inputs: Value | None, epsilon: float = 1e-12) -> list[Value]:
+    """After the segments come five quantized tables, the mask, and the tables' scales and zero points."""
+    if len(inputs) != 17:
+        raise InvalidModelError(f"QEmbedLayerNormalization takes 18 inputs, not {1 + len(inputs)}")
+    segment_ids, mask, dequantize = inputs[0], inputs[6], standard_op("DequantizeLinear", 21)
+    tables: list[Value | None] = []
+    for codes, scale, zero_point in zip(inputs[1:6], inputs[7:12], inputs[12:]):
+        if codes is not None and scale is None:
+            raise InvalidModelError("A quantized table lacks its scale")
+        tables.append(None if codes is None else dequantize(codes, scale, zero_point))
+    words, positions, segments, gamma, beta = tables
+    return embed_norm(input_ids, segment_ids, words, positions, segments, gamma, beta, mask, epsilon=epsilon)[:2]

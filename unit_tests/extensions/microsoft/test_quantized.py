@@ -5,7 +5,7 @@ from onnx.helper import make_attribute
 from mo.core.errors import InvalidModelError, UnsupportedError
 from unit_tests.extensions.microsoft.nodes import check, microsoft_node
 from unit_tests.quantized import codes, executed
-from unit_tests.support import Converted, normal, positive
+from unit_tests.support import Converted, assert_same, normal, positive, run_onnxruntime
 
 BATCH = {0: [0]}
 
@@ -93,11 +93,21 @@ def test_matmul_nbits(bits, zero, depth):
     check("MatMulNBits", [*inputs, None, normal(6)], varying={0: [0, 1]}, constant=range(1, 6), **attributes)
 
 
-def test_matmul_nbits_with_groups_or_weights_that_are_inputs():
-    inputs, attributes = nbits(4, 64, "packed")  # with groups, onnxruntime misreads an odd number of zero points
-    groups = np.random.default_rng(0).permutation(64).astype(np.int32) // 16
-    check("MatMulNBits", [*inputs, groups], varying=BATCH, constant=range(1, 5), **attributes)
+def test_matmul_nbits_with_weights_that_are_inputs():
+    inputs, attributes = nbits(4, 48, "packed")
     check("MatMulNBits", inputs, varying=BATCH, **attributes)
+
+
+def test_matmul_nbits_with_groups():
+    """onnxruntime is given float zero points: with packed ones, even groups in natural order change its result."""
+    (*inputs, packed), attributes = nbits(4, 48, "packed")
+    floats = np.stack([packed & 15, packed >> 4], -1).reshape(6, 4)[:, :3].astype(np.float32)
+    groups = np.random.default_rng(0).permutation(48).astype(np.int32) // 16
+    ours, theirs = (
+        microsoft_node("MatMulNBits", [*inputs, zeros, groups], constant=range(1, 5), **attributes)
+        for zeros in (packed, floats)
+    )
+    assert_same(Converted(ours[0]).run(ours[1]), run_onnxruntime(*theirs))
 
 
 @pytest.mark.parametrize("zero", ["none", "packed"])
@@ -122,3 +132,14 @@ def test_weights_that_do_not_fit_are_refused():
         Converted(microsoft_node("MatMulNBits", inputs, **attributes | {"bits": 3})[0])
     with pytest.raises(InvalidModelError, match="weights have"):
         Converted(microsoft_node("MatMulNBits", inputs, **attributes | {"N": 7})[0])
+
+
+@pytest.mark.parametrize("left_out", [(), (1, 4, 7, 10, 15)])
+def test_quantized_embed_norm(left_out):
+    words, segments, mask = np.array([[[3, 1, 9]], [[0, 1, 1]], [[1, 1, 0]]], np.int32)
+    shapes = [(10, 16), (6, 16), (2, 16), (16,), (16,)]
+    tables = [codes(np.uint8, *shape, seed=seed) for seed, shape in enumerate(shapes)]
+    inputs = [words, segments, *tables, mask, *positive(5) / 100, *codes(np.uint8, 5)]
+    inputs = [None if place in left_out else x for place, x in enumerate(inputs)]
+    constant = [*range(2, 7), *range(8, 18)]
+    check("QEmbedLayerNormalization", inputs, varying={0: [1], 1: [1], 7: [1]}, constant=constant, outputs=2)
