@@ -24,6 +24,7 @@ class Target(NamedTuple):
     static_shapes: bool = False
     bounded_shapes: bool = False  # a size may vary, but only below a stated limit
     empty_tensors: bool = True
+    exact_integers: bool = True  # sums of i32 are not taken in f32
     fp16_weights: bool = False
     computes_in_f16: bool = False
     compared_outputs: bool = False  # a boolean output must come from a comparison that nothing else reads
@@ -93,6 +94,7 @@ _2021 = _2022._replace(
     ir_version=10,
     static_shapes=True,
     empty_tensors=False,
+    exact_integers=False,
     missing_types=_TYPES_AFTER_2021,
 )
 RUNTIMES = {target.runtime: target for target in (_2021, _2022, _2023, _2024, _2025, CURRENT)}

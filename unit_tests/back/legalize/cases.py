@@ -142,13 +142,14 @@ case(
 )
 case("compute_in_signed_integers", V21, ops.subtract, ints(9, 200, dtype="u1"), ints(2, 100, dtype="u1"))
 case("compute_in_signed_integers", V22, ops.divide, ints(9, 200, dtype="u1"), ints(2, 7, dtype="u1"), answer=[4, 28])
-case("compute_in_32_bits", NPU, ops.add, BYTES, AMOUNTS)
-case("compute_in_32_bits", MYRIAD, lambda x: ops.top_k(x, 2, axis=0), ints(9, 200, 7, dtype="u1"))
-case("compute_in_32_bits", MYRIAD, lambda x: ops.cast(ops.cast(x * 40, u8), f32) * 0.5, positive(3, 4))
-case("compute_in_32_bits", MYRIAD, ops.maximum, ints(9, 200, dtype="u1"), ints(20, 7, dtype="u1"))
+case("compute_bytes_in_32_bits", NPU, ops.add, BYTES, AMOUNTS)
+case("compute_bytes_in_32_bits", MYRIAD, lambda x: ops.top_k(x, 2, axis=0), ints(9, 200, 7, dtype="u1"))
+case("compute_bytes_in_32_bits", MYRIAD, lambda x: ops.cast(ops.cast(x * 40, u8), f32) * 0.5, positive(3, 4))
+case("compute_bytes_in_32_bits", MYRIAD, ops.maximum, ints(9, 200, dtype="u1"), ints(20, 7, dtype="u1"))
 for target, narrow in ((V21, i16), (V22, u8), (V24, i8)):
     case("narrow_in_i32", target, partial(ops.cast, dtype=narrow), ints(-1, -129, 200, 70_000, 5))
-case("compute_in_32_bits", V22, lambda x: ops.exp(x) + 1, X.astype(np.float64))
+case("compute_doubles_in_f32", V22, ops.floor_mod, X.astype("f8"), normal(4).astype("f8"))
+case("compute_doubles_in_f32", V22, lambda x: ops.exp(x) + 1, X.astype(np.float64))
 for byte, truncated in ((u8, [0.0, 2, 100]), (i8, [-1.0, 2, 100])):
     case(
         "narrow_in_i32",

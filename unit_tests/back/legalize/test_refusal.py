@@ -102,6 +102,7 @@ def test_a_range_of_sizes_suits_the_npu_but_not_ir_v10():
     [
         ("2021.4", "(float[4] x) => (int64[1,?] y) { y = NonZero(x) }", "NonZero gives depends on the data"),
         ("2021.4", "(double[4] x) => (double[4] y) { y = Relu(x) }", "no element type f64, which the input 'x'"),
+        ("2021.4", "(int32[4] x) => (int32[4] y) { y = BitwiseNot(x) }", "bit operations on i32"),
         ("2022.3", "(float[4] x) => (int64[0] y) { y = Shape<start = 1>(x) }", "empty tensor"),
         ("NPU", "(int64[2] x) => (float[?,?] y) { y = ConstantOfShape(x) }", "needs bounded shapes"),
         ("NPU", "(float[1,2,1,2,1,2] x) => (float[1,2,1,2,1,2] y) { y = Relu(x) }", "above rank 5"),

@@ -51,8 +51,10 @@ def truncated_mod_by_floor_mod(node: Node) -> Value:
 
 
 @rule(ops.floor_mod)
-def floor_mod_by_truncated_mod(node: Node) -> Value:
+def floor_mod_by_truncated_mod(node: Node) -> Value | None:
     a, b = node.inputs
+    if 0 in node.output.shape:  # a target without empty tensors takes neither, and would turn this back
+        return None
     rest = ops.truncated_mod(a, b)
     return ops.select(rest * ops.sign(b) >= 0, rest, rest + b)
 

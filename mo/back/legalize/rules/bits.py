@@ -30,6 +30,8 @@ def complement_by_subtraction(node: Node) -> Value:
     if x.dtype is boolean:
         return ~x
     if x.dtype in (i32, i64):
+        if not current_builder().graph.context.target.exact_integers:
+            _narrow(x)
         return -1 - x
     return ops.cast(sum(_narrow(x).limits) - ops.cast(x, i32), x.dtype)
 

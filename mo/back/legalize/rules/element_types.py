@@ -18,7 +18,7 @@ from mo.rewrite.rule import rule
 _WIDER = {"u2": "u8", "i2": "i8", "u4": "u8", "i4": "i8", "i16": "i32", "u16": "i32", "u32": "i64"}
 _WIDER |= {"f4e2m1": "f16", "f8e4m3": "f16", "f8e5m2": "f16", "f8e8m0": "f32", "bf16": "f32", "f64": "f32"}
 _WIDER |= {"u64": "i64"}
-_COMPUTED_AS = {i8: i32, u8: i32, f64: f32}  # some devices only store and convert these
+_BYTES = (i8, u8)  # some devices only store and convert these
 
 _CONVERTS = (ops.convert, ops.lasting_convert)
 _MOVING = (ops.gather, ops.reshape, ops.squeeze, ops.unsqueeze, ops.transpose, ops.slice_, ops.broadcast, ops.tile)
@@ -42,15 +42,21 @@ def compute_in_wider_type(node: Node) -> Sequence[Value] | None:
     return _computed_in(node, _available)
 
 
-@rule(slot="last")
-def compute_in_32_bits(node: Node) -> Value | Sequence[Value] | None:
-    if not any(x.dtype in _COMPUTED_AS for x in node.inputs) or bodies(node) or not node.op.pure:
+@rule(slot="first")
+def compute_doubles_in_f32(node: Node) -> Sequence[Value] | None:
+    if not any(x.dtype is f64 for x in node.inputs) or node.op in _CONVERTS or not node.op.pure:
         return None
-    if node.op.type in ("MaxPool", "TopK") and node.inputs[0].dtype.bits == 8:
-        return _computed_in(node, lambda dtype: f32 if dtype is node.inputs[0].dtype else dtype)
+    return _computed_in(node, lambda dtype: f32 if dtype is f64 else dtype)
+
+
+@rule(slot="last")
+def compute_bytes_in_32_bits(node: Node) -> Value | Sequence[Value] | None:
+    if not any(x.dtype in _BYTES for x in node.inputs) or not node.op.pure:
+        return None
     if node.op not in _CONVERTS:
-        return _computed_in(node, lambda dtype: _COMPUTED_AS.get(dtype, dtype))
-    source = _held_in(node.inputs[0], _COMPUTED_AS[node.inputs[0].dtype])
+        wide = f32 if node.op.type in ("MaxPool", "TopK") else i32
+        return _computed_in(node, lambda dtype: wide if dtype in _BYTES else dtype)
+    source = _held_in(node.inputs[0], i32)
     return None if source is None else ops.cast(source, node.output.dtype)
 
 
