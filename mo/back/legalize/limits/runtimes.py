@@ -151,9 +151,9 @@ def dynamic_states(node: Node) -> str | None:
     return "needs a fixed shape for a state" if node.output.size is None else None
 
 
-@limit(ops.convert, until="2023.3")
-def packing(node: Node) -> str | None:
-    return f"cannot convert to {node.output.dtype}" if node.output.dtype.is_packed else None
+@limit(PARAMETER, ops.convert, until="2023.3")
+def packed_types(node: Node) -> str | None:
+    return f"has {node.output.dtype} only for weights" if node.output.dtype.is_packed else None
 
 
 @limit(PARAMETER, ops.convert, until="2024.6")
