@@ -112,7 +112,7 @@ def instance_norm(x: Value, scale: Value, bias: Value, *, epsilon: float = 1e-5)
     return _affine(ops.layer_norm(x, spatial_axes(x), epsilon), scale, bias)
 
 
-@extractor("LayerNormalization", since=17)
+@extractor("LayerNormalization")  # standard from opset 17, but ONNX Runtime also writes it into older models
 def layer_norm(
     x: Value,
     scale: Value,
