@@ -76,7 +76,13 @@ def merge_shapes(a: Shape, b: Shape) -> Shape:
 
 def either_shape(a: Shape, b: Shape) -> Shape:
     """A shape that covers both `a` and `b`, which have one rank."""
-    return tuple(x if x == y else dims.unknown() for x, y in zip(a, b, strict=True))
+
+    def either(x: Dim, y: Dim) -> Dim:
+        if dims.same(x, y):
+            return x
+        return dims.nominal(x) if isinstance(x, int) and x == y else dims.unknown()
+
+    return tuple(either(x, y) for x, y in zip(a, b, strict=True))
 
 
 def broadcast_shapes(first: Shape, *others: Shape) -> Shape:

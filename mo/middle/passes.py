@@ -12,6 +12,7 @@ from mo.middle.siblings import merge_siblings
 from mo.middle.simplify import algebra, broadcasts, parts, views
 from mo.middle.simplify.sizes import share_sizes
 from mo.middle.sparing import sparing
+from mo.middle.tied import share_tied_weights
 from mo.rewrite.driver import rewrite
 from mo.rewrite.rule import Rule, rules_in
 
@@ -35,6 +36,7 @@ def fold_linear(graph: Graph, extension_rules: Sequence[Rule]) -> None:
     if not graph.context.options.disable_fusing:
         rules = [*rules_in([linear]), *extension_rules]
         with sparing(graph, graph.context.options.finegrain_fusing) as spares:
+            share_tied_weights(graph, spares)  # before a scale is folded into one of the two
             rewrite(graph, rules, spares)
             if merge_siblings(graph, spares):  # their input is down to one use, so its scale may now fold
                 rewrite(graph, rules, spares)

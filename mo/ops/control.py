@@ -8,7 +8,7 @@ from mo.core import dim as dims
 from mo.core.dim import Dim, Sym
 from mo.core.dtype import boolean, i64
 from mo.core.errors import InvalidModelError, UnsupportedError
-from mo.core.shape import TensorType, either_shape, spell, with_dim
+from mo.core.shape import TensorType, either_shape, same_shape, spell, with_dim
 from mo.graph.builder import building, current_builder
 from mo.graph.graph import Body, Graph, Link
 from mo.graph.node import Ints, Mask, Value, dim_array
@@ -175,7 +175,7 @@ def _settled_body(initial: Sequence[TensorType], step: LoopBody) -> Graph:
             counter.contents = dim_array([dims.unknown()], ())
             go_on, carried, stacked = step(counter, [builder.parameter(type) for type in types])
             widened = [_widened(now, first, x.type) for now, first, x in zip(types, initial, carried, strict=True)]
-            if widened == types:
+            if all(same_shape(new.shape, old.shape) for new, old in zip(widened, types)):
                 builder.result(as_scalar(go_on) if isinstance(go_on, Value) else const(go_on, boolean))
                 for value in (*carried, *(unsqueeze(value, [0]) for value in stacked)):
                     builder.result(value)
@@ -187,7 +187,7 @@ def _settled_body(initial: Sequence[TensorType], step: LoopBody) -> Graph:
 def _widened(current: TensorType, initial: TensorType, final: TensorType) -> TensorType:
     """Each size is widened at most once, so this reaches a fixed point."""
     covering = either_type(current, final).shape
-    sizes = (new if now == first else now for now, first, new in zip(current.shape, initial.shape, covering))
+    sizes = (new if dims.same(now, first) else now for now, first, new in zip(current.shape, initial.shape, covering))
     return TensorType(current.dtype, tuple(sizes))
 
 

@@ -107,3 +107,12 @@ def test_sizes_in_doubles_are_no_risk():
     body = "s = Shape(x)  d = Cast<to=11>(s)  h = Mul(d, half)  f = Floor(h)  y = Cast<to=7>(f)"
     ir = integer_model(body, {"strict": True}, half=np.float64(0.5))
     assert_same(ir.run({"x": np.arange(7)}), [np.int64([3])])
+
+
+@pytest.mark.parametrize("first", ["2", "N"])
+@pytest.mark.parametrize("keep", [0, 1])
+@pytest.mark.parametrize("view", ["Unsqueeze(x, at)", "Reshape(x, to)"])
+@pytest.mark.parametrize("axes", [[0, 1], [0, 4], [1], [-1]])
+def test_a_reduction_keeps_an_added_axis_in_its_place(first, keep, view, axes):
+    text = f"g (float[{first},3,4,6] x) => (y) {{ u = {view}  y = ReduceMean <keepdims = {keep}> (u, axes) }}"
+    convert(text, at=[3], to=[0, 3, 4, 1, 6], axes=axes).assert_matches_reference()

@@ -121,3 +121,12 @@ def test_only_static_shape_gives_up_reshaping(cli):
 )
 def test_what_does_not_fit_is_refused(cli, flags, status, cause):
     assert cause in cli.refusal(network(), *flags, status=status)
+
+
+def test_branches_whose_sizes_agree_by_chance_can_be_reshaped(cli):
+    text = """g (float[3] a, float[3] b, bool first) => (float[?] y) {
+        one = If(first) <then_branch = t () => (c) { c = Neg(a) }, else_branch = e () => (d) { d = Neg(b) }>
+        size = Shape(a)  other = Shape(one)  both = Concat <axis = 0> (size, other)  y = Cast <to = 1> (both)
+    }"""
+    ir = cli(parse(text)).reshaped(b=[5])
+    assert_same(ir(a=normal(3), b=normal(5), first=np.array(False)), [np.float32([3, 5])])

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from mo import ops
+from mo.core import dim as dims
 from mo.core.dtype import f32, i64
 from mo.graph.node import Node, Value
 from mo.graph.op import RESULT
@@ -57,6 +58,18 @@ def reduce_three_axes_as_four(node: Node) -> Value | None:
         return None
     reduced = node.with_inputs(ops.unsqueeze(x, [3]), [*map(x.axis, listed), 3])  # or the runtime undoes this
     return ops.squeeze(reduced, [3]) if node.attrs["keep_dims"] else reduced
+
+
+@rule(*_REDUCTIONS, ops.reduce_all, ops.reduce_any)
+def reduce_added_axes_too(node: Node) -> Value | None:
+    """Else the runtime moves the view behind the reduction, and adds its axes of size 1 too far to the front."""
+    x, axes = node.inputs
+    if x.op not in (ops.reshape, ops.unsqueeze) or x.rank <= x.inputs[0].rank or not node.attrs["keep_dims"]:
+        return None
+    if not (reduced := {*map(x.axis, axes.ints() or ())}) or not axes.is_constant:
+        return None
+    ones = {axis for axis in range(min(reduced), x.rank) if dims.same(x.shape[axis], 1)}
+    return None if ones <= reduced else node.with_inputs(x, sorted(reduced | ones))
 
 
 def _fused_after(y: Value) -> Iterator[list[Value]]:
