@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
@@ -39,11 +40,10 @@ def _is_transposed(table: Tensor, weights: Tensor) -> bool:
     rows, width = table.shape
     ends = [0, 1, *range(1, rows, max(1, _BLOCK_BYTES // table.dtype.nbytes(width)))[1:], rows]
     bits = np.dtype(f"u{table.dtype.nbytes(1)}")
-    for first, last in zip(ends, ends[1:]):
+    for first, last in pairwise(ends):
         block = table.read(first * width, last * width).view(bits).reshape(-1, width)
         for column in range(width):
-            if not np.array_equal(
-                block[:, column], weights.read(column * rows + first, column * rows + last).view(bits)
-            ):
+            strip = weights.read(column * rows + first, column * rows + last).view(bits)
+            if not np.array_equal(block[:, column], strip):
                 return False
     return True

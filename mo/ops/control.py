@@ -185,9 +185,12 @@ def _settled_body(initial: Sequence[TensorType], step: LoopBody) -> Graph:
 
 
 def _widened(current: TensorType, initial: TensorType, final: TensorType) -> TensorType:
-    """Each size is widened at most once, so this reaches a fixed point."""
+    """A size goes at most to another nominal one, and then to an unknown one, so this reaches a fixed point."""
     covering = either_type(current, final).shape
-    sizes = (new if dims.same(now, first) else now for now, first, new in zip(current.shape, initial.shape, covering))
+    sizes = (
+        new if dims.same(now, first) or (isinstance(now, int) and now != new) else now
+        for now, first, new in zip(current.shape, initial.shape, covering)
+    )
     return TensorType(current.dtype, tuple(sizes))
 
 

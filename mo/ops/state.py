@@ -8,8 +8,6 @@ from mo.core.shape import Shape, TensorType
 from mo.graph.builder import current_builder
 from mo.graph.node import Value
 from mo.graph.op import op
-from mo.ops.indexing import gather
-from mo.ops.sizes import positions
 
 
 @op("ReadValue", opset=6, pure=False)
@@ -27,11 +25,7 @@ def assign(x: Value, *, variable_id: str) -> TensorType:
 
 def read_state(name: str, initial: Value, shape: Shape) -> Value:
     sizes = tuple(int(size) if isinstance(size, int) else -1 for size in shape)
-    state = read_value(initial, variable_id=name, variable_type=initial.dtype, variable_shape=sizes)
-    if initial.is_constant or -1 not in sizes:
-        return state
-    # The CPU cannot compile a Concat that directly takes a dynamic state whose initial value is computed.
-    return gather(state, positions(state, 0), 0)
+    return read_value(initial, variable_id=name, variable_type=initial.dtype, variable_shape=sizes)
 
 
 def write_state(name: str, x: Value) -> None:

@@ -139,6 +139,15 @@ def gather_nothing_as_broadcast(node: Node) -> Value | None:
     return ops.filled(0, ops.vector(*sizes), x.dtype)
 
 
+@rule(ops.concat)
+def copy_growing_state(node: Node) -> Value | None:
+    """The CPU cannot compile a Concat that directly takes a dynamic state whose initial value is computed."""
+    states = [x for x in node.inputs if x.op is ops.read_value and x.size is None and not x.inputs[0].is_constant]
+    if not states:
+        return None
+    return node.with_inputs(*(ops.gather(x, ops.positions(x, 0), 0) if x in states else x for x in node.inputs))
+
+
 @rule(ops.absolute)
 def absolute_of_sizes_as_maximum(node: Node) -> Value | None:
     """The runtime drops an Abs whose operand it believes not to be negative, and it misjudges arithmetic on sizes."""
