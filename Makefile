@@ -28,6 +28,7 @@ test-install: $(VENV)/.develop
 
 bench: $(VENV)/.develop
 	$(BIN)/python -m benchmarks.zoo
+	$(BIN)/python -m compileall -q mo extensions  # as pip has done for ovc
 	$(BIN)/python -m benchmarks.compare --latency $(FLAGS)
 	$(BIN)/python -m benchmarks.compare --fp16 $(FLAGS)
 

@@ -11,6 +11,7 @@ from mo import ops
 from mo.core.dtype import Array, f16, f32
 from mo.core.half import OVERFLOWS_FROM, VANISHES_UP_TO, to_half
 from mo.core.tensor import Recipe, Tensor
+from mo.core.threads import SHARED_FROM_BYTES, for_each
 from mo.graph.builder import building
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
@@ -43,13 +44,15 @@ def compress_weights(model: Graph) -> None:
     ]
     total = sum(tensor.size for _, _, tensor in constants)
     small = min(max(ALWAYS_SMALL, total * _SMALL_SHARE), NEVER_SMALL_ABOVE)
+    large = dict.fromkeys((tensor, _is_weight(value)) for _, value, tensor in constants if tensor.size > small)
+    for_each(lambda pair: objection(*pair), large, shared=f32.nbytes(total) >= SHARED_FROM_BYTES)
     for graph, value, tensor in constants:
         consumers = [node for node, _ in value.uses()]
         if tensor.size <= small:
             kept["small"] += 1
         elif "precise" in value.node.marks or any(map(_needs_exact_values, consumers)):
             kept["needed exactly"] += 1
-        elif reason := objection(tensor, all(_is_one_of(node, _TAKE_WEIGHTS) for node in consumers)):
+        elif reason := objection(tensor, _is_weight(value)):
             kept[reason] += 1
             context.inform(f"The constant {_label(value, consumers[0])} stays f32: in f16 it {reason}")
         else:
@@ -59,6 +62,10 @@ def compress_weights(model: Graph) -> None:
             compressed += 1
     reasons = ", ".join(f"{count} {reason}" for reason, count in kept.items())
     context.inform(f"FP16: {compressed} constants are stored as f16" + (f"; kept in f32: {reasons}" if kept else ""))
+
+
+def _is_weight(value: Value) -> bool:
+    return all(_is_one_of(node, _TAKE_WEIGHTS) for node, _ in value.uses())
 
 
 def _is_one_of(node: Node, families: tuple[str, ...]) -> bool:

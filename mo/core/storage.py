@@ -57,12 +57,18 @@ class FileStorage:
                 file.close()
 
     def read(self, offset: int, size: int) -> memoryview:
-        with self.opened() as file, self._lock:
-            file.seek(offset)
-            data = file.read(size)
-            while len(data) < size and (more := file.read(size - len(data))):
+        with self.opened() as file:
+            data = self._read_at(file, offset, size)
+            while len(data) < size and (more := self._read_at(file, offset + len(data), size - len(data))):
                 data += more
         return memoryview(data)
+
+    def _read_at(self, file: FileIO, offset: int, size: int) -> bytes:
+        if hasattr(os, "pread"):  # threads need not take turns; Windows lacks it
+            return os.pread(file.fileno(), size, offset)
+        with self._lock:
+            file.seek(offset)
+            return file.read(size)
 
     def _changed(self) -> InvalidModelError:
         return InvalidModelError(

@@ -34,6 +34,7 @@ def test_file_ranges_are_copied_with_or_without_the_kernel(tmp_path, monkeypatch
         monkeypatch.setattr(os, "copy_file_range", refuse, raising=False)
     elif kernel == "is absent":
         monkeypatch.delattr(os, "copy_file_range", raising=False)
+        monkeypatch.delattr(os, "pread", raising=False)
     large, small = normal(300_000), normal(3)
     (tmp_path / "source").write_bytes(b"odd" + large.tobytes())
     stored = StoredTensor(f32, large.shape, FileStorage(tmp_path / "source"), 3)
