@@ -35,6 +35,7 @@ bench: $(VENV)/.develop
 $(VENV)/.convert: requirements_onnx.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --requirement requirements_onnx.txt
+	$(BIN)/python -m compileall -q mo extensions
 	touch $@
 
 $(VENV)/.develop: $(VENV)/.convert pyproject.toml

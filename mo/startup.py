@@ -15,6 +15,7 @@ _GRAPH_CLASS = "networkx.classes.multidigraph"
 def tune_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting the others takes longer than our arithmetic
     gc.disable()  # a conversion frees almost nothing, so collecting is wasted work
+    bytes(16 << 20)  # once glibc has seen this freed, it reuses the memory of chunks and does not map each anew
     if "networkx" not in sys.modules:
         _import_only_the_graph_class()
 
