@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from functools import cache
 
-import numpy as np
-
 from mo import ops
+from mo.back.half_range import objection_to_half, role_of
 from mo.core.dtype import Array, f16, f32
-from mo.core.half import OVERFLOWS_FROM, VANISHES_UP_TO, to_half
+from mo.core.half import to_half
 from mo.core.tensor import Recipe, Tensor
 from mo.core.threads import SHARED_FROM_BYTES, for_each
 from mo.graph.builder import building
@@ -19,12 +18,6 @@ from mo.graph.node import Node, Value
 # Small constants (biases, epsilons, narrow filters) cost little room, and their rounding does the most harm.
 ALWAYS_SMALL, NEVER_SMALL_ABOVE = 4096, 16384  # elements
 _SMALL_SHARE = 1 / 64  # of all weights, for a constant between those sizes
-_LEAST_PEAK = 2.0**-16  # below it, even a tensor's largest value has only eight bits left
-_MOST_VANISHING = 0.05  # share of a weight's nonzero values
-_SAMPLE_STRIDE = 61
-
-# These sum many products or look up rows, so that a few values near zero do not matter.
-_TAKE_WEIGHTS = ("MatMul", "Convolution", "Sequence", "Cell", "Einsum", "Gather")
 _NEED_EXACT_VALUES = ("FakeQuantize", "Convert", "Equal", "Less", "Greater", "Floor", "Ceiling", "Result")
 
 
@@ -32,7 +25,7 @@ def compress_weights(model: Graph) -> None:
     context = model.context
     if not (context.options.compress_to_fp16 or context.target.fp16_weights):
         return
-    objection, halved = cache(_objection), cache(_halved)  # bodies share their constants' tensors
+    objection, halved = cache(objection_to_half), cache(_halved)  # bodies share their constants' tensors
     kept: Counter[str] = Counter()
     compressed = 0
     constants = [
@@ -44,7 +37,7 @@ def compress_weights(model: Graph) -> None:
     ]
     total = sum(tensor.size for _, _, tensor in constants)
     small = min(max(ALWAYS_SMALL, total * _SMALL_SHARE), NEVER_SMALL_ABOVE)
-    large = dict.fromkeys((tensor, _is_weight(value)) for _, value, tensor in constants if tensor.size > small)
+    large = dict.fromkeys((tensor, role_of(value)) for _, value, tensor in constants if tensor.size > small)
     for_each(lambda pair: objection(*pair), large, shared=f32.nbytes(total) >= SHARED_FROM_BYTES)
     for graph, value, tensor in constants:
         consumers = [node for node, _ in value.uses()]
@@ -52,7 +45,7 @@ def compress_weights(model: Graph) -> None:
             kept["small"] += 1
         elif "precise" in value.node.marks or any(map(_needs_exact_values, consumers)):
             kept["needed exactly"] += 1
-        elif reason := objection(tensor, _is_weight(value)):
+        elif reason := objection(tensor, role_of(value)):
             kept[reason] += 1
             context.inform(f"The constant {_label(value, consumers[0])} stays f32: in f16 it {reason}")
         else:
@@ -64,40 +57,14 @@ def compress_weights(model: Graph) -> None:
     context.inform(f"FP16: {compressed} constants are stored as f16" + (f"; kept in f32: {reasons}" if kept else ""))
 
 
-def _is_weight(value: Value) -> bool:
-    return all(_is_one_of(node, _TAKE_WEIGHTS) for node, _ in value.uses())
-
-
-def _is_one_of(node: Node, families: tuple[str, ...]) -> bool:
-    return any(family in node.op.type for family in families)
-
-
 def _needs_exact_values(consumer: Node) -> bool:
     dequantizes = consumer.op.elementwise and any(_is_quantized(value) for value in consumer.inputs)
-    return dequantizes or _is_one_of(consumer, _NEED_EXACT_VALUES)
+    return dequantizes or any(family in consumer.op.type for family in _NEED_EXACT_VALUES)
 
 
 def _is_quantized(value: Value) -> bool:
     source = value.inputs[0] if value.op is ops.subtract else value
     return source.op is ops.lasting_convert and source.inputs[0].dtype.bits <= 8
-
-
-def _objection(tensor: Tensor, is_weight: bool) -> str:
-    """Why f16 cannot hold the tensor, if it cannot."""
-    nonzero = vanishing = 0
-    peak = 0.0
-    for span in tensor.spans():
-        values = tensor.read(*span)
-        least, greatest = values.min(), values.max()
-        if not -OVERFLOWS_FROM < least <= greatest < OVERFLOWS_FROM:
-            return "would overflow"
-        peak = max(peak, -least, greatest)
-        sizes = np.abs(values[::_SAMPLE_STRIDE] if is_weight and tensor.size > 1 << 16 else values)
-        present = int(np.count_nonzero(sizes))
-        nonzero += present
-        vanishing += present - int(np.count_nonzero(sizes > VANISHES_UP_TO))
-    vanishes = 0 < peak < _LEAST_PEAK or vanishing > (_MOST_VANISHING * nonzero if is_weight else 0)
-    return "would vanish" if vanishes else ""
 
 
 def _halved(tensor: Tensor) -> Tensor:

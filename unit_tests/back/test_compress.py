@@ -64,3 +64,31 @@ def test_what_f16_cannot_hold_stays_f32_and_is_reported(text, weight, reason):
 def test_thresholds_stay_exact():
     ir = compress("g (float[100,100] x) => (bool[100,100] y) { y = Less(x, w) }", normal(100, 100))
     ir.assert_matches_reference({"x": normal(100, 100) * np.float32(1.00001)})
+
+
+def every_tenth(value):
+    return np.float32([value, *[1] * 9] * 10)
+
+
+@pytest.mark.parametrize("transposed", [0, 1])
+def test_behind_a_norm_only_faint_outputs_keep_a_weight_in_f32(transposed):
+    text = (
+        "g (float[2,100] x) => (float[2,100] y) {"
+        f" n = LayerNormalization(x, gamma)  y = Gemm <transB = {transposed}> (n, w) }}"
+    )
+    dead_inputs = Converted(parse(text, gamma=every_tenth(1e-9), w=normal(100, 100)), compress_to_fp16=True)
+    assert len(dead_inputs.ir.weights) < 3 * 100 * 100
+    dead_inputs.assert_matches_reference(atol=0.02)
+
+    weight = normal(100, 100) * every_tenth(1e-9)
+    model = parse(text, gamma=every_tenth(2), w=weight.T if transposed else weight)
+    Converted(model, compress_to_fp16=True).assert_matches_reference(rtol=1e-3, atol=0)
+
+
+@pytest.mark.parametrize("transposed", [0, 1])
+def test_one_input_feature_in_large_units_keeps_the_first_weight_in_f32(transposed):
+    text = f"g (float[2,100] x) => (float[2,100] y) {{ y = Gemm <transB = {transposed}> (x, w) }}"
+    unit = np.float32([1e8, *[1] * 99])
+    weight = normal(100, 100) / unit
+    ir = compress(text, weight if transposed else weight.T)
+    ir.assert_matches_reference({"x": normal(2, 100) * unit}, atol=0.02)
