@@ -25,6 +25,7 @@ _MOST_CHANNELS = 1 << 16
 _LEAST_WORK = 1 << 20  # multiplications, below which int8 saves microseconds
 _ASSUMED_SIZE = 64  # of an axis whose size is unknown
 _GREATEST_SAFE_WEIGHT = 64  # two products with u8 then fit in 16 bits
+_IMAGE_CHANNELS = (1, 2, 3, 4)
 
 
 def use_fake_quantize(model: Graph) -> None:
@@ -34,6 +35,8 @@ def use_fake_quantize(model: Graph) -> None:
     for graph in model.graphs():
         for node in reversed(graph.nodes()):
             is_kernel = is_float_product(node) and None not in map(_int8_source, node.inputs)
+            if is_kernel and _overflows_on_images(node):
+                continue
             if node in feeding or (is_kernel and _work(node) >= _LEAST_WORK):
                 feeding.update(value.node for value in node.inputs)
                 kernels += [node] * is_kernel
@@ -95,6 +98,14 @@ def _int8_source(value: Value) -> Node | None:
 def _work(kernel: Node) -> int:
     sizes = [int(size) if isinstance(size, int) else _ASSUMED_SIZE for size in kernel.output.shape]
     return math.prod(sizes) * (terms_of(kernel) or _ASSUMED_SIZE)
+
+
+def _overflows_on_images(kernel: Node) -> bool:
+    """An image uses all its codes, unlike the activations after it. With so few channels, floats cost little."""
+    data, source = kernel.inputs[0], _int8_source(kernel.inputs[0])
+    if kernel.op is not ops.convolution or data.shape[1] not in _IMAGE_CHANNELS:
+        return False
+    return source is not None and source.inputs[0].op is ops.quantize and data.sole_use and _may_overflow(kernel)
 
 
 def _may_overflow(kernel: Node) -> bool:

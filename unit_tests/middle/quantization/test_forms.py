@@ -122,3 +122,19 @@ def test_strict_rounds_every_tie_as_onnx_does():
 
 def test_weights_that_may_overflow_a_kernel_draw_a_warning():
     assert "without VNNI" in pairs(127).ir.warnings[0]
+
+
+def image_layer(weight):
+    text = """g (float[1,3,64,64] x) => (float[1,16,62,62] y) {
+        q = QuantizeLinear(x, scale, zero)  d = DequantizeLinear(q, scale, zero)
+        f = DequantizeLinear(w, scale)  y = Conv(d, f)
+    }"""
+    return convert(text, w=np.full((16, 3, 3, 3), weight, np.int8), scale=np.float32(0.5), zero=np.uint8(0))
+
+
+@pytest.mark.parametrize(("weight", "kernel_type"), [(64, "u8"), (127, "f32")])
+def test_a_convolution_over_an_image_runs_in_floats_if_it_could_overflow(weight, kernel_type):
+    ir = image_layer(weight)
+    ir.assert_matches_reference({"x": np.full((1, 3, 64, 64), 255, np.float32)})
+    assert executed(ir)["Convolution", kernel_type] == 1
+    assert not ir.ir.warnings
