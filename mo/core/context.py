@@ -14,6 +14,7 @@ class Context:
         self.options = options
         self.target = find_target(options.target_runtime, options.target_device)
         self.static_shapes = options.static_shape or self.target.static_shapes
+        self.stores_fp16 = options.compress_to_fp16 or self.target.fp16_weights
         self.notes: dict[Note, None] = {}  # an ordered set, as a loop's body may be lowered twice
         self.source_ops: Counter[str] = Counter()
         self.producers: dict[str, str] = {}  # the ONNX node of each tensor, by name

@@ -13,6 +13,11 @@ _BLOCK = 1 << 16  # elements whose scratch space stays in the processor's cache
 _LEAST_EXPONENT = np.full(_BLOCK, 113, np.uint32)  # f32's biased exponent of the least normal f16
 
 
+def fits_half_precision(values: Array) -> bool:
+    """Whether f32 values, not all zero, use none of the 13 fraction bits that f16 lacks."""
+    return bool(values.any()) and not (values.view(np.uint32) & 0x1FFF).any()
+
+
 def to_half(values: Array) -> Array:
     """`values` is flat f32, and all finite and below OVERFLOWS_FROM.
 

@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mo import ops
-from mo.core.dtype import Array, f16
+from mo.core.dtype import Array, f16, f32
+from mo.core.half import fits_half_precision
 from mo.core.tensor import CHUNK
+from mo.graph.builder import current_builder
 from mo.graph.folding import SMALL
 from mo.graph.node import Node, Value
 
@@ -68,8 +70,18 @@ class Layer(NamedTuple):
             return None
         if self.weights.dtype is f16 and not _F16_SCALES[0] <= np.abs(vector).max() <= _F16_SCALES[1]:
             return None
+        if self._compresses_losslessly and not _are_powers_of_two(vector):
+            return None
         weights = self.weights * self._spread(vector, side)
         return weights if weights.is_constant else None
+
+    @property
+    def _compresses_losslessly(self) -> bool:
+        """Matrices that were trained in 16 bits are often exported as f32. Scaled, they would have to be rounded."""
+        tensor = self.weights.tensor
+        if self.node.op is not ops.matmul or not tensor or tensor.dtype is not f32 or tensor.size <= SMALL:
+            return False
+        return current_builder().graph.context.stores_fp16 and fits_half_precision(tensor.read(0, SMALL))
 
     def response(self, bias: Array) -> Array | None:
         """What a bias on the input adds to the output."""
@@ -116,3 +128,8 @@ def layer_of(node: Node) -> Layer | None:
 
 def _holds_weights(value: Value) -> bool:
     return value.tensor is not None and value.tensor.size > 0
+
+
+def _are_powers_of_two(numbers: Array) -> bool:
+    fractions = np.abs(np.frexp(numbers)[0])
+    return bool(np.allclose(fractions, np.round(2 * fractions) / 2, rtol=1e-6, atol=0))

@@ -85,9 +85,9 @@ def _verify(
         except ConversionError as error:
             result = replace(result, notes=(*result.notes, f"Inner tensors were not compared. {error}"))
     context = ir.graph.context
-    if not result.ok and (context.options.compress_to_fp16 or context.target.fp16_weights):
-        uncompressed = Context(replace(context.options, compress_to_fp16=False))
-        uncompressed.target = uncompressed.target._replace(fp16_weights=False)
+    if not result.ok and context.stores_fp16:
+        uncompressed = Context(context.options)
+        uncompressed.stores_fp16 = False
         with suppress(ConversionError):
             again = trial.runs(convert(ir.source, uncompressed), cases, outputs, tolerance)
             result = replace(result, caused_by_fp16=all(run.ok for run in again))

@@ -92,3 +92,16 @@ def test_one_input_feature_in_large_units_keeps_the_first_weight_in_f32(transpos
     weight = normal(100, 100) / unit
     ir = compress(text, weight if transposed else weight.T)
     ir.assert_matches_reference({"x": normal(2, 100) * unit}, atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("scale", "layers"),
+    [(normal(100), ["Multiply", "Convert", "MatMul"]), (np.float32([0.125, -2] * 50), ["Convert", "MatMul"])],
+)
+def test_a_matrix_that_f16_holds_exactly_is_not_scaled_out_of_it(scale, layers):
+    text = "g (float[2,100] x) => (float[2,100] y) { s = Mul(x, scale)  y = MatMul(s, w) }"
+    model = parse(text, scale=scale, w=normal(100, 100).astype(np.float16).astype(np.float32))
+    ir = Converted(model, compress_to_fp16=True)
+    assert ir.compute_ops == layers
+    ir.assert_matches_reference()
+    assert Converted(model).compute_ops == ["MatMul"]
