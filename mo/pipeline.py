@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from mo.back.compress import compress_weights
 from mo.back.legalize import legalize
 from mo.back.naming import pin_interface
 from mo.back.numerics import guard_numerics
@@ -38,6 +37,13 @@ def _alone(run: Callable[[Graph], None]) -> Callable[[Graph, Sequence[Rule]], No
     return lambda graph, _: run(graph)
 
 
+def _compress(graph: Graph) -> None:
+    if graph.context.stores_fp16:
+        from mo.back.compress import compress_weights
+
+        compress_weights(graph)
+
+
 PASSES = (
     Pass("quantization", choose_quantized_forms),
     Pass("simplify", simplify_graph),
@@ -46,7 +52,7 @@ PASSES = (
     Pass("cleanup", clean_up),
     Pass("numerics", _alone(guard_numerics)),
     Pass("legalize", legalize),
-    Pass("compress", _alone(compress_weights)),
+    Pass("compress", _alone(_compress)),
     Pass("name", _alone(pin_interface)),
 )
 SLOTS = ("quantization", "simplify", "fusions", "linear", "cleanup", "legalize")  # the passes that take rules

@@ -34,7 +34,15 @@ def test_a_plain_conversion_imports_nothing_heavy(tmp_path):
     modules = after_running(["--input_model", TINY, "--output_dir", tmp_path], "list(sys.modules)")
     assert not {"onnx", "ml_dtypes", "openvino", "onnxruntime", "jinja2", "tqdm", "networkx.algorithms"} & set(modules)
     assert "mo.front.onnx.extractors.convolution" in modules
-    assert not [name for name in modules if name.endswith(("extractors.resize", "onnx.qlinear"))]
+    unneeded = (
+        "extractors.resize",
+        "extractors.text",
+        "onnx.qlinear",
+        "onnx.sequences",
+        "back.bodies",
+        "back.compress",
+    )
+    assert not [name for name in modules if name.endswith(unneeded)]
 
 
 def test_an_extension_still_gets_the_whole_of_networkx(tmp_path):

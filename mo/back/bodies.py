@@ -25,8 +25,6 @@ _MAY_SHARE = (
 
 
 def tidy_bodies(model: Graph) -> None:
-    if sum(1 for _ in model.graphs()) == 1:
-        return
     fired = -1
     while fired != (fired := model.context.applied_rules.total()):  # a port that goes may leave others idle
         rewrite(model, [drop_idle_branch_ports, drop_idle_loop_ports])

@@ -23,8 +23,6 @@ _NEED_EXACT_VALUES = ("FakeQuantize", "Convert", "Equal", "Less", "Greater", "Fl
 
 def compress_weights(model: Graph) -> None:
     context = model.context
-    if not context.stores_fp16:
-        return
     objection, halved = cache(objection_to_half), cache(_halved)  # bodies share their constants' tensors
     kept: Counter[str] = Counter()
     compressed = 0

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from mo.back.bodies import tidy_bodies
 from mo.core.target import CURRENT, FRONT_END_ONLY
 from mo.graph.graph import Graph
 from mo.rewrite.driver import rewrite
@@ -18,7 +17,10 @@ from mo.rewrite.rule import Rule
 def legalize(graph: Graph, extension_rules: Sequence[Rule]) -> None:
     if extension_rules:
         rewrite(graph, extension_rules)
-    tidy_bodies(graph)
+    if sum(1 for _ in graph.graphs()) > 1:
+        from mo.back.bodies import tidy_bodies
+
+        tidy_bodies(graph)
     if graph.context.target != CURRENT or _exceeds_ir(graph):
         from mo.back.legalize.fitting import fit_to_target
 

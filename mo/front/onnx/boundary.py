@@ -10,7 +10,6 @@ from mo.core.errors import UnsupportedError
 from mo.front.onnx.items import Item
 from mo.front.onnx.loader import PLACEHOLDER, SourceGraph
 from mo.front.onnx.schema import pb
-from mo.front.onnx.sequences import TensorSequence
 from mo.graph.node import Value
 
 MOST_NUMBERED = 10_000
@@ -48,6 +47,8 @@ def output_tensors(source: SourceGraph, name: str, item: Item) -> list[tuple[str
     """The IR's outputs for one of the model's, each with its name."""
     if isinstance(item, Value):
         return [(name, item)]
+    from mo.front.onnx.sequences import TensorSequence
+
     remedy = "Choose tensors with --output"
     if not isinstance(item, TensorSequence):
         raise UnsupportedError(f"The output '{name}' is an optional that may be empty, not a tensor", remedy)

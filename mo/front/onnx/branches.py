@@ -6,21 +6,14 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from mo import ops
-from mo.core.errors import Origin
-from mo.front.onnx.items import Item, covering, flattened, form_of, rebuilt
+from mo.front.onnx.forms import covering, flattened, form_of, rebuilt
+from mo.front.onnx.items import Item
 from mo.graph.builder import building, current_builder
 from mo.graph.folding import MOST_SIZES
 from mo.graph.graph import Graph
 from mo.graph.node import Value
 
 Side: TypeAlias = tuple[Graph, Sequence[Item]]  # a branch's body, still open, and what it gives
-
-
-class Fork(ops.RankConflict):
-    """An If whose branches differ in rank. The nodes after it may still make the ranks agree."""
-
-    condition: Value | None = None
-    source: Origin | None = None
 
 
 def side(build: Callable[[], Sequence[Item]]) -> Side:

@@ -12,8 +12,9 @@ from typing import Any, TypeAlias
 
 from mo import ops
 from mo.core.errors import ConversionError, InvalidModelError, Origin
-from mo.front.onnx.branches import Fork, Side, choose, side
+from mo.front.onnx.branches import Side, choose, side
 from mo.front.onnx.loader import SourceGraph, SourceNode
+from mo.front.onnx.subgraph import Fork
 from mo.front.onnx.types import declared_sizes
 from mo.graph.builder import current_builder
 from mo.graph.graph import Graph

@@ -9,17 +9,8 @@ from mo import ops
 from mo.core import dim as dims
 from mo.core.dim import Dim
 from mo.core.errors import ConversionError
-from mo.front.onnx.items import (
-    Form,
-    Item,
-    ListForm,
-    PackedForm,
-    covering,
-    flattened,
-    form_of,
-    packed_form,
-    rebuilt,
-)
+from mo.front.onnx.forms import Form, ListForm, PackedForm, covering, flattened, form_of, packed_form, rebuilt
+from mo.front.onnx.items import Item
 from mo.front.onnx.sequences import Listed, OutOfRange, Stacked, TensorSequence
 from mo.graph.node import Value
 

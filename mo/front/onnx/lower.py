@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, cycle, repeat
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mo import ops
 from mo.core.errors import (
@@ -17,18 +17,19 @@ from mo.core.errors import (
     did_you_mean,
 )
 from mo.front.onnx import functions
-from mo.front.onnx.branches import Fork
 from mo.front.onnx.expansion import Budget, check_inlining, count_operators
 from mo.front.onnx.extractor import REVIEWED_OPSETS, Extractor, onnx_op_extractor
-from mo.front.onnx.forks import Forks
 from mo.front.onnx.handler import Handler
 from mo.front.onnx.items import Container, Item, Maybe
 from mo.front.onnx.loader import PLACEHOLDER, SourceGraph, SourceNode, undefined
 from mo.front.onnx.reader import OnnxModel
-from mo.front.onnx.subgraph import Subgraph
+from mo.front.onnx.subgraph import Fork, Subgraph
 from mo.front.onnx.table import table_key
 from mo.graph.builder import current_builder
 from mo.graph.node import Value
+
+if TYPE_CHECKING:
+    from mo.front.onnx.forks import Forks
 
 _FAILED = object()  # stands for the outputs of a node that could not be lowered
 
@@ -39,10 +40,16 @@ class Lowering:
     def __init__(self, model: OnnxModel, extractors: Mapping[str, Extractor]) -> None:
         self._extractors = extractors
         self._functions = functions.local_functions(model)
-        self._budget, self._forks = Budget(), Forks()
+        self._budget = Budget()
         if self._functions:
             check_inlining(model.proto, self._functions)
         current_builder().graph.context.source_ops = count_operators(model.proto)
+
+    @cached_property
+    def _forks(self) -> Forks:
+        from mo.front.onnx.forks import Forks
+
+        return Forks()
 
     def lower(self, source: SourceGraph, inputs: Sequence[Any], outer: Mapping[str, Any] | None = None) -> list[Any]:
         """The outputs of `source`, given its inputs and the tensors in scope around it."""

@@ -11,6 +11,7 @@ from mo.core import dim as dims
 from mo.core.dtype import DType, i64
 from mo.core.errors import InvalidModelError
 from mo.core.shape import Shape, normalize_axis, spell, with_dim
+from mo.front.onnx.items import Container
 from mo.graph.builder import building, current_builder
 from mo.graph.graph import Graph
 from mo.graph.node import Value
@@ -24,7 +25,7 @@ class OutOfRange(InvalidModelError):
     sequence: TensorSequence | None = None
 
 
-class TensorSequence:
+class TensorSequence(Container):
     """Immutable. A position is an i64 scalar, counted from the front."""
 
     @property

@@ -38,3 +38,9 @@ def declared_sizes(declared: pb.TypeProto | None) -> list[int | str] | None:
         dim.dim_value if dim.HasField("dim_value") and dim.dim_value >= 0 else str(dim.dim_param) or "?"
         for dim in declared.tensor_type.shape.dim
     ]
+
+
+def no_strings() -> UnsupportedError:
+    return UnsupportedError(
+        "Strings are not supported", "Handle text in the application, and cut it off the model with --input or --output"
+    )

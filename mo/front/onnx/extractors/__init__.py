@@ -1,1 +1,1 @@
-"""The extractors of the standard operators. Every module here is loaded, and holds one family."""
+"""The extractors of the standard operators. Each module holds one family; those named `_*` hold shared helpers."""

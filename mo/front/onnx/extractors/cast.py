@@ -8,11 +8,11 @@ from typing import Literal
 import numpy as np
 
 from mo import ops
-from mo.core.dtype import DType, boolean, f4e2m1, f8e8m0, f32, f64, i32, i64
+from mo.core.dtype import DType, boolean, f4e2m1, f8e8m0, f32, i32
+from mo.front.onnx.extractors._wide_inputs import with_infinities
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.types import CODE_OF_DTYPE, dtype_of
 from mo.graph.node import Value
-from mo.graph.op import PARAMETER
 
 RoundMode = Literal["up", "down", "nearest"]
 _PARTIAL = "no strings, FNUZ or 6-bit float types"
@@ -39,25 +39,6 @@ def cast(x: Value, *, to: int | str, saturate: int = 1, round_mode: RoundMode = 
 @extractor("CastLike", since=15, partial=_PARTIAL)
 def cast_like(x: Value, like: Value, *, saturate: int = 1, round_mode: RoundMode = "up") -> Value:
     return cast(x, to=CODE_OF_DTYPE[like.dtype], saturate=saturate, round_mode=round_mode)
-
-
-def with_infinities(x: Value) -> Value:
-    """The runtime clamps a model's f64 input to the range of f32. This makes the clamped values overflow again."""
-    if x.dtype is not f64 or not _is_model_input(x):
-        return x
-    return x * ops.select(ops.absolute(x) < f32.limits[1], ops.const(1, f64), math.inf)
-
-
-def saturated(bound: Value) -> Value:
-    """Of a model's i64 input the runtime keeps the low 32 bits, which makes INT64_MAX -1. As a float it keeps all."""
-    if bound.dtype is not i64 or not _is_model_input(bound):
-        return bound
-    rough = ops.cast(bound, f32)
-    return ops.select(ops.absolute(rough) < 2**30, bound, ops.cast(ops.sign(rough), i64) * 2**30)
-
-
-def _is_model_input(x: Value) -> bool:
-    return x.op is PARAMETER and x.node.graph is not None and x.node.graph.parent is None
 
 
 def _to_integer(x: Value, dtype: DType) -> Value:

@@ -9,11 +9,11 @@ from mo.core import dim as dims
 from mo.core.dtype import DType, boolean, i64
 from mo.core.errors import InvalidModelError
 from mo.core.shape import merge_dims
-from mo.front.onnx.branches import Fork, choose, side
+from mo.front.onnx.branches import choose, side
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.items import Item, as_tensor
 from mo.front.onnx.loops import iterate
-from mo.front.onnx.subgraph import Subgraph
+from mo.front.onnx.subgraph import Fork, Subgraph
 from mo.graph.builder import current_builder, warn_inexact
 from mo.graph.node import Value
 

@@ -7,7 +7,6 @@ from typing import Literal
 from mo import ops
 from mo.core.errors import InvalidModelError, UnsupportedError
 from mo.core.shape import compatible, spell, static
-from mo.front.onnx.extractors.padding import pad
 from mo.front.onnx.extractors.windows import SPATIAL_LIMIT, AutoPad, Window, per_axis, spatial_axes, window_over
 from mo.front.onnx.handler import extractor
 from mo.graph.node import Value
@@ -97,6 +96,8 @@ def _spread(x: Value, w: Value, groups: int, window: Window, extra: list[int]) -
 
 def _fitted(y: Value, wanted: list[int], auto_pad: str) -> Value:
     """`y` cropped on both sides, or else filled up at the end, to these spatial sizes."""
+    from mo.front.onnx.extractors.padding import pad
+
     excess = ops.sizes_of(y, spatial_axes(y)) - wanted
     before = (ops.maximum(excess, 0) + int(auto_pad != "SAME_UPPER")) // 2
     return pad(y, ops.vector(0, 0, -before, 0, 0, before - excess))

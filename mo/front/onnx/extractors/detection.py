@@ -7,7 +7,7 @@ from typing import Literal
 from mo import ops
 from mo.core.dtype import f32, i64
 from mo.core.errors import InvalidModelError
-from mo.front.onnx.extractors.cast import saturated
+from mo.front.onnx.extractors._wide_inputs import saturated
 from mo.front.onnx.extractors.windows import per_axis
 from mo.front.onnx.handler import extractor
 from mo.graph.node import Value

@@ -10,7 +10,7 @@ from mo import ops
 from mo.core.dtype import f32
 from mo.core.errors import InvalidModelError
 from mo.core.shape import merge_shapes
-from mo.front.onnx.extractors.cast import with_infinities
+from mo.front.onnx.extractors._wide_inputs import with_infinities
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
 from mo.graph.node import Value

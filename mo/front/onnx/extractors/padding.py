@@ -9,7 +9,7 @@ from mo import ops
 from mo.core import dim as dims
 from mo.core.dim import Sym
 from mo.core.errors import InvalidModelError
-from mo.front.onnx.extractors.slicing import per_axis
+from mo.front.onnx.extractors._axes import per_axis
 from mo.front.onnx.handler import extractor
 from mo.graph.node import Value
 

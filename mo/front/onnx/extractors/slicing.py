@@ -7,21 +7,12 @@ from collections.abc import Sequence
 from mo import ops
 from mo.core.dtype import i64
 from mo.core.errors import InvalidModelError
-from mo.front.onnx.extractors.cast import saturated
+from mo.front.onnx.extractors._axes import diagonal_numbers, per_axis
+from mo.front.onnx.extractors._wide_inputs import saturated
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
 from mo.graph.builder import warn_inexact
 from mo.graph.node import Value
-
-
-def per_axis(x: Value, axes: Value, numbers: Value, otherwise: int) -> Value:
-    """A vector with a number for each axis of `x`, from the numbers for some."""
-    return ops.scatter_elements(ops.const([otherwise] * x.rank, i64), axes, ops.vector(numbers), 0)
-
-
-def diagonal_numbers(x: Value) -> Value:
-    """For each place on the last two axes, how far it is above the main diagonal."""
-    return ops.positions(x, -1) - ops.unsqueeze(ops.positions(x, -2), [1])
 
 
 @extractor("Slice")

@@ -8,13 +8,12 @@ from mo import ops
 from mo.core.dtype import f32, i64
 from mo.core.errors import InvalidModelError
 from mo.core.tensor import Tensor
+from mo.front.onnx.extractors._axes import diagonal_numbers
 from mo.front.onnx.extractors.shape import with_declared_length
-from mo.front.onnx.extractors.slicing import diagonal_numbers
-from mo.front.onnx.extractors.text import no_strings
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import INITIALIZER, PLACEHOLDER, SourceNode
 from mo.front.onnx.schema import pb
-from mo.front.onnx.types import dtype_of
+from mo.front.onnx.types import dtype_of, no_strings
 from mo.graph.node import Value
 
 

@@ -12,15 +12,10 @@ from mo import ops
 from mo.core.dtype import Array, f32
 from mo.core.errors import InvalidModelError, UnsupportedError
 from mo.front.onnx.handler import extractor
+from mo.front.onnx.types import no_strings
 from mo.graph.node import Value
 
 _REFUSED = "refused: strings are not supported"
-
-
-def no_strings() -> UnsupportedError:
-    return UnsupportedError(
-        "Strings are not supported", "Handle text in the application, and cut it off the model with --input or --output"
-    )
 
 
 @extractor("StringConcat", since=20, partial=_REFUSED)

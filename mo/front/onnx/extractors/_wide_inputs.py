@@ -1,0 +1,29 @@
+"""Recovers what the runtime loses when it narrows a model's 64-bit inputs."""
+
+from __future__ import annotations
+
+import math
+
+from mo import ops
+from mo.core.dtype import f32, f64, i64
+from mo.graph.node import Value
+from mo.graph.op import PARAMETER
+
+
+def with_infinities(x: Value) -> Value:
+    """The runtime clamps a model's f64 input to the range of f32. This makes the clamped values overflow again."""
+    if x.dtype is not f64 or not _is_model_input(x):
+        return x
+    return x * ops.select(ops.absolute(x) < f32.limits[1], ops.const(1, f64), math.inf)
+
+
+def saturated(bound: Value) -> Value:
+    """Of a model's i64 input the runtime keeps the low 32 bits, which makes INT64_MAX -1. As a float it keeps all."""
+    if bound.dtype is not i64 or not _is_model_input(bound):
+        return bound
+    rough = ops.cast(bound, f32)
+    return ops.select(ops.absolute(rough) < 2**30, bound, ops.cast(ops.sign(rough), i64) * 2**30)
+
+
+def _is_model_input(x: Value) -> bool:
+    return x.op is PARAMETER and x.node.graph is not None and x.node.graph.parent is None
