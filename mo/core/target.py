@@ -32,7 +32,9 @@ class Target(NamedTuple):
     reads_output_names: bool = True
     reads_precise_marks: bool = True
     missing_types: frozenset[str] = frozenset({"i2"})
-    missing_ops: frozenset[str] = frozenset()  # "Type", or "Type-opset" for one version
+    # "Type", or "Type-opset" for one version. These two overwrite their operand on a CPU without AVX-512, which
+    # spoils its other users, and 2022.3 fails to compile them beside most arithmetic.
+    missing_ops: frozenset[str] = frozenset({"IsInf", "IsNaN"})
 
     def has(self, op: Op[object]) -> bool:
         """Whether the operation exists there at all."""
@@ -79,15 +81,9 @@ _2023 = _2024._replace(
     runtime="2023.3",
     max_opset=13,
     missing_types=_TYPES_AFTER_2023,
-    missing_ops=_words("ScaledDotProductAttention"),  # its first release does not broadcast masks
+    missing_ops=CURRENT.missing_ops | {"ScaledDotProductAttention"},  # its first release does not broadcast masks
 )
-_2022 = _2023._replace(
-    runtime="2022.3",
-    max_opset=10,
-    reads_precise_marks=False,
-    missing_types=_TYPES_AFTER_2022,
-    missing_ops=_2023.missing_ops | _words("IsInf IsNaN"),  # they fail to compile beside most arithmetic
-)
+_2022 = _2023._replace(runtime="2022.3", max_opset=10, reads_precise_marks=False, missing_types=_TYPES_AFTER_2022)
 _2021 = _2022._replace(
     runtime="2021.4",
     max_opset=7,

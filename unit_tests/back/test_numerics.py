@@ -116,3 +116,12 @@ def test_sizes_in_doubles_are_no_risk():
 def test_a_reduction_keeps_an_added_axis_in_its_place(first, keep, view, axes):
     text = f"g (float[{first},3,4,6] x) => (y) {{ u = {view}  y = ReduceMean <keepdims = {keep}> (u, axes) }}"
     convert(text, at=[3], to=[0, 3, 4, 1, 6], axes=axes).assert_matches_reference()
+
+
+@pytest.mark.parametrize("test", ["IsNaN", "IsInf"])
+def test_a_test_for_special_values_leaves_its_operand_to_other_users(test):
+    ir = convert(f"g (float[4] a, float[4] b) => (float[4] y) {{ x = Add(a, b)  c = {test}(x)  y = Where(c, b, x) }}")
+    feeds = {"a": np.float32([1, np.nan, np.inf, -4]), "b": np.float32([5, 6, 7, 8])}
+    expected = [6, 6, np.inf, 4] if test == "IsNaN" else [6, np.nan, 7, 4]
+    np.testing.assert_array_equal(ir.run(feeds)[0], expected)
+    assert test not in ir.compute_ops  # only processors without AVX-512 show the fault

@@ -30,7 +30,7 @@ def legalize(graph: Graph, extension_rules: Sequence[Rule]) -> None:
 def _exceeds_ir(model: Graph) -> bool:
     for graph in model.graphs():
         for node in graph.nodes():
-            if node.op.version == FRONT_END_ONLY:
+            if node.op.version == FRONT_END_ONLY or node.op.type in CURRENT.missing_ops:
                 return True
             for value in node.outputs:
                 if value.dtype.name in CURRENT.missing_types:

@@ -82,9 +82,15 @@ case("tangent_as_quotient", NPU, ops.tan, X / 8)
 case("cosh_by_exponentials", MYRIAD, ops.cosh, X)
 case("sinh_by_tanh", MYRIAD, ops.sinh, X)
 case("acosh_as_logarithm", MYRIAD, ops.acosh, positive(3, 4) + 0.5)
-case("nan_as_unequal_to_itself", V21, ops.is_nan, SPECIAL)
-for flags in ({}, {"detect_negative": False}, {"detect_positive": False}):
-    case("infinity_as_beyond_the_limits", V21, partial(ops.is_inf, **flags), SPECIAL)
+case("erf_of_own_operand", V23, lambda a, b: ops.erf(total := a + b) + total, X, X)
+case("erf_of_own_operand", V23, lambda a, b: ops.erf(total := a + b) * -total + total, X, X)
+case("nan_as_unequal_to_itself", V21, ops.is_nan, SPECIAL, answer=np.isnan(SPECIAL))
+for flags, test in (
+    ({}, np.isinf),
+    ({"detect_negative": False}, np.isposinf),
+    ({"detect_positive": False}, np.isneginf),
+):
+    case("infinity_as_beyond_the_limits", V21, partial(ops.is_inf, **flags), SPECIAL, answer=test(SPECIAL))
 case("fake_quantize_by_rounding", MYRIAD, lambda x: ops.fake_quantize(x, -2, 3, -1, 9, levels=256), X)
 
 # Logic

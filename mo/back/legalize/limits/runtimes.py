@@ -124,6 +124,11 @@ def sign_of_nan(node: Node) -> str | None:
     return "gives 0 as the sign of NaN" if node.output.dtype.is_float else None
 
 
+@limit(ops.erf, since="2022.3", until="2023.3")
+def shared_operand_of_erf(node: Node) -> str | None:
+    return None if node.inputs[0].sole_use else "overwrites the operand of Erf, which has other users"
+
+
 @limit(ops.select, until="2022.3")
 def select_rank(node: Node) -> str | None:
     return f"has no Select above rank {MOST_SELECT_RANK}" if node.output.rank > MOST_SELECT_RANK else None

@@ -100,6 +100,12 @@ def acosh_as_logarithm(node: Node) -> Value:
     return ops.log(x + ops.sqrt(x - 1) * ops.sqrt(x + 1))
 
 
+@rule(ops.erf)
+def erf_of_own_operand(node: Node) -> Value | None:
+    (x,) = node.inputs
+    return None if x.sole_use else -ops.erf(-x)
+
+
 @rule(ops.is_nan)
 def nan_as_unequal_to_itself(node: Node) -> Value:
     (x,) = node.inputs
