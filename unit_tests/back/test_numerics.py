@@ -125,3 +125,22 @@ def test_a_test_for_special_values_leaves_its_operand_to_other_users(test):
     expected = [6, 6, np.inf, 4] if test == "IsNaN" else [6, np.nan, 7, 4]
     np.testing.assert_array_equal(ir.run(feeds)[0], expected)
     assert test not in ir.compute_ops  # only processors without AVX-512 show the fault
+
+
+@pytest.mark.parametrize("size", ["2", "N"])
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("r = Equal(h, k)", [1, 0]),
+        ("r = Add(h, k)", [-np.inf, -np.inf]),
+        ("c = Less(x, zero)  r = Where(c, h, k)", [-np.inf, -np.inf]),
+        ("r = Pad(h, pads, k)", [-np.inf, 3, -np.inf]),
+        ("s = Shape(h)  e = Expand(k, s)  r = Concat<axis=0>(h, e)", [-np.inf, 3, -np.inf, -np.inf]),
+    ],
+)
+def test_an_infinite_bfloat16_constant_stays_infinite(size, body, expected):
+    text = f"g (float[{size}] x) => (y) {{ h = Cast<to=16>(x)  k = Cast<to=16>(low)  {body}  y = Cast<to=1>(r) }}"
+    ir = convert(text, 20, low=np.float32(-np.inf), zero=np.float32(0), pads=[0, 1])
+    np.testing.assert_array_equal(ir.run({"x": np.float32([-np.inf, 3])})[0], expected)
+    stored = {layer.find("data").get("element_type") for layer in ir.layers("Const")}
+    assert "bf16" not in stored  # only processors without AVX-512 show the fault

@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import chain
 
+import numpy as np
+
 from mo import ops
 from mo.core import dim as dims
-from mo.core.dtype import f32, i64
+from mo.core.dtype import bf16, f32, i64
 from mo.graph.node import Node, Value
 from mo.graph.op import RESULT
 from mo.rewrite.rule import rule
 
 TOTALS = (ops.reduce_sum, ops.reduce_prod, ops.reduce_mean, ops.reduce_l1, ops.reduce_l2)
+COMPARING = (ops.equal, ops.not_equal, ops.less, ops.less_equal, ops.greater, ops.greater_equal)
 _REDUCTIONS = (*TOTALS, ops.reduce_max, ops.reduce_min)
 _PASS_ON = (ops.reshape, ops.squeeze, ops.unsqueeze, ops.transpose, ops.convert)
 _TELL_INFINITY = (ops.equal, ops.not_equal, ops.is_inf, RESULT)
@@ -38,6 +41,24 @@ def _is_told_from_finite(y: Value, steps: int) -> bool:
         if user.op in _PASS_ON and steps and _is_told_from_finite(user.output, steps - 1):
             return True
     return False
+
+
+@rule(
+    *COMPARING, ops.add, ops.subtract, ops.multiply, ops.divide, ops.minimum, ops.maximum, ops.select, ops.pad,
+    ops.broadcast, ops.concat, ops.scatter, ops.scatter_elements, ops.scatter_nd, ops.attention,
+)  # fmt: skip
+def keep_infinite_bfloat16(node: Node) -> Value | None:
+    """Without AVX-512 the runtime widens bf16 constants itself, and clamps them to the finite range of f32."""
+    if not any(x.dtype is bf16 and _is_infinite_constant(x) for x in node.inputs):
+        return None
+    return ops.cast(node.with_inputs(*map(ops.widened, node.inputs)), node.output.dtype)
+
+
+def _is_infinite_constant(x: Value) -> bool:
+    """Also behind layers that the runtime may fold."""
+    for _ in range(_MOST_STEPS):
+        x = x.inputs[0] if x.op in (*_PASS_ON, ops.broadcast) else x
+    return x.tensor is not None and any(np.isinf(x.tensor.read(*span)).any() for span in x.tensor.spans())
 
 
 @rule(*_REDUCTIONS, ops.matmul)

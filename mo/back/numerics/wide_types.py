@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from mo import ops
-from mo.back.numerics.repairs import TOTALS
+from mo.back.numerics.repairs import COMPARING, TOTALS
 from mo.core.dtype import f64, i32
 from mo.core.tensor import Tensor
 from mo.graph.graph import Graph
@@ -21,7 +21,6 @@ _MOVING = (
     ops.gather, ops.gather_elements, ops.gather_nd, ops.slice_, ops.split, ops.split_evenly, ops.pad,
     ops.scatter, ops.scatter_elements, ops.scatter_nd, ops.minimum, ops.maximum, ops.reduce_min, ops.reduce_max,
 )  # fmt: skip
-_COMPARING = (ops.equal, ops.not_equal, ops.less, ops.less_equal, ops.greater, ops.greater_equal)
 _BOUNDS = {ops.slice_: (1, 2, 3), ops.loop_: (0,), ops.non_max_suppression: (2,)}  # by operand
 
 
@@ -63,7 +62,7 @@ def _integer_risks(nodes: list[Node]) -> Iterator[tuple[Node, str]]:
         if node.op in (*TOTALS, ops.matmul, ops.power):
             yield node, f"The runtime computes {node.op.type} of integers in f32, and here they can exceed 2**24"
     for node, place in _reached(wide, lambda node: node.op is ops.convert and node.output.dtype.name == "i64"):
-        if node.op not in _COMPARING and place not in _BOUNDS.get(node.op, ()):
+        if node.op not in COMPARING and place not in _BOUNDS.get(node.op, ()):
             yield node, "The runtime holds integers in 32 signed bits, and saturates a larger constant that gets here"
 
 
