@@ -28,10 +28,13 @@ WARNED = {
 DIFFERENT = {
     r"bernoulli.*|training_dropout(_default)?(_mask)?": "the expected values are the draws of NumPy's generator",
     r"dft(_axis|_inverse)?(_opset19)?": "f32 sums of hundreds cancel to within 1e-4, and 0 is expected within 1e-7",
-    r"geglu(_approximate_none)?(_expanded)?": "the runtime's erf is off by a few 1e-7",
     r"logsoftmax_small_log_probability_float32_axis_-?\d(_expanded(_ver18)?)?"
     r"|sce_small_loss_float32_.*": "log(1 + 3e-8) is 0 in f32, and the tolerance is only relative",
 }
 
-# Whether it passes depends on the processor. The test compares the network's logits instead.
-UNSTABLE = {"squeezenet": "its 1000 logits are all 9.5e9, and the last bit of each decides the softmax"}
+# Whether these pass depends on the processor, so each has a test that holds on all.
+UNSTABLE_NETWORKS = {"squeezenet": "its 1000 logits are all 9.5e9, and the last bit of each decides the softmax"}
+UNSTABLE_NODES = dict.fromkeys(
+    ["geglu", "geglu_expanded", "geglu_approximate_none", "geglu_approximate_none_expanded"],
+    "with AVX-512 the runtime's erf is off by a few 1e-7, and the suite allows 1e-7 near 0",
+)

@@ -9,10 +9,11 @@ import onnx
 import pytest
 from onnx import helper
 from onnx.backend.test import BackendTest
+from onnx.backend.test.loader import load_model_tests
 
 from mo import backend
 from mo.core.errors import UnsupportedError, UsageError
-from unit_tests.expected_failures import DIFFERENT, REFUSED, UNSTABLE, WARNED
+from unit_tests.expected_failures import DIFFERENT, REFUSED, UNSTABLE_NETWORKS, UNSTABLE_NODES, WARNED
 from unit_tests.support import assert_same, normal, parse, run_onnxruntime
 
 
@@ -37,7 +38,7 @@ def is_listed(name, patterns):
     return any(re.fullmatch(pattern, name) for pattern in patterns)
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name not in UNSTABLE])
+@pytest.mark.parametrize("name", [name for name in NAMES if name not in UNSTABLE_NETWORKS | UNSTABLE_NODES])
 def test_case(name, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("ONNX_MODELS", str(tmp_path_factory.getbasetemp() / "onnx"))
     run = getattr(SUITE, f"test_{name}_cpu")
@@ -57,13 +58,20 @@ def test_an_expected_failure_names_a_case(pattern):
     assert any(is_listed(name, [pattern]) for name in NAMES)
 
 
-@pytest.mark.parametrize("name", UNSTABLE)
+@pytest.mark.parametrize("name", UNSTABLE_NETWORKS)
 def test_the_logits_of_a_network(name):
     model = onnx.load(Path(onnx.backend.test.__file__).parent / "data" / "light" / f"light_{name}.onnx")
     model.graph.output[0].CopyFrom(helper.make_empty_tensor_value_info(model.graph.node.pop().input[0]))
     (image,) = {x.name for x in model.graph.input} - {x.name for x in model.graph.initializer}
     feeds = {image: normal(1, 3, 224, 224)}
     assert_same(backend.run_model(model, feeds), run_onnxruntime(model, feeds))
+
+
+@pytest.mark.parametrize("name", UNSTABLE_NODES)
+def test_a_node_at_the_tolerance_of_the_operator_tests(name):
+    (case,) = (case for case in load_model_tests(kind="node") if case.name == f"test_{name}")
+    ((inputs, expected),) = case.data_sets
+    assert_same(backend.run_model(case.model, inputs), expected)
 
 
 def test_a_node_runs_at_the_given_opset():
