@@ -241,6 +241,8 @@ for target in (V24, V25):
 # Products
 case("product_with_the_constant_first", V25, lambda query: ops.attention(query, *QKV[1:]), QKV[0])
 case("product_with_vectors_as_sum", V25, lambda x: ops.as_scalar(x @ normal(4, 1)), X[:1])
+case("product_of_padded_rows", V21, lambda x: ops.matmul(x, normal(12, 5), transpose_b=True), CUBE)
+case("product_of_padded_rows", V21, partial(ops.matmul, transpose_a=True), CUBE, normal(3, 4))
 case("product_of_rank_2_to_4", MYRIAD, ops.matmul, normal(3), CUBE)
 case("product_of_rank_2_to_4", MYRIAD, lambda x: ops.matmul(x, normal(3), transpose_a=True), CUBE)
 case("product_of_rank_2_to_4", MYRIAD, partial(ops.matmul, transpose_b=True), normal(2, 1, 3, 4, 5), normal(2, 1, 6, 5))
@@ -317,14 +319,18 @@ def growing(x):
 
 
 def recurrent(op, gates, direction, biases=None, **attrs):
-    """Two rows of four steps, of which the second ends early."""
-    ways = 1 + (direction == "bidirectional")
-    weights = normal(ways, gates * 3, 5), normal(ways, gates * 3, 3), normal(ways, (biases or gates) * 3)
-    states = [normal(2, ways, 3, seed=seed) for seed in range(1 + (op is ops.lstm_sequence))]
-    return lambda x: op(x, *states, [4, 2], *weights, hidden_size=3, direction=direction, **attrs)
+    """Two rows of four steps, of which the second ends early.
+
+    Rows have 16 elements or more: the 2021.4 CPU, which stands in for the Myriad X, gives NaN at random for fewer.
+    """
+    ways, size = 1 + (direction == "bidirectional"), 16
+    weights = normal(ways, gates * size, 17) / 4, normal(ways, gates * size, size) / 4
+    bias = normal(ways, (biases or gates) * size)
+    states = [normal(2, ways, size, seed=seed) for seed in range(1 + (op is ops.lstm_sequence))]
+    return lambda x: op(x, *states, [4, 2], *weights, bias, hidden_size=size, direction=direction, **attrs)
 
 
-STEPS = normal(2, 4, 5)
+STEPS = normal(2, 4, 17)
 for truth in (True, False):
     case("if_as_select", V21, either, np.array(truth), X)
 case("if_as_select", NPU, either, np.array(True), X)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from mo import ops
 from mo.back.legalize.facts import holds_all, is_foldable, is_narrow_integer, is_never_negative
 from mo.back.legalize.limit import limit
+from mo.back.legalize.rules.products import has_few_short_rows
 from mo.back.legalize.rules.shapes import MOST_SELECT_RANK, REDUCTIONS
 from mo.core.dtype import boolean, f16, f64
 from mo.core.shape import count
@@ -19,6 +20,12 @@ _GREATEST_EXACT = 2**24  # among the whole numbers of f32
 def empty_operands(node: Node) -> str | None:
     is_inner_result = node.op is RESULT and node.graph and node.graph.parent
     return f"takes no empty tensor in {node.op.type}" if 0 in node.inputs[0].shape and not is_inner_result else None
+
+
+@limit(ops.matmul, device="CPU", until="2021.4")
+def short_products(node: Node) -> str | None:
+    """Its AVX-512 kernel for a few rows multiplies what was left in the unused lanes by 0, and that may be NaN."""
+    return "gives NaN at random for a product of short rows" if has_few_short_rows(node) else None
 
 
 @limit(ops.concat, until="2021.4")

@@ -12,6 +12,7 @@ from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
 
 _GEOMETRY = ("strides", "dilations", "pads_begin", "pads_end")
+_LANES = 16  # of f32 in an AVX-512 register
 
 
 @rule(ops.matmul)
@@ -42,6 +43,30 @@ def product_with_vectors_as_sum(node: Node) -> Value | None:
     columns = b if node.attrs["transpose_b"] else ops.move_axis(b, -1, -2)
     terms = ops.unsqueeze(rows, [-2]) * ops.unsqueeze(columns, [-3])
     return ops.reduce_sum(terms, [terms.rank - 1])
+
+
+def has_few_short_rows(product: Node) -> bool:
+    """Whether the first operand of a product of floats has several rows, and is less than `_LANES` wide and high."""
+    a = product.inputs[0]
+    is_small = a.size and all(a.static_dim(axis) < _LANES for axis in range(a.rank)[-2:])
+    return bool(is_small) and a.dtype.is_float and a.rank > 1 and a.size != a.shape[_inner_axes(product)[0]]
+
+
+def _inner_axes(product: Node) -> tuple[int, int]:
+    return -2 if product.attrs["transpose_a"] else -1, -1 if product.attrs["transpose_b"] else -2
+
+
+@rule(ops.matmul)
+def product_of_padded_rows(node: Node) -> Value | None:
+    if not current_builder().graph.context.target.static_shapes or not has_few_short_rows(node):
+        return None
+
+    def padded(x: Value, inner: int) -> Value:
+        ends = [0] * x.rank
+        ends[inner] = _LANES - x.static_dim(inner)
+        return ops.pad(x, [0] * x.rank, ends)
+
+    return node.with_inputs(*map(padded, node.inputs, _inner_axes(node)))
 
 
 @rule(ops.matmul, slot="last")
