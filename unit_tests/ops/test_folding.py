@@ -120,7 +120,7 @@ def test_the_fold_gives_what_the_runtime_does(op, arrays, fixed, attrs):
         return outputs(parameters)
 
     built = Built(build, arrays)
-    assert any(node.op is op for node in built.graph.nodes())
+    assert any(node.op is op for node in built.graph.nodes()) == built.context.target.has(op)
     assert_same(folded, list(built.run().values()), rtol=1e-5, atol=1e-6)
 
 
