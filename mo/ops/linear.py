@@ -38,3 +38,8 @@ def attention(
     merge_dims(query.shape[-1], key.shape[-1], "widths")
     batch = broadcast_shapes(query.shape[:-2], key.shape[:-2], value.shape[:-2])
     return TensorType(common_dtype(query, key, value), (*batch, query.shape[-2], value.shape[-1]))
+
+
+def inner_axes(a: Value, b: Value, *, transpose_a: bool, transpose_b: bool) -> tuple[int, int]:
+    """The axis of each operand that `matmul` sums over."""
+    return -2 if transpose_a and a.rank > 1 else -1, -1 if transpose_b or b.rank == 1 else -2

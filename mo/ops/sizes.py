@@ -75,6 +75,12 @@ def filled(number: Operand, shape: Operand, dtype: DType) -> Value:
     return broadcast(fill, shape, mode="numpy")
 
 
+def pad_end(x: Value, axis: int, amount: int | Value, fill: Operand | None = None) -> Value:
+    """`x`, longer by `amount` at the end of one axis. The new elements are `fill`, or zeros."""
+    axis = x.axis(axis)
+    return pad(x, [0] * x.rank, vector([0] * axis, amount, [0] * (x.rank - axis - 1)), fill)
+
+
 def pad_with(x: Value, begin: Operand, end: Operand, fill: Value) -> Value:
     """Constant padding with any scalar, such as one that is computed or that f32 cannot hold."""
     if fill.is_constant and (x.dtype.is_float or abs(fill.scalar()) <= 2**24):

@@ -49,7 +49,7 @@ def matmul_nbits(
         scale, zero = (_by_group(ops.decoded(x, a.dtype), groups) for x in (scale, zero))
         weights = ops.dequantize(ops.reshape(codes, [N, -1]), scale, zero)
     # The last block is filled up. Padding the input to match keeps the weights in the form that stays packed.
-    a = ops.pad(a, [0] * a.rank, [0] * (a.rank - 1) + [blocks * block_size - K])
+    a = ops.pad_end(a, -1, blocks * block_size - K)
     y = ops.matmul(a, weights, transpose_b=True)
     return y if bias is None else y + bias
 

@@ -69,8 +69,8 @@ def terms_of(product: Node) -> int | None:
     """How many products make up one sum."""
     a, b = product.inputs
     if product.op is ops.matmul:
-        inner = a.shape[-2:][0] if product.attrs["transpose_a"] else a.shape[-1]
-        return count((inner,)) or count((b.shape[-1] if product.attrs["transpose_b"] else b.shape[-2:][0],))
+        in_a, in_b = ops.inner_axes(a, b, **product.attrs)
+        return count((a.shape[in_a],)) or count((b.shape[in_b],))
     return count(b.shape[2 if product.op is ops.group_convolution else 1 :])
 
 

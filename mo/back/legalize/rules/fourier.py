@@ -19,7 +19,7 @@ def _axis(node: Node) -> int:
 @rule(ops.real_dft)
 def real_dft_as_complex(node: Node) -> Value:
     x, axes, *lengths = node.inputs
-    signal = ops.pad(ops.unsqueeze(x, [x.rank]), [0] * (x.rank + 1), [0] * x.rank + [1])
+    signal = ops.pad_end(ops.unsqueeze(x, [x.rank]), -1, 1)
     return ops.slice_axis(ops.dft(signal, axes, *lengths), _axis(node), 0, node.output.static_dim(_axis(node)))
 
 

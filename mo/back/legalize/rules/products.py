@@ -1,4 +1,4 @@
-"""Matrix products and convolutions at the ranks that every device takes."""
+"""Matrix products and convolutions at the ranks and sizes that every device takes."""
 
 from __future__ import annotations
 
@@ -47,26 +47,19 @@ def product_with_vectors_as_sum(node: Node) -> Value | None:
 
 def has_few_short_rows(product: Node) -> bool:
     """Whether the first operand of a product of floats has several rows, and is less than `_LANES` wide and high."""
-    a = product.inputs[0]
-    is_small = a.size and all(a.static_dim(axis) < _LANES for axis in range(a.rank)[-2:])
-    return bool(is_small) and a.dtype.is_float and a.rank > 1 and a.size != a.shape[_inner_axes(product)[0]]
-
-
-def _inner_axes(product: Node) -> tuple[int, int]:
-    return -2 if product.attrs["transpose_a"] else -1, -1 if product.attrs["transpose_b"] else -2
+    a, b = product.inputs
+    if not a.size or not a.dtype.is_float:
+        return False
+    inner, _ = ops.inner_axes(a, b, **product.attrs)
+    return a.size > a.static_dim(inner) and max(map(a.static_dim, (-2, -1))) < _LANES
 
 
 @rule(ops.matmul)
 def product_of_padded_rows(node: Node) -> Value | None:
     if not current_builder().graph.context.target.static_shapes or not has_few_short_rows(node):
         return None
-
-    def padded(x: Value, inner: int) -> Value:
-        ends = [0] * x.rank
-        ends[inner] = _LANES - x.static_dim(inner)
-        return ops.pad(x, [0] * x.rank, ends)
-
-    return node.with_inputs(*map(padded, node.inputs, _inner_axes(node)))
+    operands = zip(node.inputs, ops.inner_axes(*node.inputs, **node.attrs))
+    return node.with_inputs(*(ops.pad_end(x, inner, _LANES - x.static_dim(inner)) for x, inner in operands))
 
 
 @rule(ops.matmul, slot="last")

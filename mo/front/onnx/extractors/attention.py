@@ -89,9 +89,8 @@ def _padded(mask: Value, key: Value) -> Value:
     """A short mask hides the keys that it does not reach."""
     if not mask.rank or mask.shape[-1] == key.shape[2]:
         return mask
-    others = [0] * (mask.rank - 1)
-    missing = ops.vector(others, ops.size_of(key, 2) - ops.size_of(mask, -1))
-    return ops.pad(mask, [*others, 0], missing, None if mask.dtype is boolean else -math.inf)
+    missing = ops.size_of(key, 2) - ops.size_of(mask, -1)
+    return ops.pad_end(mask, -1, missing, None if mask.dtype is boolean else -math.inf)
 
 
 def _visible_by_position(

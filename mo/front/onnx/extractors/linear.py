@@ -15,17 +15,13 @@ from mo.graph.node import Value
 
 def _product(a: Value, b: Value, transpose_a: bool = False, transpose_b: bool = False, wary: bool = False) -> Value:
     """The runtime leaves empty sums unset, so they get a term of 0. With `wary`, so do those of unknown length."""
-    inner = a.axis(-2 if transpose_a else -1), b.axis(-1 if transpose_b or b.rank == 1 else -2)
+    inner = ops.inner_axes(a, b, transpose_a=transpose_a, transpose_b=transpose_b)
     lengths = a.shape[inner[0]], b.shape[inner[1]]
     if 0 in lengths or (wary and all(isinstance(length, Sym) for length in lengths)):
-        a, b = _with_zero(a, inner[0]), _with_zero(b, inner[1])
+        a, b = ops.pad_end(a, inner[0], 1), ops.pad_end(b, inner[1], 1)
     if b.rank > 1 and b.shape[outer := b.axis(-2 if transpose_b else -1)] == 0:  # it loses the shape of empty rows
-        return ops.slice_axis(_product(a, _with_zero(b, outer), transpose_a, transpose_b), -1, stop=0)
+        return ops.slice_axis(_product(a, ops.pad_end(b, outer, 1), transpose_a, transpose_b), -1, stop=0)
     return ops.matmul(a, b, transpose_a=transpose_a, transpose_b=transpose_b)
-
-
-def _with_zero(x: Value, axis: int) -> Value:
-    return ops.pad(x, [0] * x.rank, [int(other == axis) for other in range(x.rank)])
 
 
 @extractor("MatMul")

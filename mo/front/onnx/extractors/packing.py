@@ -76,7 +76,7 @@ def _grouped(x: Value, size: int) -> Value:
     """The last axis cut into groups, the last of which is filled up with zeros."""
     length, others = ops.size_of(x, -1), range(x.rank - 1)
     groups = (length + (size - 1)) // size
-    whole = ops.pad(x, [0] * x.rank, ops.vector([0] * len(others), groups * size - length))
+    whole = ops.pad_end(x, -1, groups * size - length)
     return ops.reshape(whole, ops.vector(ops.sizes_of(x, others), groups, size))
 
 

@@ -63,7 +63,7 @@ def _transform(x: Value, length: Value | None, axis: int, *, inverse: bool, ones
     if onesided and not inverse and parts == 1:
         return ops.real_dft(ops.squeeze(x, [-1]), [axis], lengths)
     if parts != 2:
-        x = ops.pad(x, [0] * x.rank, [0] * (x.rank - 1) + [1])
+        x = ops.pad_end(x, -1, 1)
         x = x if parts == 1 else ops.gather(x, [0, 1], -1)
     if onesided and inverse:
         lengths = ops.vector((ops.size_of(x, axis) - 1) * 2) if lengths is None else lengths
