@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from mo.jobs.runner import run_jobs
     from mo.verification.checking import verify
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 __all__ = ["ConversionError", "IRModel", "convert_model", "run_jobs", "verify"]
 
 # Imported on first use, so that the command line can tune the process before NumPy loads.

@@ -12,17 +12,17 @@ from typing import IO, Any, NamedTuple
 
 import mo
 from mo import pipeline
-from mo.back.bin_writer import Layout, write_bin
-from mo.back.files import write_together
-from mo.back.mapping import mapping_lines
-from mo.back.xml_writer import xml_lines
-from mo.core.context import Context
+from mo.back.write.bin_writer import BinLayout, write_bin
+from mo.back.write.files import write_together
+from mo.back.write.mapping import mapping_lines
+from mo.back.write.xml_writer import xml_lines
 from mo.core.errors import OutputError, as_conversion_error
-from mo.core.interface import Interface
-from mo.core.options import parse_options
-from mo.front.onnx.reader import ModelSource, OnnxModel, load_onnx_model
+from mo.front.interface import Interface
+from mo.front.onnx.read.reader import ModelSource, OnnxModel, load_onnx_model
+from mo.graph.context import Context
 from mo.graph.graph import Graph
 from mo.graph.node import Value
+from mo.options.conversion import parse_options
 
 
 class Port(NamedTuple):
@@ -84,9 +84,9 @@ class IRModel:
             write_together(writers)
 
     @cached_property
-    def _layout(self) -> Layout:
+    def _layout(self) -> BinLayout:
         nodes = (node for graph in self.graph.graphs() for node in graph.nodes())
-        return Layout(value.tensor for node in nodes for value in node.outputs if value.tensor)
+        return BinLayout(value.tensor for node in nodes for value in node.outputs if value.tensor)
 
     def _xml_lines(self) -> Iterator[str]:
         return xml_lines(self.graph, self._layout, self.name, self._metadata)

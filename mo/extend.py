@@ -7,7 +7,6 @@ from mo.core import shape as shapes
 from mo.core.dtype import Array, DType
 from mo.core.errors import InvalidModelError, UnsupportedError
 from mo.core.shape import TensorType
-from mo.core.target import Target
 from mo.core.tensor import Tensor
 from mo.front.onnx.extractor import standard_op
 from mo.front.onnx.handler import extractor
@@ -16,6 +15,7 @@ from mo.graph.builder import current_builder, warn_inexact
 from mo.graph.node import Ints, Mask, Node, Value
 from mo.graph.op import op
 from mo.rewrite.rule import rule
+from mo.targets.target import Target
 
 __all__ = [
     "Array",

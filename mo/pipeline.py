@@ -5,57 +5,55 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from pathlib import Path
 
+from mo.back.compress.fp16 import compress_to_fp16
 from mo.back.legalize import legalize
-from mo.back.naming import pin_interface
-from mo.back.numerics import guard_numerics
-from mo.core.context import Context
+from mo.back.numerics.wide_types import warn_of_wide_types
+from mo.back.workarounds import apply_workarounds
+from mo.back.write.files import write_together
+from mo.back.write.naming import pin_interface
 from mo.core.errors import UsageError
-from mo.core.interface import Interface
-from mo.front.onnx.interface import lower_model
+from mo.front.convert import lower_model
+from mo.front.interface import Interface
 from mo.front.onnx.loader import protobuf2nx
-from mo.front.onnx.reader import OnnxModel
+from mo.front.onnx.read.reader import OnnxModel
+from mo.graph.context import Context
 from mo.graph.graph import Graph
+from mo.graph.printer import graph_lines
 from mo.middle.passes import clean_up, fold_linear, fuse, simplify_graph
 from mo.middle.quantization import choose_quantized_forms
 from mo.plugins import load_plugins
+from mo.rewrite.invariants import (
+    has_named_interface,
+    has_only_ir_operations,
+    has_only_target_operations,
+    has_only_target_types,
+)
+from mo.rewrite.passes import Pass
 from mo.rewrite.rule import Rule
 
 Progress = Callable[[str, float], None]  # told each stage as it starts, and the share of the work that is done
 WRITING_FROM = 0.7
 
 
-class Pass(NamedTuple):
-    """Extensions' rules join the pass whose name is their slot."""
-
-    name: str
-    run: Callable[[Graph, Sequence[Rule]], None]
-
-
-def _alone(run: Callable[[Graph], None]) -> Callable[[Graph, Sequence[Rule]], None]:
-    return lambda graph, _: run(graph)
-
-
-def _compress(graph: Graph) -> None:
-    if graph.context.stores_fp16:
-        from mo.back.compress import compress_weights
-
-        compress_weights(graph)
+def _fuses(context: Context) -> bool:
+    return not context.options.disable_fusing
 
 
 PASSES = (
-    Pass("quantization", choose_quantized_forms),
-    Pass("simplify", simplify_graph),
-    Pass("fusions", fuse),  # before linear folding, which would break their patterns
-    Pass("linear", fold_linear),
-    Pass("cleanup", clean_up),
-    Pass("numerics", _alone(guard_numerics)),
-    Pass("legalize", legalize),
-    Pass("compress", _alone(_compress)),
-    Pass("name", _alone(pin_interface)),
+    Pass("quantization", choose_quantized_forms, ensures=(has_only_ir_operations,), is_slot=True),
+    Pass("simplify", simplify_graph, is_slot=True),
+    Pass("fusions", fuse, when=_fuses, is_slot=True),  # before linear folding, which would break their patterns
+    Pass("linear", fold_linear, when=_fuses, is_slot=True),
+    Pass("cleanup", clean_up, is_slot=True),
+    Pass("numerics", warn_of_wide_types),
+    Pass("workarounds", apply_workarounds),
+    Pass("legalize", legalize, ensures=(has_only_target_operations, has_only_target_types), is_slot=True),
+    Pass("compress", compress_to_fp16, when=lambda context: context.stores_fp16),
+    Pass("name", pin_interface, ensures=(has_named_interface,)),
 )
-SLOTS = ("quantization", "simplify", "fusions", "linear", "cleanup", "legalize")  # the passes that take rules
+SLOTS = [step.name for step in PASSES if step.is_slot]
 
 
 def convert(model: OnnxModel, context: Context, progress: Progress) -> tuple[Graph, Interface]:
@@ -70,12 +68,20 @@ def convert(model: OnnxModel, context: Context, progress: Progress) -> tuple[Gra
     progress("lower", 0.1)
     with _timed(context, "lower"):
         graph, interface = lower_model(source, plugins.extractors, context)
-    for step, (name, run) in enumerate(PASSES):
-        progress(name, 0.4 + 0.3 * step / len(PASSES))
-        with _timed(context, name):
-            run(graph, [rule for rule in plugins.rules if rule.slot == name])
+    _dump(graph, 0, "lower")
+    for done, step in enumerate(PASSES):
+        progress(step.name, 0.4 + 0.3 * done / len(PASSES))
+        with _timed(context, step.name):
+            step.apply(graph, plugins.rules)
+        _dump(graph, done + 1, step.name)
     progress("write", WRITING_FROM)
     return graph, interface
+
+
+def _dump(graph: Graph, number: int, stage: str) -> None:
+    if folder := graph.context.options.dump_passes:
+        lines = (line.encode(errors="backslashreplace") for line in graph_lines(graph))
+        write_together({Path(folder, f"{number:02}-{stage}.txt"): lambda file: file.writelines(lines)})
 
 
 def _check_slots(rules: Sequence[Rule]) -> None:

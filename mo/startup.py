@@ -13,11 +13,21 @@ _GRAPH_CLASS = "networkx.classes.multidigraph"
 
 
 def tune_process() -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting the others takes longer than our arithmetic
+    _keep_blas_from_starting_threads()
     gc.disable()  # a conversion frees almost nothing, so collecting is wasted work
-    bytes(16 << 20)  # once glibc has seen this freed, it reuses the memory of chunks and does not map each anew
+    _make_malloc_reuse_chunks()
     if "networkx" not in sys.modules:
         _import_only_the_graph_class()
+
+
+def _keep_blas_from_starting_threads() -> None:
+    """That takes longer than all our arithmetic."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def _make_malloc_reuse_chunks() -> None:
+    """Once glibc has seen a block of this size freed, it no longer maps each smaller one anew."""
+    bytes(16 << 20)
 
 
 def _import_only_the_graph_class() -> None:
@@ -32,8 +42,9 @@ def _import_only_the_graph_class() -> None:
     for name, path in (("networkx", folder), ("networkx.classes", os.path.join(folder, "classes"))):
         sys.modules[name] = ModuleType(name)
         sys.modules[name].__path__ = [path]
+    stand_in = vars(sys.modules["networkx"])
     try:
-        vars(sys.modules["networkx"]).update(
+        stand_in.update(
             NetworkXError=import_module("networkx.exception").NetworkXError,
             # No other backend is dispatched to, and so there is no cache of converted graphs.
             _dispatchable=lambda function=None, **_: function or (lambda function: function),
@@ -46,3 +57,5 @@ def _import_only_the_graph_class() -> None:
     finally:
         for name in [name for name in sys.modules if name.partition(".")[0] == "networkx"]:
             del sys.modules[name]
+        # Methods such as `subgraph` look up the rest of networkx when they are called.
+        stand_in["__getattr__"] = lambda name: getattr(import_module("networkx"), name)

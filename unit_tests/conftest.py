@@ -1,8 +1,13 @@
 import os
+import sys
+from contextlib import ExitStack
+from functools import cache
+from itertools import accumulate
 
 import pytest
 
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
+sys.modules["openvino_telemetry"] = None
 pytest.register_assert_rewrite("unit_tests.support", "unit_tests.command")
 
 
@@ -11,14 +16,16 @@ def check_the_graph_after_every_pass(monkeypatch):
     from mo import pipeline
     from mo.graph.check import check
 
-    def checked(step):
-        def run(graph, rules):
-            step.run(graph, rules)
+    def checked(step, ensured):
+        def run(graph, *rules):
+            step.run(graph, *rules)
             check(graph)
+            assert [holds.__name__ for holds in ensured if not holds(graph)] == [], f"after the pass {step.name}"
 
         return step._replace(run=run)
 
-    monkeypatch.setattr(pipeline, "PASSES", tuple(map(checked, pipeline.PASSES)))
+    ensured = accumulate(step.ensures for step in pipeline.PASSES)
+    monkeypatch.setattr(pipeline, "PASSES", tuple(map(checked, pipeline.PASSES, ensured)))
 
 
 @pytest.fixture
@@ -27,3 +34,12 @@ def cli(tmp_path, monkeypatch, capsys):
 
     monkeypatch.chdir(tmp_path)
     return CommandLine(tmp_path, capsys)
+
+
+@pytest.fixture(scope="module")
+def open_device():
+    """Opens each runtime or compiler once; the arguments are those of `open_or_skip`."""
+    from unit_tests.devices import open_or_skip
+
+    with ExitStack() as opened:
+        yield cache(lambda *how: opened.enter_context(open_or_skip(*how)))

@@ -34,14 +34,7 @@ def test_a_plain_conversion_imports_nothing_heavy(tmp_path):
     modules = after_running(["--input_model", TINY, "--output_dir", tmp_path], "list(sys.modules)")
     assert not {"onnx", "ml_dtypes", "openvino", "onnxruntime", "jinja2", "tqdm", "networkx.algorithms"} & set(modules)
     assert "mo.front.onnx.extractors.convolution" in modules
-    unneeded = (
-        "extractors.resize",
-        "extractors.text",
-        "onnx.qlinear",
-        "onnx.sequences",
-        "back.bodies",
-        "back.compress",
-    )
+    unneeded = ("extractors.resize", "extractors.text", "onnx.qlinear", "concurrent.futures")
     assert not [name for name in modules if name.endswith(unneeded)]
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mo.extend import Value, ops
 
-_MOST_STEPS = 8  # of one formula
+_MAX_STEPS = 8  # of one formula
 
 
 def number(value: Value) -> float | None:
@@ -54,7 +54,7 @@ def step_back(value: Value) -> Line | None:
 def lines(value: Value) -> Iterator[Line]:
     """`value` in terms of itself, and then of each earlier value, through steps that nothing else uses."""
     line = Line(value)
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         yield line
         if not (step := step_back(line.x)) or not line.x.sole_use:
             return
@@ -90,7 +90,7 @@ def product_of(root: Value) -> Product:
     pending, steps = [root], 0
     while pending:
         value = pending.pop()
-        if value.op in (ops.multiply, ops.divide) and steps < _MOST_STEPS and (value is root or value.sole_use):
+        if value.op in (ops.multiply, ops.divide) and steps < _MAX_STEPS and (value is root or value.sole_use):
             steps += 1
             a, b = value.inputs
             if (step := step_back(value)) is not None:
@@ -116,7 +116,7 @@ def is_scaled_next(value: Value) -> bool:
     return use.op in (ops.multiply, ops.divide) and use.inputs[0] is value and step_back(use.output) is not None
 
 
-def polynomial(value: Value, x: Value, depth: int = _MOST_STEPS) -> dict[int, float] | None:
+def polynomial(value: Value, x: Value, depth: int = _MAX_STEPS) -> dict[int, float] | None:
     """The coefficient of each power of `x`."""
     if value is x:
         return {1: 1}

@@ -1,4 +1,4 @@
-"""Activations that exporters spell out. Most are `x` times a gate that is computed from `x`."""
+"""Activations that exporters decompose. Most are `x` times a gate that is computed from `x`."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from mo.extend import Node, Value, ops, rule, target
 
 from ._arithmetic import Line, is_near, is_scaled_next, lines, number, polynomial, product_of, scaled, step_back
 
-_MOST_FUSED = 8  # layers that the runtime may append to a kernel
+_MAX_FUSED = 8  # layers that the runtime may append to a kernel
 _TANH_GELU = {1: math.sqrt(2 / math.pi), 3: 0.044715 * math.sqrt(2 / math.pi)}
 
 Gated = tuple[Value, float]  # an activation, and the factor by which `x * gate` exceeds it
@@ -123,9 +123,9 @@ def fuse_leaky_relu(node: Node) -> Value | None:
 
 @rule(ops.mish, slot="cleanup")
 def disguise_mish_after_attention(node: Node) -> Value | None:
-    """The CPU plugin takes a Mish there into its attention kernel, even a spelled-out one, and fails to compile it."""
+    """The CPU plugin takes a Mish there into its attention kernel, even a decomposed one, and fails to compile it."""
     x = source = node.inputs[0]
-    for _ in range(_MOST_FUSED):
+    for _ in range(_MAX_FUSED):
         if source.op.elementwise or source.op in (ops.reshape, ops.squeeze, ops.unsqueeze, ops.transpose):
             source = source.inputs[1 if source.op is ops.select else 0]
     if not (source.op is ops.attention or (source.op is ops.matmul and source.inputs[0].op is ops.softmax)):

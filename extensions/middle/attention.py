@@ -8,7 +8,7 @@ from mo.extend import Node, Value, dims, ops, rule, shapes, target
 
 from ._arithmetic import number, unscaled
 
-_MOST_MASKS = 3
+_MAX_MASKS = 3
 _ABSORBING = -1e20  # a score that is added to less than this leaves no trace in it
 
 
@@ -59,7 +59,7 @@ def _without_nan_guard(value: Value) -> Value | None:
     return x if test.sole_use and all(use in (test.node, value.node) for use, _ in x.uses()) else None
 
 
-def _scores(value: Value, depth: int = _MOST_MASKS) -> Scores | None:
+def _scores(value: Value, depth: int = _MAX_MASKS) -> Scores | None:
     if not value.sole_use:
         return None
     product, scale, _ = unscaled(value)

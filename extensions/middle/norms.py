@@ -1,4 +1,4 @@
-"""Normalizations that exporters spell out: layer, instance, group and RMS."""
+"""Normalizations that exporters decompose: layer, instance, group and RMS."""
 
 from __future__ import annotations
 

@@ -7,11 +7,11 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple, NoReturn
 
-from mo.core import old_options
-from mo.core.checks import CHECK_DECLARATIONS, CHECKS
 from mo.core.errors import UsageError, did_you_mean
-from mo.core.grammar.basic import SWITCH_WORDS
-from mo.core.options import DECLARATIONS, FILES, GROUPS, MESSAGES, Options
+from mo.options import old_options
+from mo.options.checks import CHECK_DECLARATIONS, CHECKS
+from mo.options.conversion import DECLARATIONS, FILES, GROUPS, MESSAGES, Options
+from mo.options.grammar.basic import SWITCH_WORDS
 
 _EPILOG = """\
 examples:

@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
 from mo.core.errors import ConversionError, Note
-from mo.core.options import Options
+from mo.options.conversion import Options
 
 if TYPE_CHECKING:
-    from mo.core.context import Context
+    from mo.graph.context import Context
 
 
 class Console:

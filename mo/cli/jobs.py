@@ -8,18 +8,18 @@ from pathlib import Path
 
 from mo.cli.arguments import Command
 from mo.cli.console import Console
-from mo.core.checks import parse_checks
 from mo.core.errors import ConversionError, UsageError
-from mo.core.grammar.basic import whole_number
 from mo.jobs.job_file import read_jobs
 from mo.jobs.runner import run_tasks
-from mo.jobs.task import refuse_overwriting
 from mo.jobs.workers import Processes, dask_cluster
+from mo.options.checks import parse_checks
+from mo.options.grammar.basic import whole_number
 from mo.report.files import write_reports
 from mo.report.outcome import EXIT_STATUS
 from mo.report.record import Record, run_record
 from mo.report.summary import megabytes
 from mo.report.wording import reasons
+from mo.task.task import refuse_overwriting
 
 
 def prepare_jobs(command: Command, console: Console) -> Callable[[], int]:

@@ -10,12 +10,12 @@ from pathlib import Path
 import mo
 from mo.cli.arguments import Command, build_parser, parse_command
 from mo.cli.console import Console
-from mo.core.checks import reports
-from mo.core.context import Context
 from mo.core.errors import ConversionError
-from mo.core.options import Options
-from mo.jobs.task import Task, conversion_options, parse_task, refuse_overwriting
+from mo.graph.context import Context
+from mo.options.checks import reports
+from mo.options.conversion import Options
 from mo.report.outcome import EXIT_STATUS, Outcome
+from mo.task.task import Task, conversion_options, parse_task, refuse_overwriting
 
 SUCCESS, FAILURE, WRONG_USAGE = 0, 1, 2
 
@@ -71,8 +71,8 @@ def _inspect(task: Task, console: Console) -> None:
 
 
 def _convert(task: Task, console: Console) -> int:
-    from mo.jobs.perform import perform
     from mo.report.summary import summary_lines
+    from mo.task.perform import perform
 
     console.options()
     with console.progress() as progress:

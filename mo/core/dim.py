@@ -17,8 +17,8 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeAlias
 
 # Past these, an expression becomes a new unknown, so that the cost of an operation is bounded.
-_MOST_TERMS = 24
-_MOST_DEPTH = 12
+_MAX_TERMS = 24
+_MAX_DEPTH = 12
 
 _serials = itertools.count()
 
@@ -102,11 +102,11 @@ class Sym:
     __rmul__ = __mul__
 
     def __repr__(self) -> str:
-        def spell(monomial: Monomial, factor: int) -> str:
+        def format_term(monomial: Monomial, factor: int) -> str:
             parts = [repr(atom) for atom in factors(monomial)]
             return "*".join(parts if factor == 1 and parts else [str(factor), *parts])
 
-        return "+".join(spell(*term) for term in self.terms.items()).replace("+-", "-")
+        return "+".join(format_term(*term) for term in self.terms.items()).replace("+-", "-")
 
 
 Dim: TypeAlias = int | Sym
@@ -154,7 +154,7 @@ def opaque(kind: str, operands: tuple[Dim, ...], lower: float, upper: float, exa
     fixed = [int(dim) for dim in operands if isinstance(dim, int)]
     value = int(exact(*fixed)) if len(fixed) == len(operands) else None
     atom = Atom(kind, operands, lower, upper, value)
-    return _of_atom(atom if atom.depth <= _MOST_DEPTH else Atom("?", (), lower, upper, value))
+    return _of_atom(atom if atom.depth <= _MAX_DEPTH else Atom("?", (), lower, upper, value))
 
 
 def formula(dim: Dim) -> Dim:
@@ -255,7 +255,7 @@ def broadcast(a: Dim, b: Dim) -> Dim | None:
         for member in atom.operands if atom and atom.kind == "broadcast" else (dim,):
             members[formula(member)] = member
     lower, upper = min(bounds(a)[0], bounds(b)[0]), max(bounds(a)[1], bounds(b)[1])
-    if len(members) > _MOST_TERMS:
+    if len(members) > _MAX_TERMS:
         return _of_atom(Atom("?", (), lower, upper, _stretched(a, b) if isinstance(a, int) else None))
     return opaque("broadcast", tuple(members.values()), lower, upper, _stretched)
 
@@ -273,7 +273,7 @@ def _of_terms(parts: Terms) -> Dim:
     if not any(parts):
         return parts.get(_UNIT, 0)
     symbol, value = Sym(parts), _nominal_value(parts)
-    if len(parts) > _MOST_TERMS or any(power > _MOST_DEPTH for monomial in parts for _, power in monomial):
+    if len(parts) > _MAX_TERMS or any(power > _MAX_DEPTH for monomial in parts for _, power in monomial):
         return _of_atom(Atom("?", (), *bounds(symbol), value))
     if value is None:
         return symbol
@@ -332,7 +332,7 @@ def _exact_quotient(a: Dim, b: Dim) -> Dim | None:
     divisor = terms(b)
     lead = max(divisor, key=order)
     quotient: Dim = 0
-    for _ in range(_MOST_TERMS):
+    for _ in range(_MAX_TERMS):
         if not (rest := terms(a)):
             return quotient
         top = max(rest, key=order) if len(divisor) > 1 else next(iter(rest))

@@ -19,10 +19,10 @@ class TensorType(NamedTuple):
     shape: Shape
 
     def __str__(self) -> str:
-        return f"{self.dtype}{spell(self.shape)}"
+        return f"{self.dtype}{format_shape(self.shape)}"
 
 
-def spell(shape: Sequence[Dim]) -> str:
+def format_shape(shape: Sequence[Dim]) -> str:
     """A shape for messages: named input sizes by name, other unknowns as `?`."""
 
     def size(dim: Dim) -> str:
@@ -70,7 +70,7 @@ def merge_dims(a: Dim, b: Dim, what: str = "sizes") -> Dim:
 
 def merge_shapes(a: Shape, b: Shape) -> Shape:
     if not compatible(a, b):
-        raise InvalidModelError(f"The shapes {spell(a)} and {spell(b)} differ")
+        raise InvalidModelError(f"The shapes {format_shape(a)} and {format_shape(b)} differ")
     return tuple(map(merge_dims, a, b))
 
 
@@ -93,7 +93,7 @@ def broadcast_shapes(first: Shape, *others: Shape) -> Shape:
         extra = len(shape) - len(result)
         sizes = list(map(dims.broadcast, (1,) * extra + result, (1,) * -extra + shape))
         if None in sizes:
-            raise InvalidModelError(f"The shapes {spell(result)} and {spell(shape)} do not broadcast")
+            raise InvalidModelError(f"The shapes {format_shape(result)} and {format_shape(shape)} do not broadcast")
         result = cast("Shape", tuple(sizes))
     return result
 

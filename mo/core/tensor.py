@@ -17,7 +17,7 @@ class Tensor:
     """Immutable values of a fixed shape."""
 
     cost = 0  # recipes that run to give one value
-    grain = 1  # elements that are computed together, however few are asked for
+    block_size = 1  # elements that are computed together, however few are asked for
 
     def __init__(self, dtype: DType, shape: Sequence[int]) -> None:
         self.dtype = dtype
@@ -35,7 +35,7 @@ class Tensor:
 
     def spans(self) -> Iterator[tuple[int, int]]:
         """Ranges that cover the tensor, each cheap to read and a whole number of bytes."""
-        step = max(1, CHUNK // self.grain) * self.grain
+        step = max(1, CHUNK // self.block_size) * self.block_size
         if self.dtype.is_packed:
             step = math.lcm(step, 8)
         return ((start, min(start + step, self.size)) for start in range(0, self.size, step))
@@ -92,7 +92,7 @@ class StoredTensor(Tensor):
         return self.dtype.decode(self.stored(start - lead, stop), stop - start + lead)[lead:]
 
 
-class Recipe(Tensor):
+class LazyTensor(Tensor):
     """Values computed on demand: `compute(first, last)` gives that range of `rows` equal parts."""
 
     def __init__(
@@ -107,7 +107,7 @@ class Recipe(Tensor):
         self._compute = compute
         self._row = max(1, self.size // max(1, rows))
         self.cost = 1 + sum(operand.cost for operand in operands)
-        self.grain = -(-max(1, 1, *(operand.grain for operand in operands)) // self._row) * self._row
+        self.block_size = -(-max(1, 1, *(operand.block_size for operand in operands)) // self._row) * self._row
 
     def read(self, start: int, stop: int) -> Array:
         first, last = start // self._row, -(-stop // self._row)
@@ -118,7 +118,7 @@ class Recipe(Tensor):
 
 def map_rows(
     function: Callable[..., Array], operands: Sequence[Tensor], dtype: DType, shape: Sequence[int], axes: int
-) -> Recipe:
+) -> LazyTensor:
     """A recipe for a `function` that treats each position on the first `axes` axes by itself.
 
     An operand either has those axes in full, or has them broadcast from 1.
@@ -140,4 +140,4 @@ def map_rows(
     def compute(first: int, last: int) -> Array:
         return function(*(block(operand, first, last) for operand in operands))
 
-    return Recipe(dtype, shape, operands, rows, compute)
+    return LazyTensor(dtype, shape, operands, rows, compute)

@@ -16,8 +16,9 @@ from mo.graph.folding import as_constant, fold_constants, follow_contents
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
 from mo.graph.op import BUILDER, CONST, PARAMETER, RESULT, Data, Op, Operand
+from mo.targets.quirk import Quirk
 
-_MOST_SHARED_BYTES = 512  # larger equal constants stay separate nodes, and share their place in the .bin
+_MAX_SHARED_BYTES = 512  # larger equal constants stay separate nodes, and share their place in the .bin
 
 
 class Builder:
@@ -35,9 +36,9 @@ class Builder:
         if given:
             attrs = attrs | {name: tuple(a) if isinstance(a, list) else a for name, a in given.items()}
         key = _key(op, inputs, attrs)
-        if equal := self.graph.equals.get(key):
+        if equal := self.graph.cse_table.get(key):
             return equal.outputs
-        result = op.rule(*inputs, **attrs)
+        result = op.infer(*inputs, **attrs)
         types = result if op.has_many_outputs else [result]
         if simpler := self._simpler(op, inputs, attrs, types):
             return simpler
@@ -57,7 +58,7 @@ class Builder:
         if op.commutative and inputs[0].tensor and not inputs[1].tensor:
             return self.emit(op, inputs, node.attrs)
         key = _key(op, inputs, node.attrs)
-        if equal := self.graph.equals.get(key):
+        if equal := self.graph.cse_table.get(key):
             return equal.outputs
         simpler = self._simpler(op, inputs, node.attrs, [value.type for value in node.outputs])
         if simpler is None:
@@ -65,9 +66,9 @@ class Builder:
         return simpler
 
     def constant(self, tensor: Tensor) -> Value:
-        small = tensor.nbytes <= _MOST_SHARED_BYTES
+        small = tensor.nbytes <= _MAX_SHARED_BYTES
         key = (tensor.dtype, tensor.shape, tensor.tobytes()) if small else tensor
-        if equal := self.graph.equals.get(key):
+        if equal := self.graph.cse_table.get(key):
             return equal.output
         value = self._add(CONST, (), CONST.defaults, [TensorType(tensor.dtype, tensor.shape)], key).output
         value.tensor = tensor
@@ -195,4 +196,9 @@ def current_builder() -> Builder:
 def warn_inexact(message: str) -> None:
     """The runtime may get the current node wrong: a warning, or with --strict a refusal."""
     builder = BUILDER.get()
-    builder.graph.context.risk(message, builder.origin)
+    builder.graph.context.warn_inexact(message, builder.origin)
+
+
+def has_quirk(quirk: Quirk) -> bool:
+    """Whether the operations being built must steer around this fault."""
+    return quirk.affects(BUILDER.get().graph.context.target)

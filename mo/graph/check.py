@@ -13,11 +13,11 @@ def check(model: Graph) -> None:
         assert len(nodes) == len(graph), f"{len(graph) - len(nodes)} dead nodes are left"
         recorded = {use for node in nodes for value in node.outputs for use in graph.uses(value)}
         assert recorded == {(node, index) for node in nodes for index in range(len(node.inputs))}
-        assert all(node.graph is graph and node.key == key for key, node in graph.equals.items())
+        assert all(node.graph is graph and node.key == key for key, node in graph.cse_table.items())
         for node in nodes:
             assert node.graph is graph, f"{node} is used, but erased"
             if node.op not in (CONST, PARAMETER, RESULT):
-                inferred = node.op.rule(*node.inputs, **node.attrs)
+                inferred = node.op.infer(*node.inputs, **node.attrs)
                 for value, type in zip(node.outputs, inferred if node.op.has_many_outputs else [inferred]):
                     assert value.dtype is type.dtype, f"{node} gives {type}, not {value}"
                     assert compatible(value.shape, type.shape), f"{node} gives {type}, not {value}"

@@ -10,14 +10,14 @@ import numpy as np
 from mo.core.dim import is_plain
 from mo.core.dtype import Array, boolean, i32, i64
 from mo.core.shape import TensorType, count, static
-from mo.core.tensor import CHUNK, ArrayTensor, Recipe, Tensor, map_rows
+from mo.core.tensor import CHUNK, ArrayTensor, LazyTensor, Tensor, map_rows
 from mo.graph.node import Value, dim_array
 from mo.graph.op import Op
 
 SMALL = 4096  # elements that are folded at once and kept in memory
-MOST_SIZES = 64  # elements of a tensor whose contents are followed symbolically
-_MOST_WHOLE_BYTES = 16 << 20  # read and produced by a fold that cannot stream
-_MOST_RECIPES = 32  # behind one tensor
+MAX_SIZES = 64  # elements of a tensor whose contents are followed symbolically
+_MAX_WHOLE_BYTES = 16 << 20  # read and produced by a fold that cannot stream
+_MAX_LAZY_STEPS = 32  # behind one tensor
 
 _SIZE_TYPES = (i64, i32, boolean)
 
@@ -36,17 +36,17 @@ def fold_constants(
 
     given = sum(tensor.nbytes for tensor in tensors)
     made = sum(type.dtype.nbytes(count(type.shape) or 0) for type in types)
-    if size > SMALL and (made > given or sum(tensor.cost for tensor in tensors) >= _MOST_RECIPES):
+    if size > SMALL and (made > given or sum(tensor.cost for tensor in tensors) >= _MAX_LAZY_STEPS):
         return None
     if op.lazy_fold and (tensor := op.lazy_fold(tensors, attrs, out)) is not None:
         return [tensor]
     if size <= SMALL:
-        return _fold_now(op, tensors, attrs, types) if given <= _MOST_WHOLE_BYTES else None
+        return _fold_now(op, tensors, attrs, types) if given <= _MAX_WHOLE_BYTES else None
     if not all(tensor.dtype.is_native for tensor in tensors):
         return None
     if op.elementwise:
         return _fold_by_rows(op, tensors, attrs, out)
-    return _fold_whole(op, tensors, attrs, types) if given + made <= _MOST_WHOLE_BYTES else None
+    return _fold_whole(op, tensors, attrs, types) if given + made <= _MAX_WHOLE_BYTES else None
 
 
 def follow_contents(
@@ -81,7 +81,7 @@ def as_constant(contents: Array, type: TensorType) -> Tensor | None:
 
 
 def _holds_sizes(type: TensorType) -> bool:
-    return type.dtype in _SIZE_TYPES and (size := count(type.shape)) is not None and size <= MOST_SIZES
+    return type.dtype in _SIZE_TYPES and (size := count(type.shape)) is not None and size <= MAX_SIZES
 
 
 def _size_array(value: Value) -> Array:
@@ -136,9 +136,9 @@ def _fold_whole(
         return _evaluate(op, [tensor.array() for tensor in tensors], attrs, types)
 
     def recipe(port: int, type: TensorType) -> Tensor:
-        return Recipe(type.dtype, static(type.shape) or (), tensors, 1, lambda *_: (results() or [])[port])
+        return LazyTensor(type.dtype, static(type.shape) or (), tensors, 1, lambda *_: (results() or [])[port])
 
     # A fold may decline, which must show now. The values are dropped, and computed again when written.
-    if len(types) > _MOST_RECIPES or results() is None:
+    if len(types) > _MAX_LAZY_STEPS or results() is None:
         return None
     return [recipe(port, type) for port, type in enumerate(types)]

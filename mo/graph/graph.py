@@ -6,10 +6,10 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from operator import attrgetter
 from typing import Any, NamedTuple, cast
 
-from mo.core.context import Context
 from mo.core.errors import InternalError
 from mo.core.network import MultiDiGraph
 from mo.core.shape import compatible
+from mo.graph.context import Context
 from mo.graph.node import Node, Value
 from mo.graph.op import CONST, PARAMETER, RESULT
 from mo.graph.order import postorder
@@ -33,7 +33,7 @@ class Graph:
         self.results: list[Node] = []
         self.sinks: list[Node] = []  # kept for their effect on state
         self.captures: dict[Value, Value] = {}  # while a body is built: outer value to its parameter
-        self.equals: dict[Hashable, Node] = {}
+        self.cse_table: dict[Hashable, Node] = {}
         self._order: tuple[list[Node], list[Node]] | None = None  # roots and their order, until the next change
         self._network: MultiDiGraph[Node] = MultiDiGraph()
         # The plain dictionaries behind networkx's views are four times as fast to walk.
@@ -79,7 +79,7 @@ class Graph:
     def index(self, node: Node, key: Hashable) -> None:
         """Offer `node` for reuse in place of an equal one."""
         node.key = key
-        self.equals[key] = node
+        self.cse_table[key] = node
 
     def set_input(self, node: Node, index: int, value: Value) -> None:
         self._network.remove_edge(node.inputs[index].node, node, index)
@@ -98,10 +98,10 @@ class Graph:
         new.names, old.names = _joined(new.names, old.names), []
         return [consumer for consumer, _ in uses]
 
-    def erase_unused(self, candidates: Iterable[Node], heir: Node | None = None) -> list[Node]:
+    def erase_unused(self, candidates: Iterable[Node], replacement: Node | None = None) -> list[Node]:
         """Erase those that nothing uses, and what only they used; returns the survivors that lost a use.
 
-        `heir` is the node that now stands for them.
+        `replacement` is the node that now stands for them.
         """
         pending, survivors = [(node, False) for node in candidates], []
         while pending:
@@ -116,8 +116,8 @@ class Graph:
             self._unindex(node)
             node.graph = None
             pending += [(value.node, True) for value in node.inputs]
-            if heir and node.origin and node.inputs:
-                heir.absorbed = _joined(heir.absorbed or [], _joined(node.absorbed or [], [node.origin]))
+            if replacement and node.origin and node.inputs:
+                replacement.absorbed = _joined(replacement.absorbed or [], _joined(node.absorbed or [], [node.origin]))
         return [node for node in survivors if node.graph]
 
     def remove_parameter(self, node: Node) -> None:
@@ -129,13 +129,13 @@ class Graph:
 
     def erase_dead(self) -> None:
         self.erase_unused([node for node, consumers in self._successors.items() if not consumers])
-        for node in [node for node in self.equals.values() if node not in self._successors]:
+        for node in [node for node in self.cse_table.values() if node not in self._successors]:
             self._unindex(node)
             node.graph = None
 
     def _unindex(self, node: Node) -> None:
         if node.key is not None:
-            del self.equals[node.key]
+            del self.cse_table[node.key]
             node.key = None
 
 

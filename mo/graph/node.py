@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from mo.core.errors import Origin, UnsupportedError
 from mo.core.shape import TensorType, count, normalize_axis, static
 from mo.core.tensor import Tensor
 from mo.graph.op import BUILDER, OPERATORS, Op, Operand
+from mo.graph.signature import OperandKind
 
 if TYPE_CHECKING:
     from mo.graph.graph import Graph
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 class Node:
     """One use of an operation. Only `Graph` changes its inputs; `graph` is None once it is erased."""
 
-    __slots__ = ("absorbed", "attrs", "graph", "inputs", "key", "marks", "op", "origin", "outputs")
+    __slots__ = ("absorbed", "attrs", "graph", "inputs", "key", "op", "origin", "outputs", "rt_info")
 
     def __init__(
         self,
@@ -39,7 +40,7 @@ class Node:
         self.outputs = tuple([Value(self, port, type) for port, type in enumerate(types)])
         self.origin = origin
         self.absorbed: list[Origin] | None = None  # other source nodes that this one stands for
-        self.marks: tuple[str, ...] = ()  # runtime hints, such as "precise"
+        self.rt_info: tuple[str, ...] = ()  # runtime hints, such as "precise"
         self.graph: Graph | None = None
         self.key: Hashable = None  # under which equal nodes find this one; None if it is out of date
 
@@ -204,8 +205,8 @@ class Value:
         return str(self.type)
 
 
-Ints: TypeAlias = Value  # in a type rule: an operand of indices, axes or sizes
-Mask: TypeAlias = Value  # in a type rule: a boolean operand
+Ints: TypeAlias = Annotated[Value, OperandKind.INDICES]  # in a type rule: an operand of indices, axes or sizes
+Mask: TypeAlias = Annotated[Value, OperandKind.MASK]  # in a type rule: a boolean operand
 
 
 def dim_array(elements: Sequence[Dim], shape: Sequence[int]) -> Array:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
+from functools import cached_property
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar, overload
 
 import numpy as np
 
 from mo.core.dtype import Array
 from mo.core.shape import TensorType
+from mo.graph.signature import OperandKind, Signature
 
 if TYPE_CHECKING:
     from mo.core.tensor import Tensor
@@ -30,8 +33,10 @@ class Hook:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
-        code = getattr(function, "__code__", None)
-        self._wanted = code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount] if code else ()
+
+    @cached_property
+    def _wanted(self) -> tuple[str, ...]:
+        return Signature(self.function).keywords if isinstance(self.function, FunctionType) else ()
 
     def __call__(self, operands: Sequence[Any], attrs: Mapping[str, Any], out: TensorType) -> Any:
         if not self._wanted:
@@ -46,35 +51,54 @@ class Op(Generic[Outputs]):
         self,
         type: str,
         opset: int,
-        rule: Callable[..., Any],
+        infer: Callable[..., Any],
         *,
         fixed: Mapping[str, Any] | None = None,
-        commutative: bool = False,
-        elementwise: bool = False,
-        pure: bool = True,
         operator: str = "",
         version: str = "",
+        pure: bool = True,
+        virtual: bool = False,
+        commutative: bool = False,
+        elementwise: bool = False,
+        takes_weights: bool = False,
+        discontinuous: bool = False,
     ) -> None:
-        self.type, self.opset, self.rule = type, opset, rule
+        self.type, self.opset, self.infer = type, opset, infer
         self.version = version or f"opset{opset}"  # a runtime extension's operation has its own label
         self.fixed = fixed or {}  # written to the XML, but never varied
+        self.pure = pure  # an impure operation is never folded or merged
+        self.virtual = virtual  # not in IR: it stands for several operations until a pass chooses them
         self.commutative = commutative
         self.elementwise = elementwise
-        self.pure = pure  # an impure operation is never folded or merged
+        self.takes_weights = takes_weights  # sums many products or looks up rows, so that values near 0 hardly matter
+        self.discontinuous = discontinuous  # the least rounding of an operand can change the result by a whole step
         self.fold: Hook | None = None
         self.symbolic_fold: Hook | None = None
         self.lazy_fold: Hook | None = None
         self.identity: Hook | None = None
-
-        code, annotations = rule.__code__, rule.__annotations__
-        keywords = code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]
-        self.defaults = {name: (rule.__kwdefaults__ or {}).get(name) for name in keywords}
-        positional = code.co_varnames[: code.co_argcount]
-        self.index_operands = {i for i, name in enumerate(positional) if "Ints" in str(annotations.get(name))}
-        self.mask_operands = {i for i, name in enumerate(positional) if "Mask" in str(annotations.get(name))}
-        self.has_many_outputs = str(annotations.get("return")).startswith("list")
         if operator:
             OPERATORS[operator] = self  # type: ignore[assignment]
+
+    # A model uses few of the operations, so a signature is read at its first use and not on import.
+    @cached_property
+    def signature(self) -> Signature:
+        return Signature(self.infer)
+
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        return {name: self.signature.defaults.get(name) for name in self.signature.keywords}
+
+    @cached_property
+    def index_operands(self) -> set[int]:
+        return self.signature.places_of(OperandKind.INDICES)
+
+    @cached_property
+    def mask_operands(self) -> set[int]:
+        return self.signature.places_of(OperandKind.MASK)
+
+    @cached_property
+    def has_many_outputs(self) -> bool:
+        return self.signature.returns_list
 
     def __call__(self, *operands: Operand | None, **attrs: Any) -> Outputs:
         outputs = BUILDER.get().emit(self, operands, attrs)
@@ -95,7 +119,7 @@ class Op(Generic[Outputs]):
         self.lazy_fold = Hook(function)
         return function
 
-    def skips(self, function: Callable[..., Value | None]) -> Callable[..., Value | None]:
+    def simplifies_to_input(self, function: Callable[..., Value | None]) -> Callable[..., Value | None]:
         """Declare when the operation does nothing: return the operand that it equals."""
         self.identity = Hook(function)
         return function
@@ -109,11 +133,11 @@ class _Definition:
         self._arguments, self._traits = (type, opset), traits
 
     @overload
-    def __call__(self, rule: Callable[..., TensorType]) -> Op[Value]: ...
+    def __call__(self, infer: Callable[..., TensorType]) -> Op[Value]: ...
     @overload
-    def __call__(self, rule: Callable[..., list[TensorType]]) -> Op[tuple[Value, ...]]: ...
-    def __call__(self, rule: Callable[..., Any]) -> Op[Any]:
-        return Op(*self._arguments, rule, **self._traits)
+    def __call__(self, infer: Callable[..., list[TensorType]]) -> Op[tuple[Value, ...]]: ...
+    def __call__(self, infer: Callable[..., Any]) -> Op[Any]:
+        return Op(*self._arguments, infer, **self._traits)
 
 
 def op(type: str, *, opset: int, **traits: Any) -> _Definition:

@@ -1,1 +1,1 @@
-"""One conversion with its checks and reports, and many of them from a file."""
+"""Many tasks from one file."""

@@ -9,16 +9,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from mo.core import old_options
-from mo.core.checks import CHECK_DECLARATIONS
 from mo.core.errors import UsageError, combined, did_you_mean
-from mo.core.grammar import basic
-from mo.core.options import DECLARATIONS
-from mo.jobs.task import PLACES, Task, identity, parse_task
+from mo.options import old_options
+from mo.options.checks import CHECK_DECLARATIONS
+from mo.options.conversion import DECLARATIONS
+from mo.options.grammar import basic
+from mo.task.task import PLACES, Task, identity, parse_task
 
-MOST_BYTES = 16 << 20
+MAX_BYTES = 16 << 20
 _KEYS = {key.lower(): key for key in (*PLACES, *DECLARATIONS, *CHECK_DECLARATIONS, *old_options.NAMES)}
-_PATHS = (*PLACES, "verify", "compare_with", "report", "extensions", "extension")
+_PATHS = (*PLACES, "verify", "compare_with", "report", "dump_passes", "extensions", "extension")
 _OUTPUTS = {"output_dir", "output_model"}
 
 
@@ -40,8 +40,8 @@ def read_jobs(path: Path, overrides: Mapping[str, Any]) -> list[Task]:
 
 def _tables(path: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     try:
-        if path.stat().st_size > MOST_BYTES:
-            raise UsageError(f"The job file '{path}' is larger than {MOST_BYTES >> 20} MB", "Split it, or use globs")
+        if path.stat().st_size > MAX_BYTES:
+            raise UsageError(f"The job file '{path}' is larger than {MAX_BYTES >> 20} MB", "Split it, or use globs")
         document = tomllib.loads(path.read_text("utf-8-sig"))
     except OSError as error:
         raise UsageError(f"Cannot read the job file '{path}': {error.strerror}") from error

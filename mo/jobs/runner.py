@@ -10,16 +10,16 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from mo.core.context import Context
 from mo.core.errors import InternalError
+from mo.graph.context import Context
 from mo.jobs.job_file import read_jobs
-from mo.jobs.perform import perform
 from mo.jobs.stamps import Stamp
-from mo.jobs.task import Task
 from mo.jobs.workers import Processes
 from mo.pipeline import Progress
 from mo.report.outcome import Outcome
 from mo.report.record import Record, conversion_record, run_record
+from mo.task.perform import perform
+from mo.task.task import Task
 
 
 def run_jobs(

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import hashlib
 import json
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import mo
 from mo.core.errors import OutputError
-from mo.jobs.task import Task
+from mo.plugins import bundled_package
 from mo.report.files import write_reports
 from mo.report.record import FORMAT_VERSION, Record
+from mo.task.task import Task
 
 
 class Stamp:
@@ -23,7 +27,7 @@ class Stamp:
         self._task = task
         self._path = task.xml.with_name(f".{task.xml.stem}.mo.json")
         self._sources = [*task.reads, *_extension_files(task.options.extensions)]
-        self._recipe = repr((mo.__version__, FORMAT_VERSION, task[:4], self._sources))
+        self._recipe = repr((mo.__version__, _code_digest(), FORMAT_VERSION, task[:4], self._sources))
         self._files: dict[str, Any] = {}
 
     def earlier_record(self) -> Record | None:
@@ -46,6 +50,22 @@ class Stamp:
             if self._files:
                 stamp = {"recipe": self._recipe, "files": self._files | _states(later), "record": record}
                 write_reports([self._path], stamp)
+
+
+@cache
+def _code_digest() -> str:
+    """Of mo itself, since IR that an earlier commit of the same version wrote may have been corrected since."""
+    if getattr(sys, "frozen", False):
+        return _digest(Path(sys.executable))
+    digest = hashlib.sha256()
+    pending = [files(mo), files(bundled_package())]
+    while pending:
+        entry = pending.pop()
+        if entry.name.endswith((".py", ".pyc")):
+            digest.update(entry.name.encode() + entry.read_bytes())
+        elif entry.is_dir() and entry.name != "__pycache__":
+            pending += sorted(entry.iterdir(), key=lambda child: child.name)
+    return digest.hexdigest()
 
 
 def _extension_files(extensions: Iterable[object]) -> list[Path]:

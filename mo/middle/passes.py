@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from importlib import import_module
 
-from mo import ops
 from mo.graph.graph import Graph
-from mo.middle import linear
-from mo.middle.siblings import merge_siblings
-from mo.middle.simplify import algebra, broadcasts, parts, views
+from mo.middle.fusion_exclusions import excluding
+from mo.middle.linear import folding
+from mo.middle.linear.siblings import merge_siblings
+from mo.middle.linear.tied_embeddings import share_tied_weights
+from mo.middle.simplify import algebra, broadcasts, padding, parts, transposes, views
 from mo.middle.simplify.sizes import share_sizes
-from mo.middle.sparing import sparing
-from mo.middle.tied import share_tied_weights
 from mo.rewrite.driver import rewrite
 from mo.rewrite.rule import Rule, rules_in
-
-_ON_DEMAND = {ops.transpose: "transposes", ops.pad: "padding"}  # loaded only for graphs that have the operation
 
 
 def simplify_graph(graph: Graph, extension_rules: Sequence[Rule]) -> None:
@@ -27,22 +23,18 @@ def simplify_graph(graph: Graph, extension_rules: Sequence[Rule]) -> None:
 
 
 def fuse(graph: Graph, extension_rules: Sequence[Rule]) -> None:
-    if not graph.context.options.disable_fusing:
-        with sparing(graph, graph.context.options.finegrain_fusing) as spares:
-            rewrite(graph, extension_rules, spares)
+    with excluding(graph, graph.context.options.finegrain_fusing) as is_excluded:
+        rewrite(graph, extension_rules, is_excluded)
 
 
 def fold_linear(graph: Graph, extension_rules: Sequence[Rule]) -> None:
-    if not graph.context.options.disable_fusing:
-        rules = [*rules_in([linear]), *extension_rules]
-        with sparing(graph, graph.context.options.finegrain_fusing) as spares:
-            share_tied_weights(graph, spares)  # before a scale is folded into one of the two
-            rewrite(graph, rules, spares)
-            if merge_siblings(graph, spares):  # their input is down to one use, so its scale may now fold
-                rewrite(graph, rules, spares)
+    rules = [*rules_in([folding]), *extension_rules]
+    with excluding(graph, graph.context.options.finegrain_fusing) as is_excluded:
+        share_tied_weights(graph, is_excluded)  # before a scale is folded into one of the two
+        rewrite(graph, rules, is_excluded)
+        if merge_siblings(graph, is_excluded):  # their input is down to one use, so its scale may now fold
+            rewrite(graph, rules, is_excluded)
 
 
 def clean_up(graph: Graph, extension_rules: Sequence[Rule]) -> None:
-    present = {node.op for body in graph.graphs() for node in body.nodes()}
-    needed = [import_module(f"mo.middle.simplify.{name}") for op, name in _ON_DEMAND.items() if op in present]
-    rewrite(graph, [*rules_in([*needed, views, broadcasts, parts, algebra]), *extension_rules])
+    rewrite(graph, [*rules_in([transposes, padding, views, broadcasts, parts, algebra]), *extension_rules])

@@ -1,23 +1,181 @@
 """The operations of OpenVINO's IR, by family. Calling one adds it to the current graph."""
 
-from mo.ops.constants import *
-from mo.ops.control import *
-from mo.ops.convolution import *
-from mo.ops.elementwise import *
-from mo.ops.heads import *
-from mo.ops.image import *
-from mo.ops.indexing import *
-from mo.ops.integers import *
-from mo.ops.linear import *
-from mo.ops.movement import *
-from mo.ops.normalization import *
-from mo.ops.pooling import *
-from mo.ops.quantization import *
-from mo.ops.random import *
-from mo.ops.recurrent import *
-from mo.ops.reduction import *
-from mo.ops.rotary import *
-from mo.ops.signal import *
-from mo.ops.sizes import *
-from mo.ops.slicing import *
-from mo.ops.state import *
+from mo.ops.composite.heads import (
+    OWN_ZERO,
+    additive_mask,
+    attend,
+    attention_scores,
+    extend_cache,
+    mask_fits,
+    merge_heads,
+    repeat_heads,
+    scaled_query,
+    soft_capped,
+    split_heads,
+    unpack_heads,
+    zero_hidden_rows,
+)
+from mo.ops.composite.integers import EXACT_IN_F32, divided, is_exact_in_f32, magnitude, narrowed, remainder, wrapping
+from mo.ops.composite.rotary import rotate_halves, rotate_heads, rotate_neighbours
+from mo.ops.constants import const
+from mo.ops.control import LoopBody, RankConflict, branch, branch_between, either_type, if_, loop, loop_, new_body
+from mo.ops.convolution import (
+    Sizes,
+    convolution,
+    deformable_convolution,
+    group_convolution,
+    transposed_convolution,
+    transposed_group_convolution,
+    window_counts,
+)
+from mo.ops.elementwise import (
+    absolute,
+    acos,
+    acosh,
+    add,
+    asin,
+    asinh,
+    atan,
+    atanh,
+    bitwise_and,
+    bitwise_not,
+    bitwise_or,
+    bitwise_xor,
+    cast,
+    ceiling,
+    clamp,
+    common_dtype,
+    convert,
+    cos,
+    cosh,
+    divide,
+    elu,
+    equal,
+    erf,
+    exp,
+    floor,
+    floor_mod,
+    gelu,
+    greater,
+    greater_equal,
+    hard_sigmoid,
+    hsigmoid,
+    hswish,
+    is_filled,
+    is_inf,
+    is_nan,
+    less,
+    less_equal,
+    log,
+    logical_and,
+    logical_not,
+    logical_or,
+    logical_xor,
+    maximum,
+    minimum,
+    mish,
+    multiply,
+    negative,
+    not_equal,
+    power,
+    prelu,
+    relu,
+    round_to_even,
+    select,
+    selu,
+    shift_left,
+    shift_right,
+    sigmoid,
+    sign,
+    sin,
+    sinh,
+    softplus,
+    softsign,
+    sqrt,
+    subtract,
+    swish,
+    tan,
+    tanh,
+    truncated_mod,
+    unfoldable_convert,
+)
+from mo.ops.image import grid_sample, interpolate, interpolated_size, non_max_suppression, roi_align, roi_max_pool
+from mo.ops.indexing import (
+    gather,
+    gather_elements,
+    gather_nd,
+    non_zero,
+    one_hot,
+    reverse_sequence,
+    scatter,
+    scatter_elements,
+    scatter_nd,
+    top_k,
+    unique,
+)
+from mo.ops.linear import attention, inner_axes, matmul
+from mo.ops.movement import (
+    along_axis,
+    as_size,
+    broadcast,
+    concat,
+    depth_to_space,
+    move_axis,
+    pad,
+    part_of,
+    reshape,
+    space_to_depth,
+    squeeze,
+    tile,
+    transpose,
+    unless_reshaped,
+    unsqueeze,
+    with_rank,
+)
+from mo.ops.normalization import group_norm, inverse_rms, layer_norm, log_softmax, lrn, mvn, rms_norm, softmax, widened
+from mo.ops.pooling import average_pool, indexed_max_pool, max_pool
+from mo.ops.quantization import (
+    decoded,
+    dequantize,
+    dynamic_quantize,
+    exact_int_product,
+    fake_quantize,
+    quantize,
+    quotient,
+    reinterpreted,
+    unpacked,
+)
+from mo.ops.random import normal_noise, random_uniform, uniform_noise
+from mo.ops.recurrent import gru_sequence, lstm_sequence, rnn_sequence
+from mo.ops.reduction import (
+    cum_sum,
+    reduce_all,
+    reduce_any,
+    reduce_l1,
+    reduce_l2,
+    reduce_max,
+    reduce_mean,
+    reduce_min,
+    reduce_prod,
+    reduce_sum,
+)
+from mo.ops.signal import dft, inverse_dft, inverse_real_dft, real_dft
+from mo.ops.sizes import (
+    arange,
+    as_scalar,
+    as_vector,
+    count_of,
+    filled,
+    flatten,
+    measure,
+    pad_end,
+    pad_with,
+    positions,
+    range_,
+    shape_of,
+    size_of,
+    sizes_of,
+    vector,
+)
+from mo.ops.slicing import END, slice_, slice_axis, split, split_evenly
+from mo.ops.state import assign, read_state, read_value, write_state

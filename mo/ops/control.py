@@ -8,7 +8,7 @@ from mo.core import dim as dims
 from mo.core.dim import Dim, Sym
 from mo.core.dtype import boolean, i64
 from mo.core.errors import InvalidModelError, UnsupportedError
-from mo.core.shape import TensorType, either_shape, same_shape, spell, with_dim
+from mo.core.shape import TensorType, either_shape, format_shape, same_shape, with_dim
 from mo.graph.builder import building, current_builder
 from mo.graph.graph import Body, Graph, Link
 from mo.graph.node import Ints, Mask, Value, dim_array
@@ -135,7 +135,8 @@ def either_type(a: TensorType, b: TensorType) -> TensorType:
         raise InvalidModelError(f"A result has the type {a.dtype} in one branch or iteration, and {b.dtype} in another")
     if len(a.shape) != len(b.shape):
         raise RankConflict(
-            f"A result has the shape {spell(a.shape)} in one branch or iteration and {spell(b.shape)} in another, "
+            f"A result has the shape {format_shape(a.shape)} in one branch or iteration "
+            f"and {format_shape(b.shape)} in another, "
             "but needs one rank"
         )
     return TensorType(a.dtype, either_shape(a.shape, b.shape))

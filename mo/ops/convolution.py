@@ -72,7 +72,7 @@ def _backward(
     return TensorType(common_dtype(x, w), (x.shape[0], groups * filters[1], *spatial))
 
 
-@op("Convolution", opset=1)
+@op("Convolution", opset=1, takes_weights=True)
 def convolution(
     x: Value,
     w: Value,
@@ -87,7 +87,7 @@ def convolution(
     return _forward(x, w, 1, w.shape, strides, dilations, pads_begin, pads_end, auto_pad)
 
 
-@op("GroupConvolution", opset=1)
+@op("GroupConvolution", opset=1, takes_weights=True)
 def group_convolution(
     x: Value,
     w: Value,
@@ -102,7 +102,7 @@ def group_convolution(
     return _forward(x, w, w.shape[0], w.shape[1:], strides, dilations, pads_begin, pads_end, auto_pad)
 
 
-@op("ConvolutionBackpropData", opset=1, fixed={"auto_pad": "explicit"})
+@op("ConvolutionBackpropData", opset=1, takes_weights=True, fixed={"auto_pad": "explicit"})
 def transposed_convolution(
     x: Value,
     w: Value,
@@ -117,7 +117,7 @@ def transposed_convolution(
     return _backward(x, w, 1, w.shape, strides, dilations, pads_begin, pads_end, output_padding)
 
 
-@op("GroupConvolutionBackpropData", opset=1, fixed={"auto_pad": "explicit"})
+@op("GroupConvolutionBackpropData", opset=1, takes_weights=True, fixed={"auto_pad": "explicit"})
 def transposed_group_convolution(
     x: Value,
     w: Value,
@@ -132,7 +132,12 @@ def transposed_group_convolution(
     return _backward(x, w, w.shape[0], w.shape[1:], strides, dilations, pads_begin, pads_end, output_padding)
 
 
-@op("DeformableConvolution", opset=8, fixed={"auto_pad": "explicit", "bilinear_interpolation_pad": True})
+@op(
+    "DeformableConvolution",
+    opset=8,
+    takes_weights=True,
+    fixed={"auto_pad": "explicit", "bilinear_interpolation_pad": True},
+)
 def deformable_convolution(
     x: Value,
     offsets: Value,

@@ -56,16 +56,17 @@ def _test_type(x: Value) -> TensorType:
 def _define(
     type: str,
     opset: int,
-    rule: Callable[..., TensorType],
+    arity: int,
+    infer: Callable[..., TensorType],
     fold: Callable[..., Any] | None,
     sizes: Callable[..., Dim] | None,
     traits: dict[str, Any],
 ) -> Op[Value]:
-    result = op(type, opset=opset, **traits)(rule)
+    result = op(type, opset=opset, **traits)(infer)
     if fold:
         result.folds(fold)
     if sizes:
-        result.folds_sizes(np.frompyfunc(sizes, rule.__code__.co_argcount, 1))
+        result.folds_sizes(np.frompyfunc(sizes, arity, 1))
     return result
 
 
@@ -74,11 +75,11 @@ def _unary(
     fold: Callable[[Array], Any] | None = None,
     *,
     opset: int = 1,
-    rule: Callable[[Value], TensorType] = _same_type,
+    infer: Callable[[Value], TensorType] = _same_type,
     sizes: Callable[[Dim], Dim] | None = None,
     **traits: Any,
 ) -> Op[Value]:
-    return _define(type, opset, rule, fold, sizes, traits | {"elementwise": True})
+    return _define(type, opset, 1, infer, fold, sizes, traits | {"elementwise": True})
 
 
 def _binary(
@@ -86,11 +87,11 @@ def _binary(
     fold: Callable[[Array, Array], Any] | None = None,
     *,
     opset: int = 1,
-    rule: Callable[[Value, Value], TensorType] = _broadcast_type,
+    infer: Callable[[Value, Value], TensorType] = _broadcast_type,
     sizes: Callable[[Dim, Dim], Dim] | None = None,
     **traits: Any,
 ) -> Op[Value]:
-    return _define(type, opset, rule, fold, sizes, traits | _BROADCASTS)
+    return _define(type, opset, 2, infer, fold, sizes, traits | _BROADCASTS)
 
 
 def _is_at_most(a: Dim, b: Dim) -> Dim:
@@ -115,7 +116,7 @@ def _truncated_quotient(a: Dim, b: Dim) -> Dim:
 
 
 def _comparison(type: str, fold: Callable[..., Any], sizes: Callable[[Dim, Dim], Dim], **traits: Any) -> Op[Value]:
-    return _binary(type, fold, rule=_truth_type, sizes=sizes, **traits)
+    return _binary(type, fold, infer=_truth_type, sizes=sizes, discontinuous=True, **traits)
 
 
 def _power(a: Array, b: Array) -> Array | None:
@@ -129,12 +130,12 @@ asin = _unary("Asin", np.arcsin)
 asinh = _unary("Asinh", np.arcsinh, opset=4)
 atan = _unary("Atan", np.arctan)
 atanh = _unary("Atanh", np.arctanh, opset=4)
-ceiling = _unary("Ceiling", np.ceil)
+ceiling = _unary("Ceiling", np.ceil, discontinuous=True)
 cos = _unary("Cos", np.cos)
 cosh = _unary("Cosh", np.cosh)
 erf = _unary("Erf", lambda x: np.vectorize(math.erf, otypes=[float])(x))
 exp = _unary("Exp", np.exp)
-floor = _unary("Floor", np.floor)
+floor = _unary("Floor", np.floor, discontinuous=True)
 log = _unary("Log", np.log)
 negative = _unary("Negative", np.negative, sizes=operator.neg, operator="negative")
 round_to_even = _unary("Round", np.rint, opset=5, fixed={"mode": "half_to_even"})
@@ -153,14 +154,16 @@ mish = _unary("Mish", opset=4)
 softplus = _unary("SoftPlus", opset=4)
 softsign = _unary("SoftSign", opset=9)
 
-is_nan = _unary("IsNaN", np.isnan, opset=10, rule=_test_type)
+is_nan = _unary("IsNaN", np.isnan, opset=10, infer=_test_type)
 logical_not = _unary("LogicalNot", np.logical_not, sizes=lambda x: 1 - x, operator="~")
 bitwise_not = _unary("BitwiseNot", np.invert, opset=13)
 
 add = _binary("Add", np.add, sizes=operator.add, commutative=True, operator="+")
 subtract = _binary("Subtract", np.subtract, sizes=operator.sub, operator="-")
 multiply = _binary("Multiply", np.multiply, sizes=operator.mul, commutative=True, operator="*")
-floor_mod = _binary("FloorMod", np.mod, sizes=lambda a, b: a % b if b != 0 else dims.unknown(), operator="%")
+floor_mod = _binary(
+    "FloorMod", np.mod, sizes=lambda a, b: a % b if b != 0 else dims.unknown(), operator="%", discontinuous=True
+)
 truncated_mod = _binary("Mod", np.fmod, sizes=lambda a, b: a - _truncated_quotient(a, b) * b)
 power = _binary("Power", _power)
 maximum = _binary("Maximum", np.maximum, sizes=dims.maximum, commutative=True)
@@ -210,9 +213,9 @@ def _unless_neutral(number: float) -> Callable[..., Value | None]:
 
 
 for _operation in (add, subtract, logical_or):
-    _operation.skips(_unless_neutral(0))
+    _operation.simplifies_to_input(_unless_neutral(0))
 for _operation in (multiply, divide, power, logical_and):
-    _operation.skips(_unless_neutral(1))
+    _operation.simplifies_to_input(_unless_neutral(1))
 
 
 @op("Select", opset=1, **_BROADCASTS)
@@ -234,7 +237,7 @@ select.folds(np.where)
 select.folds_sizes(np.frompyfunc(_choose, 3, 1))
 
 
-@select.skips
+@select.simplifies_to_input
 def _(condition: Value, then: Value, otherwise: Value, *, out: TensorType) -> Value | None:
     for truth, chosen in ((True, then), (False, otherwise)):
         if (then is otherwise or is_filled(condition, truth)) and same_shape(chosen.shape, out.shape):
@@ -242,12 +245,12 @@ def _(condition: Value, then: Value, otherwise: Value, *, out: TensorType) -> Va
     return None
 
 
-@op("Convert", opset=1, elementwise=True)
+@op("Convert", opset=1, discontinuous=True, elementwise=True)
 def convert(x: Value, *, destination_type: DType) -> TensorType:
     return TensorType(destination_type, x.shape)
 
 
-@convert.skips
+@convert.simplifies_to_input
 def _(x: Value, *, destination_type: DType) -> Value | None:
     return x if x.dtype is destination_type else None
 
@@ -266,8 +269,8 @@ def cast(x: Value, dtype: DType) -> Value:
     return convert(x, destination_type=dtype)
 
 
-@op("Convert", opset=1)
-def lasting_convert(x: Value, *, destination_type: DType) -> TensorType:
+@op("Convert", opset=1, discontinuous=True)
+def unfoldable_convert(x: Value, *, destination_type: DType) -> TensorType:
     """A Convert that is never folded or skipped: it keeps weights packed, or gives a value a layer of its own."""
     return TensorType(destination_type, x.shape)
 

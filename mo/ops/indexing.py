@@ -11,7 +11,7 @@ from mo.core import dim as dims
 from mo.core.dim import Dim
 from mo.core.dtype import Array, DType, i64
 from mo.core.errors import InvalidModelError
-from mo.core.shape import Shape, TensorType, compatible, normalize_axis, product, spell, with_dim
+from mo.core.shape import Shape, TensorType, compatible, format_shape, normalize_axis, product, with_dim
 from mo.graph.folding import SMALL
 from mo.graph.node import Ints, Value
 from mo.graph.op import op
@@ -53,7 +53,7 @@ def _written(x: Array, index: tuple[Array, ...], updates: Array, reduction: str)
 
 def _updated_type(x: Value, updates: Value, wanted: Shape) -> TensorType:
     if not compatible(updates.shape, wanted):
-        raise InvalidModelError(f"The updates have the shape {spell(updates.shape)}, not {spell(wanted)}")
+        raise InvalidModelError(f"The updates have the shape {format_shape(updates.shape)}, not {format_shape(wanted)}")
     return TensorType(common_dtype(x, updates), x.shape)
 
 
@@ -62,7 +62,7 @@ def _check_ranks(x: Value, indices: Value) -> None:
         raise InvalidModelError(f"The indices have rank {indices.rank}, but the data has rank {x.rank}")
 
 
-@op("Gather", opset=8)
+@op("Gather", opset=8, takes_weights=True)
 def gather(x: Value, indices: Ints, axis: Ints, *, batch_dims: int = 0) -> TensorType:
     """Negative indices count from the end."""
     along = x.axis(axis.require("axis").item())
@@ -77,7 +77,7 @@ def _(x: Array, indices: Array, axis: Array, *, batch_dims: int) -> Array | None
     return np.asarray(np.take(x, indices.astype(np.int64), axis.item()), x.dtype)
 
 
-@op("GatherElements", opset=6)
+@op("GatherElements", opset=6, takes_weights=True)
 def gather_elements(x: Value, indices: Ints, *, axis: int) -> TensorType:
     """The operands have the same sizes, except on `axis`."""
     _check_ranks(x, indices)
@@ -91,7 +91,7 @@ def _(x: Array, indices: Array, *, axis: int) -> Array | None:
     return _read(x, _element_index(indices, axis))
 
 
-@op("GatherND", opset=8)
+@op("GatherND", opset=8, takes_weights=True)
 def gather_nd(x: Value, indices: Ints, *, batch_dims: int = 0) -> TensorType:
     depth = batch_dims + indices.static_dim(-1)
     if depth > x.rank:

@@ -9,7 +9,7 @@ from mo.graph.op import op
 from mo.ops.elementwise import common_dtype
 
 
-@op("MatMul", opset=1, operator="@")
+@op("MatMul", opset=1, takes_weights=True, operator="@")
 def matmul(a: Value, b: Value, *, transpose_a: bool = False, transpose_b: bool = False) -> TensorType:
     """As NumPy's. The flags swap the last two axes of an operand that has two or more."""
     if not a.rank or not b.rank:

@@ -16,11 +16,11 @@ from mo.core.shape import (
     TensorType,
     broadcast_shapes,
     compatible,
+    format_shape,
     merge_shapes,
     normalize_axes,
     product,
     same_shape,
-    spell,
     static,
     unknown_shape,
     with_dim,
@@ -59,7 +59,7 @@ def reshape(x: Value, target: Ints, *, special_zero: bool = False) -> TensorType
         sizes[open_axes.pop()] = _remaining(x.shape, [size for size in sizes if size != -1])
     had, has = static(x.shape), static(tuple(sizes))
     if open_axes or (had is not None and has is not None and math.prod(map(int, had)) != math.prod(map(int, has))):
-        raise InvalidModelError(f"The shape {spell(x.shape)} cannot be reshaped to {spell(wanted)}")
+        raise InvalidModelError(f"The shape {format_shape(x.shape)} cannot be reshaped to {format_shape(wanted)}")
     return TensorType(x.dtype, tuple(sizes))
 
 
@@ -86,7 +86,7 @@ def squeeze(x: Value, axes: Ints) -> TensorType:
     """`axes` is not empty: the runtime would take that for all axes of size 1."""
     gone = normalize_axes(axes.require("axes").reshape(-1).tolist(), x.rank)
     if not gone or not all(compatible([x.shape[axis]], [1]) for axis in gone):
-        raise InvalidModelError(f"Axes {gone} of the shape {spell(x.shape)} cannot be squeezed")
+        raise InvalidModelError(f"Axes {gone} of the shape {format_shape(x.shape)} cannot be squeezed")
     return TensorType(x.dtype, tuple(size for axis, size in enumerate(x.shape) if axis not in gone))
 
 
@@ -109,7 +109,7 @@ for _operation in (reshape, squeeze, unsqueeze):
     _operation.folds(_view)
     _operation.folds_sizes(_view)
     _operation.folds_lazily(_view)
-    _operation.skips(unless_reshaped)
+    _operation.simplifies_to_input(unless_reshaped)
 
 
 @op("Transpose", opset=1)
@@ -126,7 +126,7 @@ def _(x: Array, order: Array) -> Array:
     return x.transpose(order)
 
 
-@transpose.skips
+@transpose.simplifies_to_input
 def _(x: Value, order: Value) -> Value | None:
     return x if order.ints() == list(range(x.rank)) else None
 
@@ -138,7 +138,8 @@ def concat(*parts: Value, axis: int) -> TensorType:
     for part in parts:
         if part.rank != len(shape) or not compatible(shape, own := with_dim(part.shape, axis, 0)):
             raise InvalidModelError(
-                f"The shapes {spell(parts[0].shape)} and {spell(part.shape)} cannot be joined along axis {axis}"
+                f"The shapes {format_shape(parts[0].shape)} and {format_shape(part.shape)} "
+                f"cannot be joined along axis {axis}"
             )
         shape, total = merge_shapes(shape, own), total + part.shape[axis]
     return TensorType(common_dtype(*parts), with_dim(shape, axis, total))
@@ -150,7 +151,7 @@ def _(*parts: Array, axis: int) -> Array:
     return np.concatenate(parts, axis)
 
 
-@concat.skips
+@concat.simplifies_to_input
 def _(*parts: Value) -> Value | None:
     return parts[0] if len(parts) == 1 else None
 
@@ -179,8 +180,8 @@ def tile(x: Value, repeats: Ints) -> TensorType:
 
 tile.folds(np.tile)
 tile.folds_sizes(np.tile)
-tile.skips(unless_reshaped)
-broadcast.skips(unless_reshaped)
+tile.simplifies_to_input(unless_reshaped)
+broadcast.simplifies_to_input(unless_reshaped)
 
 
 @op("Pad", opset=12)
@@ -197,7 +198,7 @@ def pad(x: Value, begin: Ints, end: Ints, fill: Value | None = None, *, pad_mode
     return TensorType(x.dtype, tuple(as_size(size + (a + b)) for size, a, b in zip(x.shape, before, after)))
 
 
-@pad.skips
+@pad.simplifies_to_input
 def _(x: Value, begin: Value, end: Value, fill: Value | None = None) -> Value | None:
     amounts = [*begin.elements(), *end.elements()] if begin.is_constant and end.is_constant else [1]
     return None if any(amounts) else x

@@ -26,7 +26,7 @@ def _sequence_types(x: Value, w: Value, hidden_size: int, states: int) -> list[T
     return [TensorType(dtype, (batch, directions, time, hidden_size)), *[last] * states]
 
 
-@op("LSTMSequence", opset=5, fixed=_activated_by("sigmoid", "tanh", "tanh"))
+@op("LSTMSequence", opset=5, takes_weights=True, fixed=_activated_by("sigmoid", "tanh", "tanh"))
 def lstm_sequence(
     x: Value, h: Value, c: Value, lengths: Ints, w: Value, r: Value, b: Value, *, hidden_size: int, direction: str
 ) -> list[TensorType]:
@@ -34,7 +34,7 @@ def lstm_sequence(
     return _sequence_types(x, w, hidden_size, states=2)
 
 
-@op("GRUSequence", opset=5, fixed=_activated_by("sigmoid", "tanh"))
+@op("GRUSequence", opset=5, takes_weights=True, fixed=_activated_by("sigmoid", "tanh"))
 def gru_sequence(
     x: Value,
     h: Value,
@@ -51,7 +51,7 @@ def gru_sequence(
     return _sequence_types(x, w, hidden_size, states=1)
 
 
-@op("RNNSequence", opset=5, fixed=_activated_by("tanh"))
+@op("RNNSequence", opset=5, takes_weights=True, fixed=_activated_by("tanh"))
 def rnn_sequence(
     x: Value, h: Value, lengths: Ints, w: Value, r: Value, b: Value, *, hidden_size: int, direction: str
 ) -> list[TensorType]:

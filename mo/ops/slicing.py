@@ -78,7 +78,7 @@ def _(x: Array, starts: Array, stops: Array, steps: Array, axes: Array) -> Array
     return x[tuple(index)]
 
 
-@slice_.skips
+@slice_.simplifies_to_input
 def _(x: Value, starts: Value, stops: Value, steps: Value, axes: Value, *, out: TensorType) -> Value | None:
     forwards = steps.is_constant and all(step > 0 for step in steps.ints() or ())
     return x if forwards and same_shape(x.shape, out.shape) else None

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import importlib
+import os
 import sys
 from collections.abc import Mapping, Sequence
 from functools import cache
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import module_from_spec
-from pathlib import Path
+from types import ModuleType
 
+import mo
+from mo.core.errors import InternalError
 from mo.front.onnx.extractor import Extractor, layered, onnx_op_extractors, with_handlers
 from mo.front.onnx.table import LazyTable
 from mo.rewrite.rule import Rule, rules_in
 
-_BUNDLED = "_mo_bundled"
+_CHECKOUT = "_mo_checkout"
 
 
 class Plugins:
@@ -41,18 +44,26 @@ def load_plugins(extensions: Sequence[object] = ()) -> Plugins:
 
 @cache
 def _bundled() -> tuple[Mapping[str, Extractor], list[Rule]]:
+    try:
+        package = bundled_package().__name__
+        extractors, fusions = (importlib.import_module(f"{package}.{part}") for part in ("front.onnx", "middle"))
+    except ImportError as error:
+        raise InternalError(
+            f"This installation of mo is incomplete: its bundled extensions cannot be loaded ({error})",
+            "Install it again; a copy needs the folder mo/bundled, or extensions beside mo",
+        ) from error
+    return LazyTable(extractors, Extractor), rules_in(fusions.REWRITES)
+
+
+@cache
+def bundled_package() -> ModuleType:
     """`mo/bundled` in a wheel, and `extensions` in a checkout.
 
-    They are loaded by path, so that no package called `extensions` is ever installed or shadowed.
+    The latter is imported under a parent of its own, so that no package called `extensions` is ever shadowed.
     """
-    package = Path(__file__).parent.parent
-    folder = package / "bundled" if (package / "bundled").is_dir() else package.parent / "extensions"
-    spec = ModuleSpec(_BUNDLED, None, is_package=True)
-    spec.submodule_search_locations = [str(folder)]
-    sys.modules.setdefault(_BUNDLED, module_from_spec(spec))
-    files = {
-        ".".join((_BUNDLED, *file.relative_to(folder).with_suffix("").parts)): file
-        for file in sorted(folder.rglob("[!_.]*.py"))
-    }
-    rewriting = [name for name in files if not name.startswith(f"{_BUNDLED}.front.")]
-    return LazyTable(files, Extractor), rules_in(map(importlib.import_module, rewriting))
+    if PathFinder.find_spec("mo.bundled", mo.__path__):
+        return importlib.import_module("mo.bundled")
+    spec = ModuleSpec(_CHECKOUT, None, is_package=True)
+    spec.submodule_search_locations = [os.path.dirname(mo.__path__[0])]
+    sys.modules.setdefault(_CHECKOUT, module_from_spec(spec))
+    return importlib.import_module(f"{_CHECKOUT}.extensions")

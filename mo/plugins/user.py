@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import traceback
 import weakref
 from collections.abc import Callable
@@ -13,7 +14,6 @@ from typing import Any
 from mo.core.discover import definitions
 from mo.core.errors import ConversionError, InternalError, UsageError
 from mo.front.onnx.handler import Handler, handlers_in
-from mo.front.onnx.intercept import surround
 from mo.graph.node import Node, Value
 from mo.graph.op import Op
 from mo.plugins.package import PrivatePackage
@@ -40,7 +40,7 @@ def load_extension(extension: object, owner: object) -> tuple[list[Handler], lis
     for rule in rules:
         if not rule.roots or not all(isinstance(root, Op) for root in rule.roots):
             raise _misused(rule.function, "@rule(ops.add)")
-    return [surround(handler, _guarded_extractor) for handler in handlers], list(map(_guarded_rule, rules))
+    return [handler.surrounded(_guarded_extractor) for handler in handlers], list(map(_guarded_rule, rules))
 
 
 def _import(location: str, owner: object) -> list[ModuleType]:
@@ -96,7 +96,7 @@ def _guarded(function: Callable[..., Any], /, *operands: Any, **attributes: Any)
     except ConversionError:
         raise
     except (Exception, SystemExit) as error:
-        detail = _describe(error, Path(function.__code__.co_filename))
+        detail = _describe(error, Path(inspect.getfile(inspect.unwrap(function))))
         raise InternalError(
             f"The extension's function '{function.__name__}' failed: {detail}", "--log_level DEBUG shows the traceback"
         ) from error

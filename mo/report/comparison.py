@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mo.back.ir_reader import End, Outline
+from mo.report.ir_reader import End, Outline
 from mo.report.summary import megabytes
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from operator import methodcaller
 from pathlib import Path
 
-from mo.back.files import write_together
+from mo.back.write.files import write_together
 from mo.report.outcome import Outcome
 from mo.report.record import Record
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from mo.back.naming import NOT_XML
+from mo.back.write.naming import NOT_XML
 from mo.report.record import Record
 from mo.report.wording import reasons
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mo.core.context import Context
 from mo.core.errors import ConversionError
+from mo.graph.context import Context
 
 if TYPE_CHECKING:
     from mo.api import IRModel

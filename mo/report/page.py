@@ -5,12 +5,13 @@ from __future__ import annotations
 import heapq
 import math
 from collections.abc import Sequence
+from importlib.resources import files
 from pathlib import Path
 
 import jinja2
 
 from mo.api import IRModel
-from mo.back.provenance import layers_by_source_node
+from mo.back.write.provenance import layers_by_source_node
 from mo.front.onnx.loader import INITIALIZER, PLACEHOLDER, protobuf2nx
 from mo.report.outcome import Outcome
 from mo.report.record import Record, step_record
@@ -23,7 +24,7 @@ _DECADES = range(-8, 2)  # of the error chart
 
 def page(record: Record, outcome: Outcome | None) -> str:
     pages = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        loader=jinja2.FunctionLoader(lambda name: (files("mo.report") / "templates" / name).read_text("utf-8")),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mo.api import IRModel, Port
 
-_MOST_PORTS = 6  # on one line
+_MAX_PORTS = 6  # on one line
 
 
 def layer_counts(ir: IRModel) -> Counter[str]:
@@ -38,5 +38,5 @@ def typed_shape(type: str, shape: Sequence[object]) -> str:
 
 
 def _listed(ports: Sequence[Port]) -> str:
-    shown = ", ".join(f"{port.name} {typed_shape(port.type, port.shape)}" for port in ports[:_MOST_PORTS])
-    return (shown or "none") + (f" and {len(ports) - _MOST_PORTS} more" if len(ports) > _MOST_PORTS else "")
+    shown = ", ".join(f"{port.name} {typed_shape(port.type, port.shape)}" for port in ports[:_MAX_PORTS])
+    return (shown or "none") + (f" and {len(ports) - _MAX_PORTS} more" if len(ports) > _MAX_PORTS else "")

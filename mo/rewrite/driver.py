@@ -18,23 +18,23 @@ from mo.rewrite.rule import Rule
 _REWRITES_PER_NODE = 50  # far above what converging rules need
 
 
-def rewrite(model: Graph, rules: Iterable[Rule], spares: Callable[[Node], bool] | None = None) -> None:
-    """Rewrite the model and its bodies. Rules are tried in order, and not on nodes that `spares` picks."""
+def rewrite(model: Graph, rules: Iterable[Rule], is_excluded: Callable[[Node], bool] | None = None) -> None:
+    """Rewrite the model and its bodies. Rules are tried in order, and not on nodes that `is_excluded` picks."""
     by_root: dict[Op[Any], list[Rule]] = {}
     for rule in rules:
         for root in rule.roots:
             by_root.setdefault(root, []).append(rule)
     for graph in model.graphs():
         with building(graph) as builder:
-            _Worklist(builder, by_root, spares).run()
+            _Worklist(builder, by_root, is_excluded).run()
 
 
 class _Worklist:
     def __init__(
-        self, builder: Builder, rules: dict[Op[Any], list[Rule]], spares: Callable[[Node], bool] | None
+        self, builder: Builder, rules: dict[Op[Any], list[Rule]], is_excluded: Callable[[Node], bool] | None
     ) -> None:
         self.builder, self.graph = builder, builder.graph
-        self.rules, self.spares = rules, spares
+        self.rules, self.is_excluded = rules, is_excluded
         self.queue = deque(node for node in self.graph.nodes() if node.op in rules or _is_stale(node))
         self.queued = set(self.queue)
         self.budget = 1000 + _REWRITES_PER_NODE * len(self.graph)
@@ -56,7 +56,7 @@ class _Worklist:
     def _visit(self, node: Node) -> None:
         if _is_stale(node) and self._commit(node, self.builder.revisit(node)):
             return
-        if self.spares and self.spares(node):
+        if self.is_excluded and self.is_excluded(node):
             return
         for rule in self.rules.get(node.op, ()):
             if self._commit(node, rule.function(node)):
@@ -85,9 +85,9 @@ class _Worklist:
             return False
         for new_node in created:
             if new_node.inputs:
-                new_node.marks = tuple(dict.fromkeys(new_node.marks + node.marks))
+                new_node.rt_info = tuple(dict.fromkeys(new_node.rt_info + node.rt_info))
         graph.erase_unused(created)
-        for survivor in graph.erase_unused([node], heir=pairs[0][1].node):
+        for survivor in graph.erase_unused([node], replacement=pairs[0][1].node):
             touched += _last_consumers(survivor)
         self._enqueue([*created, *touched])
         return True

@@ -14,10 +14,10 @@ Rewrite: TypeAlias = Callable[[Node], Value | Sequence[Value | None] | None]
 
 
 class Rule:
-    def __init__(self, function: Rewrite, roots: Sequence[Op[Any]], slot: str) -> None:
+    def __init__(self, function: Rewrite, roots: Sequence[Op[Any]], slot: str = "fusions") -> None:
         self.function = function
         self.roots = roots
-        self.slot = slot
+        self.slot = slot  # the pass that an extension's rule joins
         self.name = function.__name__
         self.__module__ = function.__module__
 

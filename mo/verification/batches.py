@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mo.core.dtype import Array
-from mo.core.interface import InputBinding
+from mo.front.interface import InputBinding
 from mo.verification.engines import Tensors
 
 

@@ -14,15 +14,15 @@ from typing import Any
 import numpy as np
 
 from mo.api import IRModel, convert, convert_model
-from mo.core.checks import TIME_LIMIT
-from mo.core.context import Context
 from mo.core.errors import ConversionError, OutputError, UsageError, as_conversion_error
-from mo.front.onnx.reader import ModelSource
-from mo.front.onnx.types import declared_sizes
+from mo.front.onnx.read.reader import ModelSource
+from mo.front.onnx.read.types import declared_sizes
+from mo.graph.context import Context
+from mo.options.checks import TIME_LIMIT
 from mo.verification import samples
 from mo.verification.engines import Tensors
 from mo.verification.feeds import Inputs, checked, read_inputs
-from mo.verification.locate import Tracer
+from mo.verification.locate import ErrorTracer
 from mo.verification.result import Run, Verification
 from mo.verification.tolerance import Tolerance, usual_tolerance
 from mo.verification.trial import Case, Trial
@@ -81,7 +81,7 @@ def _verify(
     case, run = next((pair for pair in zip(cases, runs) if not pair[1].ok), (cases[0], runs[0]))
     if not run.failure and (trace or not run.ok):
         try:
-            result = _traced(result, Tracer(trial, ir, case.feeds, _for_inner_tensors(usual, run)), run, trace)
+            result = _traced(result, ErrorTracer(trial, ir, case.feeds, _for_inner_tensors(usual, run)), run, trace)
         except ConversionError as error:
             result = replace(result, notes=(*result.notes, f"Inner tensors were not compared. {error}"))
     context = ir.graph.context
@@ -118,7 +118,7 @@ def _for_inner_tensors(usual: Tolerance, run: Run) -> Tolerance:
     return Tolerance(usual.rtol * share, usual.atol * share)
 
 
-def _traced(result: Verification, tracer: Tracer, run: Run, whole: bool) -> Verification:
+def _traced(result: Verification, tracer: ErrorTracer, run: Run, whole: bool) -> Verification:
     trace = tuple(tracer.trace()) if whole else ()
     if run.ok:
         return replace(result, trace=trace)

@@ -11,9 +11,9 @@ import numpy as np
 
 from mo.core.dtype import BY_NAME, Array
 from mo.core.errors import UsageError, did_you_mean
-from mo.core.grammar.preprocessing import Axes
-from mo.core.grammar.shapes import Range, Sizes, spell
-from mo.core.interface import InputBinding
+from mo.front.interface import InputBinding
+from mo.options.grammar.preprocessing import Axes
+from mo.options.grammar.shapes import Range, Sizes, format_sizes
 
 Inputs: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -43,7 +43,7 @@ def checked(given: Mapping[str, Array], bindings: Sequence[InputBinding]) -> dic
             )
         if array.ndim != len(shape) or not all(map(_admits, shape, array.shape)):
             raise UsageError(
-                f"The array for '{name}' has the shape {list(array.shape)}, but the IR takes {spell(shape)}",
+                f"The array for '{name}' has the shape {list(array.shape)}, but the IR takes {format_sizes(shape)}",
                 "Give the inputs as the IR takes them, after any change of size or layout",
             )
         dtype = BY_NAME[binding.type]

@@ -8,10 +8,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from mo.api import IRModel, convert
-from mo.back.provenance import layers_by_source_node
-from mo.core.context import Context
+from mo.back.write.provenance import layers_by_source_node
 from mo.core.errors import ConversionError
 from mo.front.onnx.loader import SourceNode
+from mo.graph.context import Context
 from mo.graph.node import Value
 from mo.verification.engines import Tensors
 from mo.verification.result import Step
@@ -21,7 +21,7 @@ from mo.verification.trial import Trial
 _WINDOW_BYTES = 512 << 20  # of tensors that are compared in one run
 
 
-class Tracer:
+class ErrorTracer:
     def __init__(self, trial: Trial, ir: IRModel, feeds: Tensors, tolerance: Tolerance) -> None:
         self._trial, self._ir, self._feeds, self._tolerance = trial, ir, feeds, tolerance
         self._layers = layers_by_source_node(ir.graph)
@@ -82,7 +82,7 @@ class Tracer:
         return [port.name for port in self._ir.outputs]
 
     def _windows(self, values: dict[str, Value]) -> Iterator[list[str]]:
-        """An open size is taken to be that of the inputs' longest open axis."""
+        """A dynamic dimension is taken to be that of the inputs' longest open axis."""
         ports = ((port.shape, self._feeds[port.name].shape) for port in self._ir.inputs)
         longest = max((size for pair in ports for known, size in zip(*pair) if known is None), default=1)
         window: list[str] = []

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mo.core.dtype import BY_NAME, Array
-from mo.core.grammar.shapes import Range
-from mo.core.interface import InputBinding
+from mo.front.interface import InputBinding
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
+from mo.options.grammar.shapes import Range
 from mo.verification.feeds import axis_order
 
 
@@ -35,7 +35,7 @@ _PLANS = (
     _Plan(1, 16, 128, plain=True),
     _Plan(1, 16000, 640, plain=True),
 )
-_MOST_ELEMENTS = 1 << 24  # in one input with open sizes
+_MAX_ELEMENTS = 1 << 24  # in one input with dynamic dimensions
 _KEEPS_VALUES = {"Broadcast", "Concat", "Convert", "Reshape", "Slice", "Squeeze", "StridedSlice", "Tile", "Transpose",
                  "Unsqueeze", "Split", "VariadicSplit", "Pad", "Gather"}  # fmt: skip
 _NEEDS_POSITIVE = {("Log", 0), ("Sqrt", 0), ("Power", 0), ("Divide", 1), ("Mod", 1), ("FloorMod", 1)}
@@ -50,7 +50,7 @@ def candidates(
     for seed, plan in enumerate(_PLANS):
         shapes = {x.name: _shape(x, values[x.name], labels.get(x.tensor, ()), plan) for x in bindings}
         is_open = any(isinstance(size, Range) for x in bindings for size in x.shape)
-        if seed < 2 or ((plan.plain or is_open) and max(map(np.prod, shapes.values()), default=0) <= _MOST_ELEMENTS):
+        if seed < 2 or ((plan.plain or is_open) and max(map(np.prod, shapes.values()), default=0) <= _MAX_ELEMENTS):
             found.append({x.name: _filled(x, values[x.name], shapes, plan, seed) for x in bindings})
     return found
 

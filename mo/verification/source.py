@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import IO
 
 from mo.core.dtype import BY_NAME
-from mo.core.interface import InputBinding, Interface
+from mo.front.interface import InputBinding, Interface
 from mo.front.onnx.loader import INITIALIZER, PLACEHOLDER, SourceNode, protobuf2nx
-from mo.front.onnx.reader import OnnxModel
-from mo.front.onnx.schema import pb
-from mo.front.onnx.tensors import TensorReader
-from mo.front.onnx.types import CODE_OF_DTYPE
+from mo.front.onnx.read.reader import OnnxModel
+from mo.front.onnx.read.schema import pb
+from mo.front.onnx.read.tensors import TensorReader
+from mo.front.onnx.read.types import CODE_OF_DTYPE
 
 _RANDOM = ("RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike", "Bernoulli", "Multinomial")
-_MOST_INLINE_BYTES = 4096  # onnxruntime infers shapes only from data that is in the model itself
+_MAX_INLINE_BYTES = 4096  # onnxruntime infers shapes only from data that is in the model itself
 _WEIGHTS = "weights.data"
 
 
@@ -128,11 +128,11 @@ def _tensors(model: pb.ModelProto) -> Iterator[pb.TensorProto]:
 
 def _move_out(proto: pb.TensorProto, reader: TensorReader, file: IO[bytes]) -> None:
     """Stream the data into one file, so that the protobuf stays small whatever the model's size."""
-    if not proto.external_data and (proto.ByteSize() <= _MOST_INLINE_BYTES or not proto.HasField("raw_data")):
+    if not proto.external_data and (proto.ByteSize() <= _MAX_INLINE_BYTES or not proto.HasField("raw_data")):
         return
     tensor = reader.read(proto)
     proto.CopyFrom(pb.TensorProto(name=proto.name, dims=proto.dims, data_type=proto.data_type))
-    if tensor.nbytes <= _MOST_INLINE_BYTES:
+    if tensor.nbytes <= _MAX_INLINE_BYTES:
         proto.raw_data = tensor.tobytes()
         return
     proto.data_location = pb.TensorProto.EXTERNAL

@@ -9,7 +9,7 @@ import onnx
 import pytest
 from defusedxml import ElementTree
 
-from mo.core import old_options
+from mo.options import old_options
 from unit_tests.command import ROOT, extension, network, run_program
 from unit_tests.support import assert_same, normal, parse, positive, run_onnxruntime
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mo.core.target import find_target
+from mo.targets.target import find_target
 from unit_tests.devices import OLD_RUNTIMES, cpu, open_or_skip
 from unit_tests.devices.node_tests import documented_limit, judge, node_tests, summary
 

@@ -1,25 +1,16 @@
 """The case of each legalizing rule, on the runtime or the compiler that it is for."""
 
-from contextlib import ExitStack
-from functools import cache
-
 import pytest
 
 from unit_tests.back.legalize.cases import CASES
 from unit_tests.back.legalize.graphs import assert_close
-from unit_tests.devices import GPU_TOLERANCE, Failure, cpu, gpu, myriad, npu, open_or_skip
+from unit_tests.devices import GPU_TOLERANCE, Failure, cpu, gpu, myriad, npu
 
 
 def cases_for(*targets):
     return pytest.mark.parametrize(
         "case", [pytest.param(case, id=name) for name, case in CASES.items() if case.target in targets]
     )
-
-
-@pytest.fixture(scope="module")
-def device():
-    with ExitStack() as opened:
-        yield cache(lambda *how: opened.enter_context(open_or_skip(*how)))
 
 
 def assert_runs(case, runner, folder, **tolerance):
@@ -35,31 +26,31 @@ def assert_compiles(built, compiler, folder):
 
 @pytest.mark.ci
 @cases_for("2021.4", "MYRIAD")
-def test_runs_on_2021(case, device, tmp_path):
-    assert_runs(case, device(cpu, "2021.4"), tmp_path)
+def test_runs_on_2021(case, open_device, tmp_path):
+    assert_runs(case, open_device(cpu, "2021.4"), tmp_path)
 
 
 @pytest.mark.ci
 @cases_for("2022.3")
-def test_runs_on_2022(case, device, tmp_path):
-    assert_runs(case, device(cpu, "2022.3"), tmp_path)
+def test_runs_on_2022(case, open_device, tmp_path):
+    assert_runs(case, open_device(cpu, "2022.3"), tmp_path)
 
 
 @cases_for("2023.3", "2024.6", "2025.4")
-def test_runs_on_a_later_release(case, device, tmp_path):
-    assert_runs(case, device(cpu, case.target), tmp_path)
+def test_runs_on_a_later_release(case, open_device, tmp_path):
+    assert_runs(case, open_device(cpu, case.target), tmp_path)
 
 
 @cases_for("GPU")
-def test_runs_on_gpu(case, device, tmp_path):
-    assert_runs(case, device(gpu, "f32"), tmp_path, tolerance=GPU_TOLERANCE)
+def test_runs_on_gpu(case, open_device, tmp_path):
+    assert_runs(case, open_device(gpu, "f32"), tmp_path, tolerance=GPU_TOLERANCE)
 
 
 @cases_for("NPU")
-def test_compiles_for_npu(case, device, tmp_path):
-    assert_compiles(case.built(), device(npu), tmp_path)
+def test_compiles_for_npu(case, open_device, tmp_path):
+    assert_compiles(case.built(), open_device(npu), tmp_path)
 
 
 @cases_for("MYRIAD")
-def test_compiles_for_myriad(case, device, tmp_path):
-    assert_compiles(case.built(), device(myriad), tmp_path)
+def test_compiles_for_myriad(case, open_device, tmp_path):
+    assert_compiles(case.built(), open_device(myriad), tmp_path)

@@ -18,7 +18,7 @@ from onnx import numpy_helper
 
 import mo
 from mo.core.errors import ConversionError, InternalError
-from mo.core.target import find_target
+from mo.targets.target import find_target
 
 from . import OLD_RUNTIMES, Failure, cpu
 from .cache import installed

@@ -1,6 +1,7 @@
 """Runtimes that run IR and compilers that compile it, all behind one interface."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -77,8 +78,12 @@ class Compiler(Device):
         return answer
 
 
-def cpu(runtime: str = "current") -> Runner:
-    return Runner(toolchains.cpu_runtime(runtime), "CPU", _EXACT_CPU.get(runtime, _F32_UNQUANTIZED))
+def cpu(runtime: str = "current", settings: Literal["exact", "default"] = "exact", isa: str = "") -> Runner:
+    """`isa` caps the instruction set, by oneDNN's name for it."""
+    toolchain = toolchains.cpu_runtime(runtime)
+    if isa:
+        toolchain = replace(toolchain, env={**toolchain.env, "ONEDNN_MAX_CPU_ISA": isa})
+    return Runner(toolchain, "CPU", _EXACT_CPU.get(runtime, _F32_UNQUANTIZED) if settings == "exact" else {})
 
 
 def gpu(precision: Literal["f32", "f16"]) -> Runner:

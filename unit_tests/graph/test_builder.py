@@ -3,15 +3,15 @@ import pytest
 
 from mo import ops
 from mo.core import dim as dims
-from mo.core.context import Context
 from mo.core.dtype import f32, i8, i64
 from mo.core.errors import InternalError
-from mo.core.options import Options
 from mo.core.shape import TensorType
-from mo.core.tensor import Recipe
+from mo.core.tensor import LazyTensor
 from mo.graph.builder import building
 from mo.graph.check import check
+from mo.graph.context import Context
 from mo.graph.graph import Graph
+from mo.options.conversion import Options
 from mo.rewrite.driver import rewrite
 from mo.rewrite.rule import rule
 from unit_tests.support import normal
@@ -62,7 +62,7 @@ def test_static_sizes_are_followed_through_floats(x):
 def test_large_folds_are_lazy_and_folds_that_enlarge_are_left(builder):
     weight = normal(300, 200)
     scaled = ops.transpose(ops.const(weight) * normal(200), [1, 0])
-    assert isinstance(scaled.tensor, Recipe)
+    assert isinstance(scaled.tensor, LazyTensor)
     np.testing.assert_array_equal(scaled.tensor.array(), (weight * normal(200)).T)
     assert not ops.filled(1, [1000, 1000], f32).is_constant
     assert not ops.cast(ops.const(np.ones(10_000), i8), f32).is_constant

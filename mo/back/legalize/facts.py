@@ -7,7 +7,7 @@ from mo.core import dim as dims
 from mo.core.dtype import DType
 from mo.graph.node import Value
 
-_MOST_FOLLOWED = 64  # values behind one; the builder has folded all but the few that would enlarge a constant
+_MAX_FOLLOWED = 64  # values behind one; the builder has folded all but the few that would enlarge a constant
 
 
 def is_never_negative(x: Value) -> bool:
@@ -23,7 +23,7 @@ def is_foldable(x: Value) -> bool:
     seen, pending = {x}, [x]
     while pending:
         value = pending.pop()
-        if not value.op.pure or len(seen) > _MOST_FOLLOWED:
+        if not value.op.pure or len(seen) > _MAX_FOLLOWED:
             return False
         if value.op is not ops.measure or value.inputs[0].size is None:
             pending += [source for source in value.inputs if source not in seen]

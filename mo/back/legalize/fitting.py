@@ -9,7 +9,7 @@ from mo.back.legalize import rules, versions
 from mo.back.legalize.inspector import Inspector
 from mo.back.legalize.precise import mark_precise, warn_of_overflow
 from mo.back.legalize.refusal import refuse_nodes, require_fit_inputs
-from mo.core.discover import submodules
+from mo.back.legalize.stages import EarlyRule, LastResort
 from mo.core.dtype import boolean, f32
 from mo.core.errors import UnsupportedError
 from mo.graph.builder import building
@@ -24,7 +24,7 @@ _EVERY_OP = list(_DEFINED - {CONST, PARAMETER, RESULT})
 
 
 def legalizing_rules() -> list[Rule]:
-    return sorted(rules_in(submodules(rules)), key=lambda rule: rule.slot == "last")
+    return sorted(rules_in(rules.FAMILIES), key=lambda rule: isinstance(rule, LastResort))
 
 
 def fit_to_target(model: Graph) -> None:
@@ -34,15 +34,15 @@ def fit_to_target(model: Graph) -> None:
         _end_in_comparisons(model)
     inspector = Inspector(target)
     obstacles: dict[Node, str] = {}
-    lenient = [_declining(rule, obstacles) for rule in legalizing_rules()]
-    # Types and unrolled steps come first, as constants fold better before the operations are downgraded.
-    for stage in ([rule for rule in lenient if rule.slot == "first"], lenient):
-        rewrite(model, stage, spares=lambda node: inspector.objection(node) is None)
+    every = legalizing_rules()
+    for stage in ([rule for rule in every if isinstance(rule, EarlyRule)], every):
+        lenient = [_declining(rule, obstacles) for rule in stage]
+        rewrite(model, lenient, is_excluded=lambda node: inspector.why_illegal(node) is None)
     illegal = {
-        node: "; ".join(filter(None, (objection, obstacles.get(node))))
+        node: "; ".join(filter(None, (reason, obstacles.get(node))))
         for graph in model.graphs()
         for node in graph.nodes()
-        if (objection := inspector.objection(node))
+        if (reason := inspector.why_illegal(node))
     }
     if illegal:
         refuse_nodes(model, illegal)
@@ -66,7 +66,7 @@ def _end_in_comparisons(model: Graph) -> None:
         (value,) = result.inputs
         if value.dtype is boolean:
             with building(model, value.node.origin):
-                model.set_input(result, 0, ops.lasting_convert(value, destination_type=f32) > 0)
+                model.set_input(result, 0, ops.unfoldable_convert(value, destination_type=f32) > 0)
 
 
 def _declining(rule: Rule, obstacles: dict[Node, str]) -> Rule:
@@ -80,4 +80,4 @@ def _declining(rule: Rule, obstacles: dict[Node, str]) -> Rule:
             return None
 
     function.__name__ = rule.name
-    return Rule(function, rule.roots or _EVERY_OP, rule.slot)
+    return Rule(function, rule.roots or _EVERY_OP)

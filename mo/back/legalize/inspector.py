@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from mo.back.legalize import limits
 from mo.back.legalize.limit import Limit
-from mo.core.discover import definitions, submodules
-from mo.core.target import Target
+from mo.core.discover import definitions
 from mo.graph.node import Node
 from mo.graph.op import CONST, PARAMETER
+from mo.targets.target import Target
 
 
 class Inspector:
     def __init__(self, target: Target) -> None:
         self._target = target
-        found = definitions(submodules(limits))
+        found = definitions(limits.SUBJECTS)
         self._limits = [member for member in found if isinstance(member, Limit) and member.binds(target)]
 
-    def objection(self, node: Node) -> str | None:
+    def why_illegal(self, node: Node) -> str | None:
         """Why the target cannot take the node, or None if it can. A constant is judged where it is used."""
         if node.op is CONST:
             return None

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from mo.core.target import RUNTIMES, Target
 from mo.graph.node import Node
 from mo.graph.op import Op
+from mo.targets.target import RUNTIMES, Target
 
 Check = Callable[[Node], str | None]
 

@@ -48,7 +48,7 @@ def mark_precise(graph: Graph) -> None:
         continues = not wide.isdisjoint(node.inputs) or _has_extreme(node)
         if starts or node.op in _NORMS or (continues and node.op in (*_KEEPING_WIDE, *_SCALING, *_NARROWING)):
             for marked in (node, *(x.node for x in node.inputs if x.is_constant and x.dtype is f32)):
-                marked.marks = tuple(dict.fromkeys((*marked.marks, "precise")))
+                marked.rt_info = tuple(dict.fromkeys((*marked.rt_info, "precise")))
         if starts or (continues and _stays_wide(node)):
             wide.update(node.outputs)
 
@@ -58,7 +58,7 @@ def warn_of_overflow(graph: Graph) -> None:
     if sources := overflowing(graph):
         others = f", here and at {len(sources) - 1} more layers" if sources[1:] else ""
         message = f"{graph.context.target} computes in f16, where sums above 65504 overflow{others}"
-        graph.context.risk(message, sources[0].origin)
+        graph.context.warn_inexact(message, sources[0].origin)
 
 
 def overflowing(graph: Graph) -> list[Node]:

@@ -12,7 +12,7 @@ from mo import ops
 from mo.core import dim as dims
 from mo.core.dim import Dim, Sym
 from mo.core.errors import UnsupportedError, combined
-from mo.core.shape import spell
+from mo.core.shape import format_shape
 from mo.graph.graph import Graph, bodies
 from mo.graph.node import Node, Value
 from mo.graph.op import PARAMETER, RESULT
@@ -37,13 +37,13 @@ def require_fit_inputs(model: Graph) -> None:
     inputs = {node.attrs["name"]: node.output.shape for node in model.parameters}
     if not (unfit := {name: shape for name, shape in inputs.items() if any(map(is_open, shape))}):
         return
-    labels = dict.fromkeys(spell([size])[1:-1] for shape in unfit.values() for size in shape if is_open(size))
+    labels = dict.fromkeys(format_shape([size])[1:-1] for shape in unfit.values() for size in shape if is_open(size))
     if all(label.replace(".", "_").isidentifier() for label in labels):
         option = "--dims " + shlex.quote(",".join(f"{label}=1" for label in labels))
     else:
         shapes = {name: ",".join("1" if is_open(n) else _as_option(n) for n in shape) for name, shape in inputs.items()}
         option = "--input " + shlex.quote(",".join(f"{name}[{shape}]" for name, shape in shapes.items()))
-    listed = ", ".join(f"'{name}' {spell(shape)}" for name, shape in unfit.items())
+    listed = ", ".join(f"'{name}' {format_shape(shape)}" for name, shape in unfit.items())
     kind, choice = ("fixed", "size") if target.static_shapes else ("fixed or bounded", "size or a range such as 1..8")
     raise TargetError(
         f"{target} needs {kind} shapes, but these inputs are dynamic: {listed}",

@@ -30,10 +30,10 @@ pad_1 = _older(ops.pad, 1)
 top_k_3 = _older(ops.top_k, 3, without=("stable",))
 
 
-@op("GatherND", opset=5)
+@op("GatherND", opset=5, takes_weights=True)
 def gather_nd_5(x: Value, indices: Ints, *, batch_dims: int = 0) -> TensorType:
     """Joins the batch axes into one, and takes no negative indices."""
-    dtype, shape = ops.gather_nd.rule(x, indices, batch_dims=batch_dims)
+    dtype, shape = ops.gather_nd.infer(x, indices, batch_dims=batch_dims)
     return TensorType(dtype, (product(shape[:batch_dims]), *shape[batch_dims:]) if batch_dims else shape)
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from mo import ops
-from mo.back.numerics.repairs import COMPARING, TOTALS
+from mo.back.workarounds.repairs import COMPARING, TOTALS
 from mo.core.dtype import f64, i32
 from mo.core.tensor import Tensor
 from mo.graph.graph import Graph
@@ -31,7 +31,7 @@ def warn_of_wide_types(model: Graph) -> None:
         others = f", here and at {len(doubles) - 1} more layers" if doubles[1:] else ""
         risks[doubles[0]] = f"The runtime computes f64 in f32{others}: expect 7 digits, and no infinite f64 result"
     for node, message in risks.items():
-        model.context.risk(message, node.inputs[0].node.origin if node.op is RESULT else node.origin)
+        model.context.warn_inexact(message, node.inputs[0].node.origin if node.op is RESULT else node.origin)
 
 
 def _needs_doubles(node: Node) -> bool:
@@ -42,9 +42,9 @@ def _needs_doubles(node: Node) -> bool:
         return node.graph is not None and node.graph.parent is None
     if node.op is ops.convert and node.output.dtype.is_float:
         return False
-    if any(x.op is ops.lasting_convert and x.dtype is f64 for x in (node.output, *node.inputs)):
+    if any(x.op is ops.unfoldable_convert and x.dtype is f64 for x in (node.output, *node.inputs)):
         return False  # a pass chose f64 for a result that is the same in f32
-    return not all(ops.is_modest(x) for x in node.inputs if x.dtype is f64)
+    return not all(ops.is_exact_in_f32(x) for x in node.inputs if x.dtype is f64)
 
 
 def _integer_risks(nodes: list[Node]) -> Iterator[tuple[Node, str]]:
@@ -68,7 +68,7 @@ def _integer_risks(nodes: list[Node]) -> Iterator[tuple[Node, str]]:
 
 def _overflowing_products(factor: Value) -> Iterator[tuple[Node, str]]:
     for node, place in factor.uses():
-        if node.op is ops.multiply and factor.dtype.bits == 64 and not ops.is_modest(node.inputs[1 - place]):
+        if node.op is ops.multiply and factor.dtype.bits == 64 and not ops.is_exact_in_f32(node.inputs[1 - place]):
             yield node, f"The runtime computes {factor.dtype} in 32 bits, which this product may well exceed"
 
 

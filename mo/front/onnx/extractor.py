@@ -4,22 +4,23 @@ from __future__ import annotations
 
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeAlias, cast
 
-from mo.core.discover import module_files
 from mo.core.errors import InvalidModelError
+from mo.front.onnx import extractors
 from mo.front.onnx.handler import Handler, extractor
 from mo.front.onnx.loader import INITIALIZER, SourceNode
-from mo.front.onnx.schema import pb
+from mo.front.onnx.read.schema import pb
+from mo.front.onnx.read.types import DTYPE_OF_CODE
 from mo.front.onnx.table import LazyTable, by_key, table_key
-from mo.front.onnx.types import DTYPE_OF_CODE
 
 __all__ = ["Extractor", "common_onnx_fields", "extractor", "onnx_op_extractor", "onnx_op_extractors", "standard_op"]
 
 # A newer opset may change what an operator means without changing its signature, so it is refused.
 REVIEWED_OPSETS = {"": 29, "ai.onnx.ml": 5, "ai.onnx.preview": 1, "ai.onnx.preview.training": 1}
 _IGNORED_ATTRIBUTE = "consumed_inputs"  # opset 1's hint about reusing memory
+
+Around: TypeAlias = Callable[..., Any]  # takes the extractor, and then the node's inputs and attributes
 
 
 class Extractor:
@@ -62,9 +63,16 @@ def layered(*tables: Mapping[str, Extractor]) -> Mapping[str, Extractor]:
     return ChainMap(*cast("tuple[dict[str, Extractor], ...]", tables))
 
 
-onnx_op_extractors = LazyTable(
-    module_files(f"{__package__}.extractors", Path(__file__).with_name("extractors")), Extractor
-)
+def intercept(table: Mapping[str, Extractor], arounds: Mapping[str, Around]) -> Mapping[str, Extractor]:
+    """`table` with a function around the extractors of some standard operators."""
+    changed = {}
+    for op, around in arounds.items():
+        if entry := table.get(table_key(op)):
+            changed[table_key(op)] = Extractor(handler.surrounded(around) for handler in entry.handlers)
+    return layered(changed, table)
+
+
+onnx_op_extractors = LazyTable(extractors, Extractor)
 
 
 def standard_op(op: str, opset: int) -> Callable[..., Any]:

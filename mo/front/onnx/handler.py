@@ -9,11 +9,12 @@ parameter `node` gets the `SourceNode` itself.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
-from inspect import CO_VARARGS, CO_VARKEYWORDS
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from functools import cached_property, wraps
+from typing import Any, TypeVar
 
 from mo.core.errors import InvalidModelError, UnsupportedError, did_you_mean
+from mo.front.onnx.values import Container
+from mo.graph.signature import Signature
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -27,34 +28,40 @@ class Handler:
         self.partial = partial  # what is not supported, in words
 
     @cached_property
+    def signature(self) -> Signature:
+        return Signature(self.function)
+
+    @cached_property
     def inputs(self) -> tuple[str, ...]:
-        code = self.function.__code__
-        return code.co_varnames[: code.co_argcount]
+        return self.signature.positional
 
     @cached_property
     def keywords(self) -> tuple[str, ...]:
-        code = self.function.__code__
-        return code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]
+        return self.signature.keywords
 
     @cached_property
     def choices(self) -> dict[str, tuple[Any, ...]]:
-        found = {}
-        for name in self.keywords:
-            annotation = self.function.__annotations__.get(name)
-            if isinstance(annotation, str):  # postponed: a spelled-out Literal, or the name of one
-                scope = self.function.__globals__
-                annotation = eval(annotation, scope) if annotation.startswith("Literal[") else scope.get(annotation)
-            literal = next((a for a in (annotation, *get_args(annotation)) if get_origin(a) is Literal), None)
-            if literal:
-                found[name] = get_args(literal)
-        return found
+        return {name: self.signature.choices(name) for name in self.keywords}
+
+    def takes_container(self, place: int) -> bool:
+        """Whether this input may be a sequence or an optional."""
+        (name,) = self.inputs[place : place + 1] or self.signature.variadic
+        return not {Container, Any}.isdisjoint(self.signature.types(name))
+
+    def surrounded(self, around: Callable[..., Any]) -> Handler:
+        """With `around` in the extractor's place. It is given the extractor, and then the inputs and attributes."""
+
+        @wraps(self.function)
+        def function(*inputs: Any, **attributes: Any) -> Any:
+            return around(self.function, *inputs, **attributes)
+
+        return Handler(function, self.op, self.domain, self.since, self.partial)
 
     def check(self, attributes: Mapping[str, Any], inputs: Iterable[str]) -> None:
         """Refuse a node that does not fit the signature."""
-        function, given = self.function, list(inputs)
-        flags = function.__code__.co_flags
+        signature, given = self.signature, list(inputs)
         for name, value in attributes.items():
-            if name == "node" or not (name in self.keywords or name in self.inputs or flags & CO_VARKEYWORDS):
+            if name == "node" or not (name in self.keywords or name in self.inputs or signature.takes_any_keyword):
                 raise UnsupportedError(
                     f"The attribute '{name}' of {self.op} is not supported", did_you_mean(name, self.keywords)
                 )
@@ -64,12 +71,12 @@ class Handler:
                     f"Supported values: {', '.join(map(repr, choices))}",
                 )
         for name in self.keywords:
-            if name not in attributes and name != "node" and name not in (function.__kwdefaults__ or ()):
+            if name not in attributes and name != "node" and name not in signature.defaults:
                 raise InvalidModelError(f"{self.op} lacks its attribute '{name}'")
-        if any(given[len(self.inputs) :]) and not flags & CO_VARARGS:
+        if any(given[len(self.inputs) :]) and not signature.variadic:
             raise InvalidModelError(f"{self.op} takes at most {len(self.inputs)} inputs, not {len(given)}")
-        for place, name in enumerate(self.inputs[: len(self.inputs) - len(function.__defaults__ or ())]):
-            if not (place < len(given) and given[place]) and name not in attributes:
+        for place, name in enumerate(self.inputs):
+            if not (place < len(given) and given[place]) and name not in attributes and name not in signature.defaults:
                 raise InvalidModelError(f"{self.op} lacks its input '{name}'")
 
 

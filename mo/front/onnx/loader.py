@@ -5,14 +5,14 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from mo.core.dtype import DType, f32
 from mo.core.errors import InvalidModelError, Origin, did_you_mean
 from mo.core.network import MultiDiGraph
-from mo.front.onnx.reader import OnnxModel, load_onnx_model
-from mo.front.onnx.schema import pb
-from mo.front.onnx.types import DTYPE_OF_CODE
+from mo.front.onnx.read.reader import OnnxModel, load_onnx_model
+from mo.front.onnx.read.schema import pb
+from mo.front.onnx.read.types import DTYPE_OF_CODE
 from mo.graph.order import CycleError, postorder
 
 __all__ = ["SourceGraph", "SourceNode", "load_onnx_model", "protobuf2nx"]
@@ -71,16 +71,18 @@ _Network = MultiDiGraph[SourceNode] if TYPE_CHECKING else MultiDiGraph
 class SourceGraph(_Network):  # type: ignore[misc,valid-type]
     """A model's graph, a node's body, or one call of a function. An edge's key is its place in `needs`."""
 
-    def __init__(
+    def read(
         self,
         model: OnnxModel,
         proto: pb.GraphProto | pb.FunctionProto,
         opsets: Mapping[str, int],
         path: tuple[str, ...] = (),
         arguments: Attributes = _NOTHING,
-    ) -> None:
-        """`arguments` are the attributes of the function call that the nodes are within."""
-        super().__init__()
+    ) -> Self:
+        """Fill an empty graph; the constructor stays networkx's, which makes copies and views with it.
+
+        `arguments` are the attributes of the function call that the nodes are within.
+        """
         self.model, self.proto, self.opsets, self.path = model, proto, opsets, path
         self.producers: dict[str, SourceNode] = {}
         self.inputs: list[SourceNode] = []
@@ -97,6 +99,7 @@ class SourceGraph(_Network):  # type: ignore[misc,valid-type]
         for node in nodes:
             self.connect(node)
         self.free_names.update((name, None) for name in self.outputs if name not in self.producers)
+        return self
 
     def add_source(self, op: str, name: str, proto: Any) -> SourceNode:
         """Add a placeholder or an initializer."""
@@ -167,7 +170,7 @@ class SourceGraph(_Network):  # type: ignore[misc,valid-type]
             _require_text(*node.attributes)
             for key, attribute in node.attributes.items():
                 if attribute.HasField("g"):
-                    body = SourceGraph(self.model, attribute.g, self.opsets, (*self.path, name, key), arguments)
+                    body = SourceGraph().read(self.model, attribute.g, self.opsets, (*self.path, name, key), arguments)
                     node.bodies = {**node.bodies, key: body}
         return self._add(node)
 
@@ -215,4 +218,4 @@ def protobuf2nx(model: OnnxModel | pb.ModelProto) -> SourceGraph:
     _require_text(model.proto.graph.name, *metadata)
     # Before IR version 3 there were no opset imports, and one version of each operator.
     opsets = opsets_of(model.proto) or ({"": 1} if model.proto.ir_version < 3 else {})
-    return SourceGraph(model, model.proto.graph, opsets)
+    return SourceGraph().read(model, model.proto.graph, opsets)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property, partial
-from itertools import chain, cycle, repeat
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from itertools import repeat
+from typing import Any
 
 from mo import ops
 from mo.core.errors import (
@@ -16,20 +16,18 @@ from mo.core.errors import (
     combined,
     did_you_mean,
 )
-from mo.front.onnx import functions
-from mo.front.onnx.expansion import Budget, check_inlining, count_operators
+from mo.front.onnx.control import functions
+from mo.front.onnx.control.expansion import Budget, check_inlining, count_operators
+from mo.front.onnx.control.rank_divergent_if import Forks
+from mo.front.onnx.control.subgraph import Fork, Subgraph
 from mo.front.onnx.extractor import REVIEWED_OPSETS, Extractor, onnx_op_extractor
 from mo.front.onnx.handler import Handler
-from mo.front.onnx.items import Container, Item, Maybe
 from mo.front.onnx.loader import PLACEHOLDER, SourceGraph, SourceNode, undefined
-from mo.front.onnx.reader import OnnxModel
-from mo.front.onnx.subgraph import Fork, Subgraph
+from mo.front.onnx.read.reader import OnnxModel
 from mo.front.onnx.table import table_key
+from mo.front.onnx.values import Container, OnnxValue, OptionalValue
 from mo.graph.builder import current_builder
 from mo.graph.node import Value
-
-if TYPE_CHECKING:
-    from mo.front.onnx.forks import Forks
 
 _FAILED = object()  # stands for the outputs of a node that could not be lowered
 
@@ -41,15 +39,10 @@ class Lowering:
         self._extractors = extractors
         self._functions = functions.local_functions(model)
         self._budget = Budget()
+        self._forks = Forks()
         if self._functions:
             check_inlining(model.proto, self._functions)
         current_builder().graph.context.source_ops = count_operators(model.proto)
-
-    @cached_property
-    def _forks(self) -> Forks:
-        from mo.front.onnx.forks import Forks
-
-        return Forks()
 
     def lower(self, source: SourceGraph, inputs: Sequence[Any], outer: Mapping[str, Any] | None = None) -> list[Any]:
         """The outputs of `source`, given its inputs and the tensors in scope around it."""
@@ -80,7 +73,7 @@ class Lowering:
                         again = partial(self._sweep_apart, source, scope)
                         done, results = self._forks.resolve(fork, nodes[place:], wanted, again)
                 except Exception as error:
-                    operands = [scope[name] for name in node.inputs if isinstance(scope.get(name), Item)]
+                    operands = [scope[name] for name in node.inputs if isinstance(scope.get(name), OnnxValue)]
                     errors.append(as_conversion_error(error).locate(origin, operands))
                     results = zip(node.outputs, repeat(_FAILED))
                 for name, value in results:
@@ -184,15 +177,13 @@ class Lowering:
 
 
 def _check_kinds(handler: Handler, attributes: Mapping[str, Any], inputs: Sequence[Any]) -> None:
-    """For inputs that a function's caller omitted, and for containers, which need a parameter of type `Item`."""
+    """For inputs that a function's caller omitted, and for containers, which need a parameter of type `OnnxValue`."""
     handler.check(attributes, ["" if item is None else "given" for item in inputs])
-    code, annotations = handler.function.__code__, handler.function.__annotations__
-    rest = code.co_varnames[code.co_argcount + code.co_kwonlyargcount :][:1]
-    for item, name in zip(inputs, chain(handler.inputs, cycle(rest))):
-        if isinstance(item, Container) and not str(annotations.get(name)).startswith(("Item", "Any")):
+    for place, item in enumerate(inputs):
+        if isinstance(item, Container) and not handler.takes_container(place):
             raise _not_for(handler.op, item)
 
 
 def _not_for(op: str, container: Container) -> InvalidModelError:
-    remedy = "OptionalGetElement" if isinstance(container, Maybe) else "SequenceAt or ConcatFromSequence"
+    remedy = "OptionalGetElement" if isinstance(container, OptionalValue) else "SequenceAt or ConcatFromSequence"
     return InvalidModelError(f"{op} takes a tensor, but is given {container}", f"Get a tensor from it with {remedy}")

@@ -5,11 +5,9 @@ A model uses a fraction of them, and importing them all would be a large part of
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property
 from importlib import import_module
-from pathlib import Path
+from types import ModuleType
 from typing import Generic, TypeVar
 
 from mo.core.discover import definitions
@@ -31,45 +29,29 @@ def by_key(handlers: Iterable[Handler]) -> dict[str, list[Handler]]:
 
 
 class LazyTable(dict[str, Entry], Generic[Entry]):
-    """A module is found by the operator's name, which it must therefore spell out in double quotes."""
-
-    def __init__(self, files: Mapping[str, Path], make_entry: Callable[[list[Handler]], Entry]) -> None:
-        """`files` has each module's source, by the module's name."""
-        self._files, self._make_entry = files, make_entry
-        self._settled: set[str] = set()
+    def __init__(self, package: ModuleType, make_entry: Callable[[list[Handler]], Entry]) -> None:
+        """The package's `OPERATORS` says which of its modules has each operator."""
+        self._make_entry = make_entry
+        self._homes = {
+            table_key(op, domain): f"{package.__name__}.{module}"
+            for domain, modules in package.OPERATORS.items()
+            for module, ops in modules.items()
+            for op in ops.split()
+        }
 
     # Those of dict itself would see only what is loaded.
     get, __contains__ = Mapping.get, Mapping.__contains__  # type: ignore[assignment]
     keys, values, items = Mapping.keys, Mapping.values, Mapping.items  # type: ignore[assignment]
 
     def __missing__(self, key: str) -> Entry:
-        if key not in self._settled:
-            self._load(self._modules_naming.get(str(key).rpartition(".")[2], ()), only=key)
-        if not super().__contains__(key):
-            raise KeyError(key)
-        return self[key]
+        handlers = by_key(handlers_in(definitions([import_module(self._homes[key])])))
+        return self.setdefault(key, self._make_entry(handlers[key]))
 
     def __iter__(self) -> Iterator[str]:
-        self._load(self._files)
-        return super().__iter__()
+        return iter({**self._homes, **dict.fromkeys(super().__iter__())})
 
     def __len__(self) -> int:
-        self._load(self._files)
-        return super().__len__()
+        return sum(1 for _ in self)
 
     def copy(self) -> dict[str, Entry]:
         return dict(self.items())
-
-    @cached_property
-    def _modules_naming(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for module, file in self._files.items():
-            for word in set(re.findall(r'"([A-Z]\w*)"', file.read_text("utf-8"))):
-                found.setdefault(word.lower(), []).append(module)
-        return found
-
-    def _load(self, modules: Iterable[str], only: str = "") -> None:
-        for key, handlers in by_key(handlers_in(definitions(map(import_module, modules)))).items():
-            if key not in self._settled and only in ("", key):
-                self.setdefault(key, self._make_entry(handlers))
-                self._settled.add(key)

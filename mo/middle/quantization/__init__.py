@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from mo.graph.graph import Graph
+from mo.middle.quantization import division, exact, kernels, products
+from mo.rewrite import invariants
 from mo.rewrite.driver import rewrite
 from mo.rewrite.rule import Rule
 
@@ -12,15 +14,13 @@ from mo.rewrite.rule import Rule
 def choose_quantized_forms(model: Graph, extension_rules: Sequence[Rule]) -> None:
     if extension_rules:
         rewrite(model, extension_rules)
-    if not any(node.op.version == "mo" for graph in model.graphs() for node in graph.nodes()):
+    if invariants.has_only_ir_operations(model):
         return
-    from mo.middle.quantization import division, exact, kernels, products  # most models need none of this
-
     # Each stage needs to see the producers that a later one takes apart.
     rewrite(model, [products.keep_sums_as_floats, products.move_scales_before_product])
     if not model.context.options.strict:
         kernels.use_fake_quantize(model)
         rewrite(model, [products.divide_plainly_before_products])
-    rewrite(model, [products.expand_whole_sums])
+    rewrite(model, [products.expand_exact_int_product])
     rewrite(model, [exact.expand_dequantize])
     rewrite(model, [exact.expand_quantize, exact.expand_dynamic_quantize, division.expand_quotient])

@@ -22,7 +22,7 @@ def expand_quotient(node: Node) -> Value:
         return x / scale
     if scale.tensor and scale.tensor.size <= SMALL:
         # The CPU keeps a division by an f64 constant, and runs it in f32. Real f64 would round to the same.
-        return ops.cast(ops.lasting_convert(x, destination_type=f64) / ops.cast(scale, f64), x.dtype)
+        return ops.cast(ops.unfoldable_convert(x, destination_type=f64) / ops.cast(scale, f64), x.dtype)
     return ops.cast(_corrected(ops.cast(x, f32), ops.cast(scale, f32)), x.dtype)
 
 

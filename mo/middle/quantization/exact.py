@@ -8,7 +8,7 @@ import numpy as np
 
 from mo import ops
 from mo.core.dtype import DType, f32, i2, i32, u2, u8
-from mo.core.tensor import Recipe
+from mo.core.tensor import LazyTensor
 from mo.graph.builder import current_builder
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
@@ -73,7 +73,9 @@ def shifted(codes: Value, offset: int, dtype: DType) -> Value:
     tensor = codes.tensor
     assert tensor is not None
     return ops.const(
-        Recipe(dtype, tensor.shape, [tensor], tensor.size, lambda *span: tensor.read(*span).astype(np.int16) + offset)
+        LazyTensor(
+            dtype, tensor.shape, [tensor], tensor.size, lambda *span: tensor.read(*span).astype(np.int16) + offset
+        )
     )
 
 
@@ -85,7 +87,7 @@ def _centered_weights(codes: Value, zero: Value | None, dtype: DType) -> Value:
             zero = shifted(zero, 2, u2)
         else:
             zero = ops.const(2, dtype) if zero is None else ops.cast(zero, dtype) + 2
-    numbers = ops.lasting_convert(codes, destination_type=dtype) if codes.is_constant else ops.cast(codes, dtype)
+    numbers = ops.unfoldable_convert(codes, destination_type=dtype) if codes.is_constant else ops.cast(codes, dtype)
     return numbers if zero is None else numbers - ops.decoded(_as_one_number(zero), dtype)
 
 

@@ -20,8 +20,8 @@ _TRANSPARENT = (
     *(ops.reshape, ops.squeeze, ops.unsqueeze, ops.transpose, ops.concat, ops.split, ops.split_evenly, ops.slice_),
     *(ops.pad, ops.relu, ops.max_pool, ops.average_pool, ops.reduce_mean, ops.interpolate, ops.depth_to_space),
 )
-_MOST_STEPS = 8
-_MOST_CHANNELS = 1 << 16
+_MAX_STEPS = 8
+_MAX_CHANNELS = 1 << 16
 _LEAST_WORK = 1 << 20  # multiplications, below which int8 saves microseconds
 _ASSUMED_SIZE = 64  # of an axis whose size is unknown
 _GREATEST_SAFE_WEIGHT = 64  # two products with u8 then fit in 16 bits
@@ -44,7 +44,7 @@ def use_fake_quantize(model: Graph) -> None:
         return
     overflowing = next(filter(_may_overflow, reversed(kernels)), None)
     for rules in ([fake_quantize_pair, use_signed_weights], [fake_quantize_alone]):
-        rewrite(model, rules, spares=lambda node: node not in feeding)
+        rewrite(model, rules, is_excluded=lambda node: node not in feeding)
     context = model.context
     if context.applied_rules.keys() & {fake_quantize_pair.name, fake_quantize_alone.name}:
         context.inform("Int8 kernels need FakeQuantize, which can round a tie differently; --strict is exact")
@@ -86,7 +86,7 @@ def use_signed_weights(node: Node) -> Value | None:
 
 def _int8_source(value: Value) -> Node | None:
     """The dequantization with a constant scale that `value` comes from."""
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         if value.op is ops.dequantize:
             return value.node if value.inputs[0].dtype in (i8, u8) and value.inputs[1].is_constant else None
         if value.op not in _TRANSPARENT:
@@ -126,7 +126,7 @@ def _fake_quantized(quantize: Node, output_ends: list[Array]) -> Value | None:
 
 def _ends(codes: Value, scale: Value, zero: Value | None) -> list[Array] | None:
     """What the least and the greatest code stand for, if that is known and in this order."""
-    if not all(x is None or (x.tensor and x.tensor.size <= _MOST_CHANNELS) for x in (scale, zero)):
+    if not all(x is None or (x.tensor and x.tensor.size <= _MAX_CHANNELS) for x in (scale, zero)):
         return None
     step = scale.require("scale").astype(np.float64)
     center = 0.0 if zero is None else zero.require("zero point").astype(np.float64)

@@ -14,8 +14,8 @@ _WHOLE_UP_TO = 2**24  # the runtime sums in f32, whatever the type
 _GREATEST, _DIGIT = 255, 16
 
 
-@rule(ops.whole_sums)
-def expand_whole_sums(node: Node) -> Value:
+@rule(ops.exact_int_product)
+def expand_exact_int_product(node: Node) -> Value:
     """Long sums are taken digit by digit, and put together in i32."""
     (product,) = node.inputs
     terms = terms_of(product.node)
@@ -32,7 +32,7 @@ def expand_whole_sums(node: Node) -> Value:
 def keep_sums_as_floats(node: Node) -> Value | None:
     """Sums that are cast to floats are rounded anyway."""
     (sums,) = node.inputs
-    if sums.op is ops.whole_sums and node.output.dtype.is_float:
+    if sums.op is ops.exact_int_product and node.output.dtype.is_float:
         return ops.cast(sums.inputs[0], node.output.dtype)
     return None
 
@@ -62,7 +62,7 @@ def divide_plainly_before_products(node: Node) -> tuple[Value, ...] | None:
 
 
 def is_float_product(node: Node) -> bool:
-    return node.op in _PRODUCTS and all(use.op is not ops.whole_sums for use, _ in node.output.uses())
+    return node.op in _PRODUCTS and all(use.op is not ops.exact_int_product for use, _ in node.output.uses())
 
 
 def terms_of(product: Node) -> int | None:

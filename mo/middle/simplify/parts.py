@@ -7,7 +7,7 @@ from mo.core import dim as dims
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
 
-_MOST_PARTS = 16  # of a Concat that each of its slices searches
+_MAX_PARTS = 16  # of a Concat that each of its slices searches
 
 
 def constant_range(node: Node) -> tuple[int, int, int] | None:
@@ -38,7 +38,7 @@ def merge_slices(node: Node) -> Value | None:
 def take_part_of_concat(node: Node) -> Value | None:
     """A slice that is exactly one of the joined parts."""
     joined = node.inputs[0]
-    if joined.op is not ops.concat or len(joined.inputs) > _MOST_PARTS or not (taken := constant_range(node)):
+    if joined.op is not ops.concat or len(joined.inputs) > _MAX_PARTS or not (taken := constant_range(node)):
         return None
     axis, start, stop = taken
     if axis != joined.axis(joined.attrs["axis"]):

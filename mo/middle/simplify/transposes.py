@@ -14,7 +14,7 @@ from mo.rewrite.rule import rule
 
 _MIXING = frozenset((*ELEMENTWISE, ops.concat, ops.prelu))  # any operand may be data
 _ALONG_AXES = frozenset((*REDUCTIONS, ops.pad, ops.slice_, ops.softmax, ops.split, ops.split_evenly))
-_MOST_LOOKAHEAD = 16  # nodes searched for a second Transpose
+_MAX_LOOKAHEAD = 16  # nodes searched for a second Transpose
 
 
 def _order(transposed: Value) -> list[int]:
@@ -115,9 +115,9 @@ def _meets_transpose(node: Node) -> bool:
     """Whether a Transpose put after this node could soon sink into another."""
     nearby = [node]
     for current in nearby:
-        for use, _ in islice((use for value in current.outputs for use in value.uses()), _MOST_LOOKAHEAD):
+        for use, _ in islice((use for value in current.outputs for use in value.uses()), _MAX_LOOKAHEAD):
             if use.op is ops.transpose:
                 return True
-            if (use.op in _MIXING or use.op in _ALONG_AXES) and len(nearby) < _MOST_LOOKAHEAD:
+            if (use.op in _MIXING or use.op in _ALONG_AXES) and len(nearby) < _MAX_LOOKAHEAD:
                 nearby.append(use)
     return False

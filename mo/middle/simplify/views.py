@@ -11,7 +11,7 @@ from mo.rewrite.rule import rule
 
 VIEWS = (ops.reshape, ops.squeeze, ops.unsqueeze)
 REDUCTIONS = (ops.reduce_sum, ops.reduce_mean, ops.reduce_max, ops.reduce_min, ops.reduce_prod)
-_MOST_STEPS = 6  # between two views that cancel
+_MAX_STEPS = 6  # between two views that cancel
 
 
 def is_view(value: Value) -> bool:
@@ -83,7 +83,7 @@ def cancel_views_around_trailing_axes(node: Node) -> Value | None:
     """Exporters merge leading axes for an operation on the last ones, such as Gemm, and then split them again."""
     value, steps, depth = node.inputs[0], list[Node](), 0
     while value.op not in VIEWS:
-        if len(steps) == _MOST_STEPS or (reach := _reach(value.node)) is None or not value.sole_use:
+        if len(steps) == _MAX_STEPS or (reach := _reach(value.node)) is None or not value.sole_use:
             return None
         steps.append(value.node)
         value, depth = value.inputs[0], max(depth, reach)

@@ -128,13 +128,13 @@ CODES = ints(-8, 7, 3, -1, 0, 2, dtype=np.int8)
 case(
     "convert_from_wider_type",
     V22,
-    lambda x: x * ops.lasting_convert(ops.const(CODES, dtypes.i4), destination_type=f32),
+    lambda x: x * ops.unfoldable_convert(ops.const(CODES, dtypes.i4), destination_type=f32),
     normal(6),
 )
 case(
     "convert_from_wider_type",
     "current",
-    lambda x: x * ops.lasting_convert(ops.const(CODES % 4 - 2, dtypes.i2), destination_type=f32),
+    lambda x: x * ops.unfoldable_convert(ops.const(CODES % 4 - 2, dtypes.i2), destination_type=f32),
     normal(6),
     answer=normal(6) * (CODES % 4 - 2),
 )

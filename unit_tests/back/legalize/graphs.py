@@ -5,21 +5,21 @@ from pathlib import Path
 
 import numpy as np
 
-from mo.back.bin_writer import Layout, write_bin
-from mo.back.compress import compress_weights
+from mo.back.compress.fp16 import compress_weights
 from mo.back.legalize import legalize
-from mo.back.naming import pin_interface
-from mo.back.xml_writer import xml_lines
+from mo.back.write.bin_writer import BinLayout, write_bin
+from mo.back.write.naming import pin_interface
+from mo.back.write.xml_writer import xml_lines
 from mo.core import dim as dims
-from mo.core.context import Context
 from mo.core.dtype import of_numpy
-from mo.core.options import parse_options
 from mo.core.shape import TensorType
-from mo.core.target import DEVICES
 from mo.graph.builder import building
 from mo.graph.check import check
+from mo.graph.context import Context
 from mo.graph.graph import Graph
 from mo.graph.node import Value
+from mo.options.conversion import parse_options
+from mo.targets.target import DEVICES
 from unit_tests.support import EXACT, core
 
 
@@ -44,7 +44,9 @@ class Built:
         check(graph)
         compress_weights(graph)
         pin_interface(graph)
-        layout = Layout(x.tensor for part in graph.graphs() for node in part.nodes() for x in node.outputs if x.tensor)
+        layout = BinLayout(
+            x.tensor for part in graph.graphs() for node in part.nodes() for x in node.outputs if x.tensor
+        )
         self.xml = "".join(xml_lines(graph, layout, "g", {}))
         with io.BytesIO() as buffer:
             write_bin(layout, buffer)

@@ -1,1 +1,5 @@
-"""What runtimes and devices cannot do with an operation that they have. Every module here is loaded."""
+"""What runtimes and devices cannot do with an operation that they have."""
+
+from mo.back.legalize.limits import gpu, myriad, npu, runtimes
+
+SUBJECTS = (gpu, myriad, npu, runtimes)

@@ -15,7 +15,7 @@ from mo.graph.op import PARAMETER, RESULT
 
 npu = partial(limit, device="NPU")
 
-_MOST_INTERFACE_RANK = 5
+_MAX_INTERFACE_RANK = 5
 
 
 @npu(PARAMETER, RESULT)
@@ -23,8 +23,8 @@ def interface(node: Node) -> str | None:
     (value,) = node.outputs or node.inputs
     if node.graph and node.graph.parent:
         return None
-    if value.rank > _MOST_INTERFACE_RANK:
-        return f"has no inputs or outputs above rank {_MOST_INTERFACE_RANK}"
+    if value.rank > _MAX_INTERFACE_RANK:
+        return f"has no inputs or outputs above rank {_MAX_INTERFACE_RANK}"
     return f"has no inputs or outputs of {value.dtype}" if value.dtype.is_packed else None
 
 

@@ -6,7 +6,7 @@ from mo import ops
 from mo.back.legalize.facts import holds_all, is_foldable, is_narrow_integer, is_never_negative
 from mo.back.legalize.limit import limit
 from mo.back.legalize.rules.products import has_few_short_rows
-from mo.back.legalize.rules.shapes import MOST_SELECT_RANK, REDUCTIONS
+from mo.back.legalize.rules.shapes import MAX_SELECT_RANK, REDUCTIONS
 from mo.core.dtype import boolean, f16, f64
 from mo.core.shape import count
 from mo.graph.node import Node
@@ -138,7 +138,7 @@ def shared_operand_of_erf(node: Node) -> str | None:
 
 @limit(ops.select, until="2022.3")
 def select_rank(node: Node) -> str | None:
-    return f"has no Select above rank {MOST_SELECT_RANK}" if node.output.rank > MOST_SELECT_RANK else None
+    return f"has no Select above rank {MAX_SELECT_RANK}" if node.output.rank > MAX_SELECT_RANK else None
 
 
 @limit(ops.gather_elements, ops.gather_nd, until="2024.6")

@@ -1,7 +1,42 @@
-"""Exact replacements for illegal nodes. Every module here is loaded.
+"""Exact replacements for illegal nodes.
 
 A rule is tried only on a node that its target cannot take, so it seldom asks what the target is. It builds
 from the current operations where it can, and those are legalized in turn. It may raise `UnsupportedError`
-to say what stops it. A rule that names no operation is tried on all. Those of the slot "first" run in a round
-of their own before the others, and those of the slot "last" are tried when no other applies.
+to say what stops it. A rule that names no operation is tried on all.
 """
+
+from mo.back.legalize.rules import (
+    arithmetic,
+    bits,
+    control,
+    element_types,
+    fourier,
+    image,
+    indexing,
+    logic,
+    movement,
+    normalization,
+    pooling,
+    products,
+    recurrent,
+    reduction,
+    shapes,
+)
+
+FAMILIES = (
+    arithmetic,
+    bits,
+    control,
+    element_types,
+    fourier,
+    image,
+    indexing,
+    logic,
+    movement,
+    normalization,
+    pooling,
+    products,
+    recurrent,
+    reduction,
+    shapes,
+)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from mo import ops
+from mo.back.legalize.stages import last_resort
 from mo.core.dtype import f16, f32, i32, i64
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
@@ -130,7 +131,7 @@ def fake_quantize_by_rounding(node: Node) -> Value:
     return level * ((output_high - output_low) / steps) + output_low
 
 
-@rule(ops.minimum, ops.maximum, slot="last")
+@last_resort(ops.minimum, ops.maximum)
 def extreme_by_selection(node: Node) -> Value | None:
     a, b = node.inputs
     if a.dtype not in (f16, f32, i32, i64):

@@ -16,7 +16,7 @@ from mo.graph.node import Node, Value
 from mo.graph.op import Op
 from mo.rewrite.rule import rule
 
-_MOST_BITS = 16  # old runtimes compute integers in f32, which holds no more than 24
+_MAX_BITS = 16  # old runtimes compute integers in f32, which holds no more than 24
 _ON_DIGITS: dict[Op[Value], Callable[[Value, Value], Value]] = {
     ops.bitwise_and: ops.minimum,
     ops.bitwise_or: ops.maximum,
@@ -39,7 +39,7 @@ def complement_by_subtraction(node: Node) -> Value:
 @rule(ops.bitwise_and)
 def low_bits_as_remainder(node: Node) -> Value | None:
     x, mask = node.inputs[0], node.inputs[1].scalar()
-    is_low_bits = x.dtype.bits > _MOST_BITS and mask and 0 < mask < 2**_MOST_BITS and mask & (mask + 1) == 0
+    is_low_bits = x.dtype.bits > _MAX_BITS and mask and 0 < mask < 2**_MAX_BITS and mask & (mask + 1) == 0
     return x % (node.inputs[1] + 1) if is_low_bits else None
 
 
@@ -49,7 +49,7 @@ def bitwise_by_digits(node: Node) -> Value:
     combine = _ON_DIGITS[node.op]
     if a.dtype is boolean:
         return ops.cast(combine(ops.cast(a, f32), ops.cast(b, f32)), boolean)
-    bits = max(_narrow(x).bits for x in (a, b)) + (a.dtype.bits > _MOST_BITS)  # a wider type needs a sign digit
+    bits = max(_narrow(x).bits for x in (a, b)) + (a.dtype.bits > _MAX_BITS)  # a wider type needs a sign digit
     weights = 2.0 ** np.arange(bits)
     digits = combine(*(ops.floor(ops.unsqueeze(ops.cast(x, f32), [-1]) * (1 / weights)) % 2 for x in (a, b)))
     weights[-1] *= -1 if a.dtype.is_signed else 1
@@ -80,6 +80,6 @@ def _narrow(x: Value) -> DType:
         )
         dtype = next(fitting, dtype)
     in_halves = current_builder().graph.context.target.computes_in_f16
-    if (x.dtype.bits > 8) if in_halves else (dtype.bits > _MOST_BITS):
+    if (x.dtype.bits > 8) if in_halves else (dtype.bits > _MAX_BITS):
         raise UnsupportedError(f"Its arithmetic cannot stand in for bit operations on {x.dtype}")
     return dtype

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from mo import ops
+from mo.back.legalize.stages import early_rule
 from mo.core.errors import UnsupportedError
 from mo.core.shape import same_shape, static
 from mo.graph.builder import current_builder
 from mo.graph.graph import Body, Graph
 from mo.graph.node import Node, Value
 from mo.graph.op import PARAMETER, RESULT
-from mo.rewrite.rule import rule
 
-MOST_UNROLLED_STEPS = 256
+MAX_UNROLLED_STEPS = 256
 
 
-@rule(ops.if_, slot="first")
+@early_rule(ops.if_)
 def if_as_select(node: Node) -> Sequence[Value]:
     """Both branches run, and the condition picks among their results."""
 
@@ -30,7 +30,7 @@ def if_as_select(node: Node) -> Sequence[Value]:
     return [ops.select(node.inputs[0], a, b) for a, b in pairs]
 
 
-@rule(ops.loop_, slot="first")
+@early_rule(ops.loop_)
 def unroll_loop(node: Node) -> Sequence[Value]:
     body: Body = node.attrs["body"]
     (trips,), go_on = node.inputs[0].ints() or [-1], _truth(node.inputs[1])
@@ -38,13 +38,13 @@ def unroll_loop(node: Node) -> Sequence[Value]:
     condition = next(link.inner for link in body.outputs if link.outer < 0)
     arguments = {link.inner: node.inputs[link.outer] for link in body.inputs if link.outer >= 0}
     steps: list[Mapping[Node, Value]] = []
-    while go_on and len(steps) != trips and len(steps) < MOST_UNROLLED_STEPS:
+    while go_on and len(steps) != trips and len(steps) < MAX_UNROLLED_STEPS:
         steps.append(results := _inline(body.graph, {**arguments, counter: ops.const(len(steps))}))
         arguments |= {parameter: results[result] for result, parameter in body.back_edges}
         go_on = _truth(results[condition])
     ended = len(steps) == trips or go_on is False
     if not (steps and ended and node.inputs[0].ints()):
-        raise UnsupportedError(f"Only a loop of 1 to {MOST_UNROLLED_STEPS} steps, known in advance, is unrolled")
+        raise UnsupportedError(f"Only a loop of 1 to {MAX_UNROLLED_STEPS} steps, known in advance, is unrolled")
     return [
         ops.concat(*(step[link.inner] for step in steps), axis=0) if link.attrs else steps[-1][link.inner]
         for link in sorted(body.outputs, key=lambda link: link.outer)

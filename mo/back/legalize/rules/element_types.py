@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 
 from mo import ops
 from mo.back.legalize.facts import holds_all, is_narrow_integer
+from mo.back.legalize.stages import early_rule, last_resort
 from mo.core import dtype as dtypes
 from mo.core.dtype import DType, bf16, f32, f64, i8, i32, i64, u8
-from mo.core.tensor import Recipe
+from mo.core.tensor import LazyTensor
 from mo.graph.builder import current_builder
 from mo.graph.graph import bodies
 from mo.graph.node import Node, Value
@@ -20,11 +21,11 @@ _WIDER |= {"f4e2m1": "f16", "f8e4m3": "f16", "f8e5m2": "f16", "f8e8m0": "f32", "
 _WIDER |= {"u64": "i64"}
 _BYTES = (i8, u8)  # some devices only store and convert these
 
-_CONVERTS = (ops.convert, ops.lasting_convert)
+_CONVERTS = (ops.convert, ops.unfoldable_convert)
 _MOVING = (ops.gather, ops.reshape, ops.squeeze, ops.unsqueeze, ops.transpose, ops.slice_, ops.broadcast, ops.tile)
 
 
-@rule(*_CONVERTS, slot="first")
+@early_rule(*_CONVERTS)
 def convert_from_wider_type(node: Node) -> Value | None:
     (x,) = node.inputs
     wide = _available(x.dtype)
@@ -33,7 +34,7 @@ def convert_from_wider_type(node: Node) -> Value | None:
     return source if wide is node.output.dtype else node.with_inputs(source)
 
 
-@rule(slot="first")
+@early_rule()
 def compute_in_wider_type(node: Node) -> Sequence[Value] | None:
     """The conversions on both sides cancel with those of the neighbours. Packed types are only ever moved."""
     lacking = [value.dtype for value in (*node.inputs, *node.outputs) if _available(value.dtype) is not value.dtype]
@@ -42,14 +43,14 @@ def compute_in_wider_type(node: Node) -> Sequence[Value] | None:
     return _computed_in(node, _available)
 
 
-@rule(slot="first")
+@early_rule()
 def compute_doubles_in_f32(node: Node) -> Sequence[Value] | None:
     if not any(x.dtype is f64 for x in node.inputs) or node.op in _CONVERTS or not node.op.pure:
         return None
     return _computed_in(node, lambda dtype: f32 if dtype is f64 else dtype)
 
 
-@rule(slot="last")
+@last_resort()
 def compute_bytes_in_32_bits(node: Node) -> Value | Sequence[Value] | None:
     if not any(x.dtype in _BYTES for x in node.inputs) or not node.op.pure:
         return None
@@ -66,7 +67,7 @@ def _computed_in(node: Node, wider: Callable[[DType], DType]) -> Sequence[Value]
     return [ops.cast(new, old.dtype) for new, old in zip(results, node.outputs)]
 
 
-@rule(ops.subtract, ops.minimum, ops.divide, slot="first")
+@early_rule(ops.subtract, ops.minimum, ops.divide)
 def compute_in_signed_integers(node: Node) -> Value | None:
     dtype = node.output.dtype
     if not dtype.is_integer or dtype in (i32, i64):
@@ -81,7 +82,7 @@ def narrow_in_i32(node: Node) -> Value | None:
     (x,), dtype = node.inputs, node.output.dtype
     if not is_narrow_integer(dtype) or any(_available(each) is not each for each in (x.dtype, dtype)):
         return None
-    return ops.lasting_convert(_narrowed(x, dtype), destination_type=dtype)
+    return ops.unfoldable_convert(_narrowed(x, dtype), destination_type=dtype)
 
 
 def _available(dtype: DType) -> DType:
@@ -92,10 +93,10 @@ def _available(dtype: DType) -> DType:
 
 def _held_in(x: Value, wide: DType) -> Value | None:
     if tensor := x.tensor:
-        return ops.const(Recipe(wide, tensor.shape, [tensor], tensor.size, tensor.read))
+        return ops.const(LazyTensor(wide, tensor.shape, [tensor], tensor.size, tensor.read))
     if x.op in _MOVING and (source := _held_in(x.inputs[0], wide)) is not None:
         return x.node.with_inputs(source, *x.inputs[1:])
-    if x.op is ops.lasting_convert and x.dtype.is_integer and x.inputs[0].dtype is i32:  # narrowed already
+    if x.op is ops.unfoldable_convert and x.dtype.is_integer and x.inputs[0].dtype is i32:  # narrowed already
         return ops.cast(x.inputs[0], wide)
     if x.op in _CONVERTS and x.dtype.is_integer:
         return ops.cast(_narrowed(x.inputs[0], x.dtype), wide)

@@ -40,7 +40,7 @@ def dft_as_matrix_product(node: Node) -> Value:
     x, axis = node.inputs[0], _axis(node)
     length = node.output.static_dim(axis)
     if length > _LONGEST_MATRIX_TRANSFORM:
-        raise UnsupportedError(f"Only a transform of at most {_LONGEST_MATRIX_TRANSFORM} points is spelled out")
+        raise UnsupportedError(f"Only a transform of at most {_LONGEST_MATRIX_TRANSFORM} points is decomposed")
     given = min(x.static_dim(axis), length)
     turns = np.outer(np.arange(given), np.arange(length)) / length
     roots = np.exp(2j * np.pi * turns) / length if node.op is ops.inverse_dft else np.exp(-2j * np.pi * turns)

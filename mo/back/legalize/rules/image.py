@@ -6,7 +6,7 @@ from mo import ops
 from mo.back.legalize import versions
 from mo.core.errors import UnsupportedError
 from mo.graph.node import Node, Value
-from mo.ops.sampling import sample_by_gathering
+from mo.ops.composite.sampling import sample_by_gathering
 from mo.rewrite.rule import rule
 
 

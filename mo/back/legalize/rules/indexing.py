@@ -14,7 +14,7 @@ from mo.graph.builder import current_builder, warn_inexact
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
 
-_MOST_COMPARISONS = 1 << 24  # of an update's place with an element's
+_MAX_COMPARISONS = 1 << 24  # of an update's place with an element's
 
 
 def from_the_front(indices: Value, sizes: Value) -> Value:
@@ -99,8 +99,8 @@ def _row_numbers(x: Value, points: Value) -> Value:
 
 def _combine_rows(x: Value, depth: int, numbers: Value, updates: Value, reduction: str) -> Value:
     """Reduce each update into the row that its number names; a row is all of `x` after `depth` axes."""
-    if x.size is None or numbers.size is None or x.size * numbers.size > _MOST_COMPARISONS:
-        raise UnsupportedError("A scatter that reduces can be spelled out only for small, fixed shapes")
+    if x.size is None or numbers.size is None or x.size * numbers.size > _MAX_COMPARISONS:
+        raise UnsupportedError("A scatter that reduces can be decomposed only for small, fixed shapes")
     least, greatest = (
         (-math.inf, math.inf) if x.dtype.is_float else (max(x.dtype.limits[0], -(2**24)), min(x.dtype.limits[1], 2**24))
     )

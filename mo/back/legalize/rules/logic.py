@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from mo import ops
 from mo.back.legalize.facts import is_foldable
+from mo.back.legalize.stages import early_rule
 from mo.core.dtype import boolean, f32, i32
 from mo.graph.node import Node, Value
 from mo.graph.op import PARAMETER
@@ -48,7 +49,7 @@ def truth_by_comparison(node: Node) -> Value | None:
     return ops.not_equal(node.inputs[0], 0) if node.output.dtype is boolean else None
 
 
-@rule(ops.select, slot="first")
+@early_rule(ops.select)
 def select_from_a_copy(node: Node) -> Value | None:
     condition, *choices = node.inputs
     if not is_foldable(condition) or all(x.op is not PARAMETER for x in choices):

@@ -1,4 +1,4 @@
-"""Normalizations and attention, spelled out."""
+"""Normalizations and attention, decomposed."""
 
 from __future__ import annotations
 

@@ -13,15 +13,15 @@ from mo.core.errors import UnsupportedError
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
 
-_MOST_TAPS = 128
+_MAX_TAPS = 128
 
 
 @rule(ops.indexed_max_pool)
 def max_pool_by_gathering(node: Node) -> Sequence[Value | None]:
     """Each position in the window is one gather. A place in the padding reads its window's nearest element."""
     (x,), (pooled, indices) = node.inputs, node.outputs
-    if math.prod(node.attrs["kernel"]) > _MOST_TAPS:
-        raise UnsupportedError(f"Only a window of at most {_MOST_TAPS} elements is spelled out")
+    if math.prod(node.attrs["kernel"]) > _MAX_TAPS:
+        raise UnsupportedError(f"Only a window of at most {_MAX_TAPS} elements is decomposed")
     sizes = [x.static_dim(axis) for axis in range(x.rank)]
     planes = ops.reshape(x, [*sizes[:2], -1])
     taps = [_places(node, axis) for axis in range(2, x.rank)]

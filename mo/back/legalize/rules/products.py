@@ -6,6 +6,7 @@ import numpy as np
 
 from mo import ops
 from mo.back.legalize.facts import is_foldable
+from mo.back.legalize.stages import last_resort
 from mo.core.errors import UnsupportedError
 from mo.graph.builder import current_builder
 from mo.graph.node import Node, Value
@@ -62,7 +63,7 @@ def product_of_padded_rows(node: Node) -> Value | None:
     return node.with_inputs(*(ops.pad_end(x, inner, _LANES - x.static_dim(inner)) for x, inner in operands))
 
 
-@rule(ops.matmul, slot="last")
+@last_resort(ops.matmul)
 def product_with_the_constant_first(node: Node) -> Value | None:
     a, b = node.inputs
     if min(a.rank, b.rank) < 2 or not is_foldable(b) or is_foldable(a):
@@ -89,7 +90,7 @@ def convolution_plane_by_plane(node: Node) -> Value | None:
     if x.rank != 5:
         return None
     if node.attrs["auto_pad"] != "explicit":
-        raise UnsupportedError("Only one with explicit pads is spelled out")
+        raise UnsupportedError("Only one with explicit pads is decomposed")
     (_, channels, _, *sides), (_, features, depth, *new_sides) = x.shape, node.output.shape
     stride, dilation, before, after = (node.attrs[name][0] for name in _GEOMETRY)
     taps, places = filters.static_dim(-3), node.output.static_dim(2)

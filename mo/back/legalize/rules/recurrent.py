@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from mo import ops
-from mo.back.legalize.rules.control import MOST_UNROLLED_STEPS
+from mo.back.legalize.rules.control import MAX_UNROLLED_STEPS
+from mo.back.legalize.stages import early_rule
 from mo.core.errors import UnsupportedError
 from mo.graph.node import Node, Value
-from mo.rewrite.rule import rule
 
 
-@rule(ops.lstm_sequence, ops.gru_sequence, ops.rnn_sequence, slot="first")
+@early_rule(ops.lstm_sequence, ops.gru_sequence, ops.rnn_sequence)
 def unroll_sequence(node: Node) -> Sequence[Value]:
     (x, *states, lengths), weights = node.inputs[:-3], node.inputs[-3:]
-    if x.static_dim(1) > MOST_UNROLLED_STEPS:
-        raise UnsupportedError(f"Only a sequence of at most {MOST_UNROLLED_STEPS} steps is unrolled")
+    if x.static_dim(1) > MAX_UNROLLED_STEPS:
+        raise UnsupportedError(f"Only a sequence of at most {MAX_UNROLLED_STEPS} steps is unrolled")
     backwards = {"forward": [False], "reverse": [True], "bidirectional": [False, True]}[node.attrs["direction"]]
     runs = [
         _run(node, x, [ops.gather(s, n, 1) for s in states], lengths, [ops.gather(p, n, 0) for p in weights], back)

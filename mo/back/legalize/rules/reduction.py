@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from mo import ops
+from mo.back.legalize.stages import last_resort
 from mo.core.dtype import f32
 from mo.core.shape import with_dim
 from mo.graph.node import Node, Value
@@ -15,7 +16,7 @@ def l1_norm_as_sum(node: Node) -> Value:
     return ops.reduce_sum(ops.absolute(x), axes, **node.attrs)
 
 
-@rule(ops.reduce_mean, slot="last")
+@last_resort(ops.reduce_mean)
 def mean_as_sum(node: Node) -> Value | None:
     x, axes = node.inputs
     if not x.dtype.is_float or not x.rank or (listed := axes.ints()) is None:

@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 
 from mo import ops
+from mo.back.legalize.stages import early_rule
 from mo.core.shape import static
 from mo.graph.builder import current_builder
 from mo.graph.graph import bodies
@@ -13,7 +14,7 @@ from mo.graph.node import Node, Value
 from mo.graph.op import Op
 from mo.rewrite.rule import rule
 
-MOST_SELECT_RANK = 5
+MAX_SELECT_RANK = 5
 # What each gives for no elements.
 REDUCTIONS: dict[Op[Value], float] = {
     **dict.fromkeys((ops.reduce_sum, ops.reduce_l1, ops.reduce_l2, ops.reduce_any), 0),
@@ -24,13 +25,13 @@ REDUCTIONS: dict[Op[Value], float] = {
 }
 
 
-@rule(ops.measure, slot="first")
+@early_rule(ops.measure)
 def shape_as_constant(node: Node) -> Value | None:
     sizes = static(node.inputs[0].shape)
     return None if sizes is None else ops.const(list(map(int, sizes)), node.output.dtype)
 
 
-@rule(slot="first")
+@early_rule()
 def infer_shape_again(node: Node) -> Sequence[Value] | None:
     """Unrolling can fix sizes that were open when the node was made."""
     if all(value.size is not None for value in node.outputs) or bodies(node):
@@ -65,7 +66,7 @@ def split_without_empty_parts(node: Node) -> Sequence[Value | None] | None:
     return [next(parts) if n else ops.filled(0, list(old.shape), x.dtype) for n, old in zip(lengths, node.outputs)]
 
 
-@rule(*REDUCTIONS, slot="first")
+@early_rule(*REDUCTIONS)
 def reduction_over_no_axes(node: Node) -> Value | None:
     x, axes = node.inputs
     if axes.size != 0:
@@ -73,7 +74,7 @@ def reduction_over_no_axes(node: Node) -> Value | None:
     return ops.absolute(x) if node.op in (ops.reduce_l1, ops.reduce_l2) else x
 
 
-@rule(ops.matmul, *REDUCTIONS, slot="first")
+@early_rule(ops.matmul, *REDUCTIONS)
 def reduction_of_nothing(node: Node) -> Value | None:
     dtype, shape, number = node.output.dtype, node.output.shape, REDUCTIONS.get(node.op, 0)
     if node.inputs[0].size != 0 or not node.output.size or (math.isnan(number) and not dtype.is_float):
@@ -106,9 +107,9 @@ def reshape_each_sample(node: Node) -> Value | None:
     return ops.reshape(x, [0, *shape[1:]], special_zero=True)
 
 
-@rule(ops.select, slot="first")
+@early_rule(ops.select)
 def select_among_vectors(node: Node) -> Value | None:
-    if node.output.rank <= MOST_SELECT_RANK:
+    if node.output.rank <= MAX_SELECT_RANK:
         return None
     shape = ops.shape_of(node.inputs[0])
     for x in node.inputs[1:]:

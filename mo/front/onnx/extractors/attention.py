@@ -12,7 +12,7 @@ from mo.core.dtype import boolean
 from mo.core.errors import InvalidModelError
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
-from mo.front.onnx.types import dtype_of
+from mo.front.onnx.read.types import dtype_of
 from mo.graph.node import Value
 
 _UNBOUNDED = -1

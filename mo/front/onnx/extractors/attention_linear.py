@@ -74,5 +74,5 @@ def linear_attention(
 
 
 def _batch_first(stacked: Value, length: Value, shape: Value) -> Value:
-    """The shape is spelled out, since a loop that never ran gives none."""
+    """The shape is decomposed, since a loop that never ran gives none."""
     return ops.move_axis(ops.reshape(stacked, ops.vector(length, shape)), 0, 1)

@@ -10,11 +10,11 @@ import numpy as np
 from mo import ops
 from mo.core.dtype import Array, DType, bf16, boolean, f16, f32, i32, u8
 from mo.core.errors import InvalidModelError, UnsupportedError
-from mo.core.tensor import Recipe
+from mo.core.tensor import LazyTensor
 from mo.front.onnx.extractors.cast import exponent_of, two_to_the
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
-from mo.front.onnx.types import dtype_of
+from mo.front.onnx.read.types import dtype_of
 from mo.graph.builder import warn_inexact
 from mo.graph.node import Value
 
@@ -65,7 +65,7 @@ def bit_cast(x: Value, *, to: int) -> Value:
         def reread(start: int, stop: int) -> Array:
             return dtype.decode(source.encode(tensor.read(start, stop)), stop - start)
 
-        return ops.const(Recipe(dtype, tensor.shape, [tensor], tensor.size, reread))
+        return ops.const(LazyTensor(dtype, tensor.shape, [tensor], tensor.size, reread))
     if any(end.is_float and end not in _FRACTION_BITS for end in (source, dtype)):
         raise UnsupportedError(
             f"The runtime cannot read the bits of {source} as {dtype}", "Do it in the application, and cut the model"

@@ -11,7 +11,7 @@ from mo import ops
 from mo.core.dtype import DType, boolean, f4e2m1, f8e8m0, f32, i32
 from mo.front.onnx.extractors._wide_inputs import with_infinities
 from mo.front.onnx.handler import extractor
-from mo.front.onnx.types import CODE_OF_DTYPE, dtype_of
+from mo.front.onnx.read.types import CODE_OF_DTYPE, dtype_of
 from mo.graph.node import Value
 
 RoundMode = Literal["up", "down", "nearest"]

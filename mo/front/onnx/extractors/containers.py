@@ -8,49 +8,49 @@ from typing import Literal
 from mo import ops
 from mo.core.dtype import f32, i64
 from mo.core.errors import InvalidModelError
+from mo.front.onnx.control.loops import MAX_UNROLLED_STEPS, iterate
+from mo.front.onnx.control.sequences import Chunks, Listed, Stacked, TensorSequence
+from mo.front.onnx.control.subgraph import Subgraph
 from mo.front.onnx.handler import extractor
-from mo.front.onnx.items import Item, Maybe, as_tensor
-from mo.front.onnx.loops import MOST_UNROLLED_STEPS, iterate
-from mo.front.onnx.schema import pb
-from mo.front.onnx.sequences import Chunks, Listed, Stacked, TensorSequence
-from mo.front.onnx.subgraph import Subgraph
-from mo.front.onnx.types import dtype_of
+from mo.front.onnx.read.schema import pb
+from mo.front.onnx.read.types import dtype_of
+from mo.front.onnx.values import OnnxValue, OptionalValue, require_tensor
 from mo.graph.node import Value
 
 _SEQUENCE = "a sequence at the model's boundary needs a known length"
 _OPTIONAL = "inside a graph only"
 
 
-def _sequence(item: Item) -> TensorSequence:
+def _sequence(item: OnnxValue) -> TensorSequence:
     if not isinstance(item, TensorSequence):
         raise InvalidModelError(f"The input is {item}, not a sequence")
     return item
 
 
 @extractor("SequenceEmpty", since=11, partial=_SEQUENCE)
-def sequence_empty(*, dtype: int | None = None) -> Item:
+def sequence_empty(*, dtype: int | None = None) -> OnnxValue:
     return Listed((), f32 if dtype is None else dtype_of(dtype))
 
 
 @extractor("SequenceConstruct", since=11, partial=_SEQUENCE)
-def sequence_construct(first: Value, *others: Value) -> Item:
-    items = (first, *(as_tensor(x, "An input") for x in others))
+def sequence_construct(first: Value, *others: Value) -> OnnxValue:
+    items = (first, *(require_tensor(x, "An input") for x in others))
     return Listed(items, ops.common_dtype(*items))
 
 
 @extractor("SequenceLength", since=11, partial=_SEQUENCE)
-def sequence_length(sequence: Item) -> Value:
+def sequence_length(sequence: OnnxValue) -> Value:
     return _sequence(sequence).length()
 
 
 @extractor("SequenceAt", since=11, partial=_SEQUENCE)
-def sequence_at(sequence: Item, position: Value) -> Value:
+def sequence_at(sequence: OnnxValue, position: Value) -> Value:
     sequence = _sequence(sequence)
     return sequence.at(sequence.position(position))
 
 
 @extractor("SequenceInsert", since=11, partial=_SEQUENCE)
-def sequence_insert(sequence: Item, tensor: Value, position: Value | None = None) -> Item:
+def sequence_insert(sequence: OnnxValue, tensor: Value, position: Value | None = None) -> OnnxValue:
     sequence, new = _sequence(sequence), Listed((tensor,))
     if position is None:
         return sequence.extended(new)
@@ -59,7 +59,7 @@ def sequence_insert(sequence: Item, tensor: Value, position: Value | None = None
 
 
 @extractor("SequenceErase", since=11, partial=_SEQUENCE)
-def sequence_erase(sequence: Item, position: Value | None = None) -> Item:
+def sequence_erase(sequence: OnnxValue, position: Value | None = None) -> OnnxValue:
     sequence = _sequence(sequence)
     place = sequence.position(ops.const(-1) if position is None else position)
     before = sequence.part(ops.const(0), place)
@@ -67,12 +67,12 @@ def sequence_erase(sequence: Item, position: Value | None = None) -> Item:
 
 
 @extractor("ConcatFromSequence", since=11, partial=_SEQUENCE)
-def concat_from_sequence(sequence: Item, *, axis: int, new_axis: Literal[0, 1] = 0) -> Value:
+def concat_from_sequence(sequence: OnnxValue, *, axis: int, new_axis: Literal[0, 1] = 0) -> Value:
     return _sequence(sequence).joined(axis, bool(new_axis))
 
 
 @extractor("SplitToSequence", since=11, partial=_SEQUENCE)
-def split_to_sequence(x: Value, split: Value | None = None, *, axis: int = 0, keepdims: int = 1) -> Item:
+def split_to_sequence(x: Value, split: Value | None = None, *, axis: int = 0, keepdims: int = 1) -> OnnxValue:
     axis = x.axis(axis)
     if split is None:
         return Stacked(ops.unsqueeze(x, [axis + 1]) if keepdims else x, axis)
@@ -92,43 +92,43 @@ def split_to_sequence(x: Value, split: Value | None = None, *, axis: int = 0, ke
 
 
 @extractor("SequenceMap", since=17, partial=_SEQUENCE)
-def sequence_map(sequence: Item, *others: Item, body: Subgraph) -> Sequence[Item]:
+def sequence_map(sequence: OnnxValue, *others: OnnxValue, body: Subgraph) -> Sequence[OnnxValue]:
     first = _sequence(sequence)
-    inputs = [x if isinstance(x, TensorSequence) else as_tensor(x, "An input") for x in (first, *others)]
+    inputs = [x if isinstance(x, TensorSequence) else require_tensor(x, "An input") for x in (first, *others)]
     counts = {x.count for x in inputs if isinstance(x, TensorSequence)} - {None}
     if len(counts) > 1:
         raise InvalidModelError(f"The sequences have different lengths: {', '.join(sorted(map(str, counts)))}")
 
     def mapped(number: Value) -> list[Value]:
         results = body(*(x if isinstance(x, Value) else x.at(number) for x in inputs))
-        return [as_tensor(x, "A result of the body") for x in results]
+        return [require_tensor(x, "A result of the body") for x in results]
 
-    def step(number: Value, outputs: Sequence[Item]) -> tuple[Value, Sequence[Item], Sequence[Value]]:
+    def step(number: Value, outputs: Sequence[OnnxValue]) -> tuple[Value, Sequence[OnnxValue], Sequence[Value]]:
         return ops.const(True), [_sequence(y).extended(Listed((x,))) for y, x in zip(outputs, mapped(number))], []
 
     empty = [Listed(())] * len(body.source.outputs)
     if counts == {0}:
         return empty
-    if isinstance(first, Listed) and len(first.items) <= MOST_UNROLLED_STEPS:  # each keeps its own shape
+    if isinstance(first, Listed) and len(first.items) <= MAX_UNROLLED_STEPS:  # each keeps its own shape
         return [Listed(column) for column in zip(*(mapped(ops.const(n)) for n in range(len(first.items))))]
     return iterate(first.length(), ops.const(True), empty, step)
 
 
 @extractor("Optional", since=15, partial=_OPTIONAL)
-def optional(content: Item | None = None, *, type: pb.TypeProto | None = None) -> Item:
+def optional(content: OnnxValue | None = None, *, type: pb.TypeProto | None = None) -> OnnxValue:
     """An empty one needs no type: in a branch or a loop it takes that of its counterpart."""
-    return Maybe() if content is None else content
+    return OptionalValue() if content is None else content
 
 
 @extractor("OptionalHasElement", since=15, partial=_OPTIONAL)
-def optional_has_element(optional: Item | None = None) -> Value:
-    if isinstance(optional, Maybe):
+def optional_has_element(optional: OnnxValue | None = None) -> Value:
+    if isinstance(optional, OptionalValue):
         return ops.const(False) if optional.present is None else optional.present
     return ops.const(optional is not None)
 
 
 @extractor("OptionalGetElement", since=15, partial=_OPTIONAL)
-def optional_get_element(optional: Item) -> Item:
-    if (content := optional.content if isinstance(optional, Maybe) else optional) is None:
+def optional_get_element(optional: OnnxValue) -> OnnxValue:
+    if (content := optional.content if isinstance(optional, OptionalValue) else optional) is None:
         raise InvalidModelError("The optional is empty")
     return content

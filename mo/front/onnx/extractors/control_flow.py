@@ -9,17 +9,17 @@ from mo.core import dim as dims
 from mo.core.dtype import DType, boolean, i64
 from mo.core.errors import InvalidModelError
 from mo.core.shape import merge_dims
-from mo.front.onnx.branches import choose, side
+from mo.front.onnx.control.branches import choose, side
+from mo.front.onnx.control.loops import iterate
+from mo.front.onnx.control.subgraph import Fork, Subgraph
 from mo.front.onnx.handler import extractor
-from mo.front.onnx.items import Item, as_tensor
-from mo.front.onnx.loops import iterate
-from mo.front.onnx.subgraph import Fork, Subgraph
+from mo.front.onnx.values import OnnxValue, require_tensor
 from mo.graph.builder import current_builder, warn_inexact
 from mo.graph.node import Value
 
 
 @extractor("If")
-def if_(condition: Value, *, then_branch: Subgraph, else_branch: Subgraph) -> Sequence[Item]:
+def if_(condition: Value, *, then_branch: Subgraph, else_branch: Subgraph) -> Sequence[OnnxValue]:
     condition, builder = _one(condition, boolean, "condition"), current_builder()
     if len(counts := {len(branch.source.outputs) for branch in (then_branch, else_branch)}) > 1:
         raise InvalidModelError(f"The branches give {min(counts)} and {max(counts)} results")
@@ -39,19 +39,19 @@ def if_(condition: Value, *, then_branch: Subgraph, else_branch: Subgraph) -> Se
 
 
 @extractor("Loop")
-def loop(m: Value | None = None, cond: Value | None = None, *initial: Item, body: Subgraph) -> Sequence[Item]:
+def loop(m: Value | None = None, cond: Value | None = None, *initial: OnnxValue, body: Subgraph) -> Sequence[OnnxValue]:
     _check_carried(initial, body, others=1)
     trips = ops.const(-1) if m is None else _trip_count(_one(m, i64, "trip count"))
     start = ops.const(True) if cond is None else _one(cond, boolean, "condition")
     if (trips.scalar() == 0 or start.scalar() is False) and len(body.source.outputs) == 1 + len(initial):
         return initial
 
-    def step(number: Value, carried: Sequence[Item]) -> tuple[Value, Sequence[Item], Sequence[Value]]:
+    def step(number: Value, carried: Sequence[OnnxValue]) -> tuple[Value, Sequence[OnnxValue], Sequence[Value]]:
         first, *results = body(number, ops.const(True), *carried)  # an iteration runs only if its condition holds
-        go_on = _one(as_tensor(first, "The body's condition"), boolean, "body's condition")
+        go_on = _one(require_tensor(first, "The body's condition"), boolean, "body's condition")
         if cond is None and m is not None and not go_on.scalar():
             warn_inexact("This Loop has no condition input, but its body's condition ends it, as in ONNX Runtime")
-        return go_on, results[: len(initial)], [as_tensor(x, "A scan output") for x in results[len(initial) :]]
+        return go_on, results[: len(initial)], [require_tensor(x, "A scan output") for x in results[len(initial) :]]
 
     return iterate(trips, start, initial, step)
 
@@ -115,7 +115,7 @@ def _scan(
 
     def step(number: Value, carried: Sequence[Value]) -> tuple[bool, Sequence[Value], Sequence[Value]]:
         rows = [ops.gather(x, length - 1 - number if back else number, axis) for x, axis, back in scanned]
-        results = [as_tensor(x, "A result of the body") for x in body(*carried, *rows)]
+        results = [require_tensor(x, "A result of the body") for x in body(*carried, *rows)]
         return True, results[: len(states)], results[len(states) :]
 
     return list(ops.loop(length, True, states, step))
@@ -131,7 +131,7 @@ def _scan_operands(inputs: Sequence[Value], count: int, body: Subgraph) -> tuple
     if not 0 < count <= len(inputs):
         raise InvalidModelError(f"num_scan_inputs is {count}, but there are {len(inputs)} inputs")
     _check_carried(inputs[:-count], body, others=0)
-    return inputs[:-count], [as_tensor(x, "A scan input") for x in inputs[-count:]]
+    return inputs[:-count], [require_tensor(x, "A scan input") for x in inputs[-count:]]
 
 
 def _common_length(values: Sequence[Value], axes: Sequence[int]) -> Value:
@@ -155,7 +155,7 @@ def _directions(numbers: Sequence[int] | None, count: int, name: str) -> Sequenc
     return _each(numbers, count, name)
 
 
-def _check_carried(initial: Sequence[Item | None], body: Subgraph, others: int) -> None:
+def _check_carried(initial: Sequence[OnnxValue | None], body: Subgraph, others: int) -> None:
     if any(item is None for item in initial):
         raise InvalidModelError("An initial value is missing")
     if (given := len(body.source.outputs)) < others + len(initial):

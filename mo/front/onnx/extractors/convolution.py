@@ -6,7 +6,7 @@ from typing import Literal
 
 from mo import ops
 from mo.core.errors import InvalidModelError, UnsupportedError
-from mo.core.shape import compatible, spell, static
+from mo.core.shape import compatible, format_shape, static
 from mo.front.onnx.extractors.windows import SPATIAL_LIMIT, AutoPad, Window, per_axis, spatial_axes, window_over
 from mo.front.onnx.handler import extractor
 from mo.graph.node import Value
@@ -16,14 +16,14 @@ def _kernel(w: Value, kernel_shape: list[int] | None) -> list[int]:
     if not kernel_shape:
         return [int(w.static_dim(axis)) for axis in spatial_axes(w)]
     if not compatible(kernel_shape, w.shape[2:]):
-        raise InvalidModelError(f"'kernel_shape' is {kernel_shape}, but the filters are {spell(w.shape)}")
+        raise InvalidModelError(f"'kernel_shape' is {kernel_shape}, but the filters are {format_shape(w.shape)}")
     return kernel_shape
 
 
 def grouped(w: Value, groups: int) -> Value:
     """Filters with the groups on an axis of their own."""
     if groups < 1 or (isinstance(filters := w.shape[0], int) and int(filters) % groups):
-        raise InvalidModelError(f"The filters {spell(w.shape)} do not split into {groups} groups")
+        raise InvalidModelError(f"The filters {format_shape(w.shape)} do not split into {groups} groups")
     return ops.reshape(w, ops.vector(groups, -1, ops.sizes_of(w, range(1, w.rank))))
 
 
@@ -31,7 +31,7 @@ def _biased(y: Value, bias: Value | None) -> Value:
     if bias is None:
         return y
     if not compatible(bias.shape, y.shape[1:2]):
-        raise InvalidModelError(f"The bias {spell(bias.shape)} does not fit the result {spell(y.shape)}")
+        raise InvalidModelError(f"The bias {format_shape(bias.shape)} does not fit the result {format_shape(y.shape)}")
     return y + ops.along_axis(bias, 1, y.rank)
 
 

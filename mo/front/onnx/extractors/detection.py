@@ -11,7 +11,7 @@ from mo.front.onnx.extractors._wide_inputs import saturated
 from mo.front.onnx.extractors.windows import per_axis
 from mo.front.onnx.handler import extractor
 from mo.graph.node import Value
-from mo.ops import sampling
+from mo.ops.composite import sampling
 
 _ONE_STEP = 2.0**-24 * 1.001  # an f32 grows by one unit in the last place when this share of it is added
 

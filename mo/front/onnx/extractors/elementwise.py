@@ -15,7 +15,7 @@ from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
 from mo.graph.node import Value
 
-_MOST_MULTIPLIED = 64  # as an exponent; past it, every integer but 0 and ±1 overflows
+_MAX_MULTIPLIED = 64  # as an exponent; past it, every integer but 0 and ±1 overflows
 
 
 def _relu(x: Value) -> Value:
@@ -37,7 +37,7 @@ def _greater_or_equal(a: Value, b: Value) -> Value:
 
 def _power(x: Value, exponent: Value) -> Value:
     times = exponent.scalar()
-    if x.dtype.is_integer and times in range(1, _MOST_MULTIPLIED):
+    if x.dtype.is_integer and times in range(1, _MAX_MULTIPLIED):
         return ops.with_rank(_multiplied(x, int(times)), max(x.rank, exponent.rank))
     real = f32 if x.dtype.is_integer or (x.dtype.bits < 32 and exponent.dtype is not x.dtype) else x.dtype
     return ops.cast(ops.power(ops.cast(x, real), ops.cast(exponent, real)), x.dtype)

@@ -6,10 +6,10 @@ from typing import Literal
 
 from mo import ops
 from mo.core.errors import InvalidModelError
-from mo.core.shape import compatible, spell
+from mo.core.shape import compatible, format_shape
 from mo.front.onnx.handler import extractor
 from mo.graph.node import Value
-from mo.ops.sampling import sample_by_gathering
+from mo.ops.composite.sampling import sample_by_gathering
 
 Padding = Literal["zeros", "border", "reflection"]
 
@@ -40,7 +40,7 @@ def grid_sample(
 
 def _sampled(x: Value, grid: Value, align_corners: bool, mode: str, padding: str) -> Value:
     if x.rank < 3 or grid.rank != x.rank or not compatible(grid.shape[-1:], [x.rank - 2]):
-        raise InvalidModelError(f"The grid {spell(grid.shape)} does not fit the data {spell(x.shape)}")
+        raise InvalidModelError(f"The grid {format_shape(grid.shape)} does not fit the data {format_shape(x.shape)}")
     if x.rank == 4 and x.dtype.is_float:
         name = mode if mode == "nearest" else f"bi{mode}"
         return ops.grid_sample(x, grid, align_corners=align_corners, mode=name, padding_mode=padding)
@@ -52,7 +52,7 @@ def affine_grid(theta: Value, size: Value, *, align_corners: int = 0) -> Value:
     """Each axis adds its column of `theta`, times its coordinates, to the last column."""
     count = theta.static_dim(1) if size.size is None else size.size - 2
     if not compatible(theta.shape[1:], [count, count + 1]):
-        raise InvalidModelError(f"'theta' is {spell(theta.shape)}, which does not fit {count} spatial axes")
+        raise InvalidModelError(f"'theta' is {format_shape(theta.shape)}, which does not fit {count} spatial axes")
     columns = ops.unsqueeze(ops.widened(theta), list(range(1, count + 1)))
     grid = ops.gather(columns, count, -1)
     for axis in range(count):

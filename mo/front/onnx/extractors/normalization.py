@@ -12,7 +12,7 @@ from mo.core.shape import merge_shapes
 from mo.front.onnx.extractors.windows import spatial_axes
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
-from mo.front.onnx.types import DTYPE_OF_CODE
+from mo.front.onnx.read.types import DTYPE_OF_CODE
 from mo.graph.node import Value
 
 StashType = Literal[1, 10, 11, 16]  # ONNX's codes of the float types

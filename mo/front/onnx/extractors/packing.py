@@ -10,7 +10,7 @@ from mo import ops
 from mo.core.dtype import i32, u8, u32
 from mo.core.errors import InvalidModelError
 from mo.front.onnx.handler import extractor
-from mo.front.onnx.types import dtype_of
+from mo.front.onnx.read.types import dtype_of
 from mo.graph.node import Value
 
 

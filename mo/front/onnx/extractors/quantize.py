@@ -8,15 +8,15 @@ from mo import ops
 from mo.core import dim as dims
 from mo.core.dtype import DType, f16, f32, u8
 from mo.core.errors import InvalidModelError
-from mo.core.shape import compatible, spell, with_dim
+from mo.core.shape import compatible, format_shape, with_dim
 from mo.front.onnx.extractors.cast import cast
 from mo.front.onnx.handler import extractor
-from mo.front.onnx.types import CODE_OF_DTYPE, dtype_of
+from mo.front.onnx.read.types import CODE_OF_DTYPE, dtype_of
 from mo.graph.builder import warn_inexact
 from mo.graph.node import Value
 
 _PARTIAL = "no FNUZ or 6-bit float types"
-_MOST_FOLDED = 64  # elements of a vector; such constants are bounds, exponents and the like, not weights
+_MAX_FOLDED = 64  # elements of a vector; such constants are bounds, exponents and the like, not weights
 
 Conversion = Callable[[Value, Value, Value | None], Value]
 
@@ -75,7 +75,7 @@ def dequantize_linear(
 
     def to_floats(x: Value, scale: Value, zero: Value | None) -> Value:
         scale = ops.decoded(scale, product)
-        if x.tensor and (x.dtype.bits == 32 or (x.rank <= 1 and x.tensor.size <= _MOST_FOLDED)):
+        if x.tensor and (x.dtype.bits == 32 or (x.rank <= 1 and x.tensor.size <= _MAX_FOLDED)):
             numbers = ops.unpacked(x, product)
             return (numbers if zero is None else numbers - ops.unpacked(zero, product)) * scale
         return ops.dequantize(x, scale, zero)
@@ -110,7 +110,7 @@ def per_axis(parameter: Value, x: Value, axis: int) -> Value:
         return _reshaped(parameter, ops.vector())
     if not compatible(parameter.shape, [x.shape[x.axis(axis)]]):
         raise InvalidModelError(
-            f"A scale or zero point {spell(parameter.shape)} does not fit axis {axis} of {spell(x.shape)}"
+            f"A scale or zero point {format_shape(parameter.shape)} does not fit axis {axis} of {format_shape(x.shape)}"
         )
     return _reshaped(parameter, ops.vector(with_dim((1,) * x.rank, axis, -1)))
 
@@ -129,8 +129,8 @@ def _by_blocks(conversion: Conversion, x: Value, scale: Value, zero: Value | Non
             return _reshaped(parameter, ops.vector())
         if not compatible(parameter.shape, wanted):
             raise InvalidModelError(
-                f"Blocks of {block} in {spell(x.shape)} need scales and zero points {spell(wanted)}, "
-                f"not {spell(parameter.shape)}"
+                f"Blocks of {block} in {format_shape(x.shape)} need scales and zero points {format_shape(wanted)}, "
+                f"not {format_shape(parameter.shape)}"
             )
         if wanted[axis] == 1 and dims.is_plain(length):
             return parameter

@@ -14,7 +14,7 @@ from mo.core.dtype import f32, i32, u8
 from mo.core.errors import InvalidModelError, UnsupportedError
 from mo.core.shape import compatible
 from mo.front.onnx.handler import extractor
-from mo.front.onnx.types import dtype_of
+from mo.front.onnx.read.types import dtype_of
 from mo.graph.node import Value
 
 _NONLINEAR = (-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113)
@@ -170,5 +170,5 @@ def dequantize_packed(x: Value, *, format: str, shape: list[int], output_dtype: 
         raise InvalidModelError(f"The shape {shape} calls for u8[{blocks * layout.size}], not {x}")
     if not blocks:
         return ops.const(np.empty(shape), dtype_of(output_dtype))
-    octets = ops.lasting_convert(ops.reshape(x, [blocks, layout.size]), destination_type=i32)
+    octets = ops.unfoldable_convert(ops.reshape(x, [blocks, layout.size]), destination_type=i32)
     return ops.cast(ops.reshape(layout.decode(_Blocks(octets)), shape), dtype_of(output_dtype))

@@ -28,7 +28,7 @@ def _floats(codes: Value, scale: Value | None, zero: Value | None, axis: int) ->
 
 @extractor("MatMulInteger", since=10)
 def matmul_integer(a: Value, b: Value, a_zero_point: Value | None = None, b_zero_point: Value | None = None) -> Value:
-    return ops.whole_sums(_floats(a, None, a_zero_point, _ROWS) @ _floats(b, None, b_zero_point, _COLUMNS))
+    return ops.exact_int_product(_floats(a, None, a_zero_point, _ROWS) @ _floats(b, None, b_zero_point, _COLUMNS))
 
 
 @extractor("QLinearMatMul", since=10)
@@ -61,7 +61,7 @@ def conv_integer(
     strides: list[int] | None = None,
 ) -> Value:
     x, w = _floats(x, None, x_zero_point, 1), _floats(w, None, w_zero_point, 0)
-    return ops.whole_sums(
+    return ops.exact_int_product(
         conv(
             x,
             w,

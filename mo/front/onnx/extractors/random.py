@@ -5,7 +5,7 @@ from __future__ import annotations
 from mo import ops
 from mo.core.dtype import DType, boolean, f32, i32
 from mo.front.onnx.handler import extractor
-from mo.front.onnx.types import dtype_of
+from mo.front.onnx.read.types import dtype_of
 from mo.graph.node import Value
 
 

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from typing import Literal
 
 from mo import ops
+from mo.front.onnx.extractors._recurrence import Layer, activation_functions, clipped, of_direction
 from mo.front.onnx.handler import extractor
-from mo.front.onnx.recurrence import Layer, activation_functions, clipped, of_direction
 from mo.graph.node import Value
 
 Direction = Literal["forward", "reverse", "bidirectional"]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from mo import ops
 from mo.core.dtype import f32, i8, u8
 from mo.graph.node import Value
-from mo.ops import sampling
+from mo.ops.composite import sampling
 
 CROP = "tf_crop_and_resize"
 _NATIVE_TRANSFORMS = ("half_pixel", "pytorch_half_pixel", "asymmetric", "align_corners", "tf_half_pixel_for_nn")

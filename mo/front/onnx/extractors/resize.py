@@ -13,7 +13,7 @@ from mo.core.errors import InvalidModelError
 from mo.front.onnx.extractors.resampling import CROP, Method, Stretch, resample
 from mo.front.onnx.handler import extractor
 from mo.graph.node import Value
-from mo.ops.sampling import float_size
+from mo.ops.composite.sampling import float_size
 
 Transform = Literal[
     "half_pixel",

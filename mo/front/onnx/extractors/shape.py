@@ -11,12 +11,12 @@ from mo.core.dtype import i64
 from mo.core.errors import InvalidModelError, UnsupportedError
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
-from mo.front.onnx.types import declared_sizes
+from mo.front.onnx.read.types import declared_sizes
 from mo.graph.builder import warn_inexact
 from mo.graph.node import Value
 
 BlockOrder = Literal["DCR", "CRD"]
-_MOST_TILED_AXES = 2  # with more, and counts that are not constant, the runtime may leave the result unset
+_MAX_TILED_AXES = 2  # with more, and counts that are not constant, the runtime may leave the result unset
 _BLOCK_MODES = {"DCR": "blocks_first", "CRD": "depth_first"}
 
 
@@ -135,7 +135,7 @@ def tile_axis(x: Value, tiles: Value, axis: Value) -> Value:
 def tile(x: Value, repeats: Value) -> Value:
     repeats = repeats if repeats.size is not None else ops.reshape(repeats, [x.rank])
     varied = [axis for axis, times in enumerate(repeats.elements()) if not dims.same(times, 1)]
-    if repeats.is_constant or len(varied) <= _MOST_TILED_AXES or repeats.size != x.rank:
+    if repeats.is_constant or len(varied) <= _MAX_TILED_AXES or repeats.size != x.rank:
         return ops.tile(x, repeats)
     for axis in varied:
         x = ops.tile(x, ops.select([other == axis for other in range(x.rank)], repeats, 1))

@@ -12,8 +12,8 @@ from mo.front.onnx.extractors._axes import diagonal_numbers
 from mo.front.onnx.extractors.shape import with_declared_length
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import INITIALIZER, PLACEHOLDER, SourceNode
-from mo.front.onnx.schema import pb
-from mo.front.onnx.types import dtype_of, no_strings
+from mo.front.onnx.read.schema import pb
+from mo.front.onnx.read.types import dtype_of, no_strings
 from mo.graph.node import Value
 
 

@@ -7,7 +7,7 @@ import math
 from mo import ops
 from mo.core.dtype import f32, f64
 from mo.front.onnx.handler import extractor
-from mo.front.onnx.types import dtype_of
+from mo.front.onnx.read.types import dtype_of
 from mo.graph.node import Value
 
 _MEL_CORNER = 700  # hertz

@@ -12,7 +12,7 @@ from mo import ops
 from mo.core.dtype import Array, f32
 from mo.core.errors import InvalidModelError, UnsupportedError
 from mo.front.onnx.handler import extractor
-from mo.front.onnx.types import no_strings
+from mo.front.onnx.read.types import no_strings
 from mo.graph.node import Value
 
 _REFUSED = "refused: strings are not supported"

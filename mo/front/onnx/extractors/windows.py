@@ -9,8 +9,8 @@ from mo.core.errors import InvalidModelError, UnsupportedError
 from mo.graph.node import Value
 
 AutoPad = Literal["NOTSET", "", "VALID", "SAME_UPPER", "SAME_LOWER"]
-MOST_SPATIAL_AXES = 3
-SPATIAL_LIMIT = f"at most {MOST_SPATIAL_AXES} spatial axes"
+MAX_SPATIAL_AXES = 3
+SPATIAL_LIMIT = f"at most {MAX_SPATIAL_AXES} spatial axes"
 
 
 class Window(NamedTuple):
@@ -81,7 +81,7 @@ def window_over(
     """The window that a node's attributes describe."""
     if not kernel or len(kernel) != x.rank - 2:
         raise InvalidModelError(f"A kernel of {len(kernel)} axes does not fit data of rank {x.rank}")
-    if len(kernel) > MOST_SPATIAL_AXES:
+    if len(kernel) > MAX_SPATIAL_AXES:
         raise UnsupportedError(f"IR slides a window over {SPATIAL_LIMIT}, not {len(kernel)}")
     if auto_pad not in ("NOTSET", "") and any(pads or ()):
         raise InvalidModelError(f"Both 'pads' and auto_pad={auto_pad} are given", "Remove one of them")

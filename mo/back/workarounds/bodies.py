@@ -1,0 +1,176 @@
+"""Gives the bodies of If and Loop the plain form that the CPU plugin runs rightly.
+
+It leaves stale data in an output whose parameter nothing reads, fails to compile a loop with an idle port,
+and copies carried values one after the other, so that one may overwrite the source of the next.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from mo import ops
+from mo.core.shape import same_shape
+from mo.graph.builder import Builder, building
+from mo.graph.graph import Body, Graph, Link, bodies
+from mo.graph.node import Node, Value
+from mo.graph.op import CONST, PARAMETER, RESULT
+from mo.rewrite.driver import rewrite
+from mo.rewrite.rule import rule
+
+# The runtime may give the result of these the memory of their first operand, or find that they do nothing.
+_MAY_SHARE = (
+    *(ops.reshape, ops.squeeze, ops.unsqueeze, ops.transpose, ops.split, ops.split_evenly, ops.slice_, ops.gather),
+    *(ops.convert, ops.unfoldable_convert, ops.broadcast),
+)
+
+
+def tidy_bodies(model: Graph) -> None:
+    fired = -1
+    while fired != (fired := model.context.applied_rules.total()):  # a port that goes may leave others idle
+        rewrite(model, [drop_idle_branch_ports, drop_idle_loop_ports])
+    for graph in model.graphs():
+        for node in graph.nodes():
+            if node.op is ops.loop_:
+                _copy_parameters(node.attrs["body"])
+                _keep_changing_outputs(graph, node)
+            elif node.op is ops.if_:
+                _hold_outputs(graph, node)
+
+
+@rule(ops.if_)
+def drop_idle_branch_ports(node: Node) -> Sequence[Value | None] | None:
+    used, sides = _used_ports(node), bodies(node)
+    live = {name: _live(link.inner for link in body.outputs if link.outer in used) for name, body in sides.items()}
+    if all(live[name] >= {*body.graph.parameters, *body.graph.results} for name, body in sides.items()):
+        return None
+    read = sorted({link.outer for name, body in sides.items() for link in body.inputs if link.inner in live[name]})
+    kept = {name: _part(body, live[name], [0, *read], used) for name, body in sides.items()}
+    outputs = dict(zip(used, ops.if_(node.inputs[0], *(node.inputs[place] for place in read), **kept)))
+    return [outputs.get(value.port) for value in node.outputs]
+
+
+@rule(ops.loop_)
+def drop_idle_loop_ports(node: Node) -> Sequence[Value | None] | None:
+    """A carried value that never changes becomes a captured one, and one that is never read a plain output."""
+    body: Body = node.attrs["body"]
+    operands = {link.inner: node.inputs[link.outer] for link in body.inputs if link.outer >= 0}
+    changing = {parameter: result for result, parameter in body.back_edges if result.inputs[0].node is not parameter}
+    outputs: dict[int, Value] = {}
+    for link in body.outputs:
+        source = link.inner.inputs[0].node
+        if not link.attrs and source in operands and source not in changing:
+            outputs[link.outer] = operands[source]
+    used = [port for port in _used_ports(node) if port not in outputs]
+    live = _live((link.inner for link in body.outputs if link.outer < 0 or link.outer in used), changing)
+    back_edges = tuple((result, parameter) for parameter, result in changing.items() if parameter in live)
+    carried = {result for result, _ in back_edges}
+    kept_ports = sorted({*used, *(link.outer for link in body.outputs if link.inner in carried)})
+    if len(kept_ports) == len(node.outputs) and live >= {*operands} and back_edges == body.back_edges:
+        return None
+    if used:
+        live |= {link.inner for link in body.inputs if link.outer < 0}
+        read = [0, 1, *(link.outer for link in body.inputs if link.outer >= 0 and link.inner in live)]
+        kept = _part(body._replace(back_edges=back_edges), live, read, kept_ports)
+        outputs = dict(zip(kept_ports, ops.loop_(*(node.inputs[place] for place in read), body=kept))) | outputs
+    return [outputs.get(value.port) for value in node.outputs]
+
+
+def _used_ports(node: Node) -> list[int]:
+    return [value.port for value in node.outputs if next(value.uses(), None)]
+
+
+def _live(results: Iterable[Node], feeding: Mapping[Node, Node] = {}) -> set[Node]:
+    """The nodes that these results need. `feeding` gives the result from which a parameter is carried."""
+    live: set[Node] = set()
+    pending = list(results)
+    while pending:
+        if (node := pending.pop()) not in live:
+            live.add(node)
+            pending += [feeding[node]] if node in feeding else [value.node for value in node.inputs]
+    return live
+
+
+def _part(body: Body, live: set[Node], inputs: Sequence[int], outputs: Sequence[int]) -> Body:
+    """A copy of the live nodes, for a node that keeps only these inputs and outputs."""
+    graph, copies = Graph(body.graph.context, body.graph.parent), dict[Node, Node]()
+    for node in filter(live.__contains__, body.graph.nodes()):
+        if node.op is CONST and node.output.tensor:
+            copies[node] = Builder(graph).constant(node.output.tensor).node
+            continue
+        operands = [copies[value.node].outputs[value.port] for value in node.inputs]
+        copy = copies[node] = graph.add(
+            Node(node.op, operands, node.attrs, [y.type for y in node.outputs], node.origin)
+        )
+        copy.rt_info, copy.absorbed = node.rt_info, node.absorbed
+        for new, old in zip(copy.outputs, node.outputs):
+            new.contents = old.contents
+        if node.op in (PARAMETER, RESULT):
+            (graph.parameters if node.op is PARAMETER else graph.results).append(copy)
+
+    def links(old: Sequence[Link], ports: Sequence[int]) -> tuple[Link, ...]:
+        places = {port: place for place, port in enumerate(ports)} | {-1: -1}
+        return tuple(
+            Link(places[x.outer], copies[x.inner], x.attrs) for x in old if x.outer in places and x.inner in live
+        )
+
+    back_edges = tuple((copies[result], copies[parameter]) for result, parameter in body.back_edges)
+    return Body(graph, links(body.inputs, inputs), links(body.outputs, outputs), back_edges)
+
+
+def _copy_parameters(body: Body) -> None:
+    """No result may be a parameter, or lie in the memory of one, unless it is stacked at once."""
+    for link in body.outputs:
+        value = link.inner.inputs[0]
+        if (value if link.attrs.keys() - {"purpose"} else _memory_of(value)).op is PARAMETER:
+            with building(body.graph, link.inner.origin):
+                twice = ops.tile(ops.unsqueeze(value, [0]), [2] + [1] * value.rank)
+                body.graph.set_input(link.inner, 0, ops.gather(twice, 0, 0))
+
+
+def _memory_of(value: Value) -> Value:
+    while value.op in _MAY_SHARE and (value.op is not ops.gather or value.inputs[1].is_constant):
+        value = value.inputs[0]
+    return value
+
+
+def _keep_changing_outputs(graph: Graph, loop: Node) -> None:
+    """Unless its output is used, a carried value keeps its initial shape. So another output is made to need it."""
+    body: Body = loop.attrs["body"]
+    used, parameters = _used_ports(loop), dict(body.back_edges)
+    initial = {link.inner: loop.inputs[link.outer] for link in body.inputs if link.outer >= 0}
+    changing = [
+        loop.outputs[link.outer]
+        for link in body.outputs
+        if link.outer not in used
+        and (parameter := parameters.get(link.inner))
+        and not same_shape(parameter.output.shape, initial[parameter].shape)
+    ]
+    if not changing:
+        return
+    anchor = loop.outputs[used[0]]
+    with building(graph, loop.origin):
+        uses = list(anchor.uses())
+        sizes = ops.concat(*map(ops.measure, changing), axis=0)
+        _redirect(uses, anchor, ops.gather(ops.unsqueeze(anchor, [0]), ops.minimum(ops.reduce_min(sizes, [0]), 0), 0))
+
+
+def _hold_outputs(graph: Graph, branch: Node) -> None:
+    """The CPU may reallocate a dynamic output before it is read, unless a shape depends on data in between."""
+    inner = (value for body in bodies(branch).values() for node in body.graph.nodes() for value in node.outputs)
+    if all(value.size is not None for value in (*branch.outputs, *inner)):
+        return
+    for output in branch.outputs:
+        uses = list(output.uses())
+        if output.rank and not any(consumer.op in (RESULT, ops.if_, ops.loop_) for consumer, _ in uses):
+            with building(graph, branch.origin):
+                rank = output.rank
+                whole = ops.slice_(output, [0] * rank, ops.measure(output), [1] * rank, list(range(rank)))
+            whole.shape = output.shape
+            _redirect(uses, output, whole)
+
+
+def _redirect(uses: Iterable[tuple[Node, int]], old: Value, new: Value) -> None:
+    assert old.node.graph
+    for consumer, index in uses:
+        old.node.graph.set_input(consumer, index, new)
+    new.names, old.names = old.names, []

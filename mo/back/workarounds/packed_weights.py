@@ -1,0 +1,81 @@
+"""Keeps the CPU's kernels for packed weights from the layouts of scales that they match, but get wrong."""
+
+from __future__ import annotations
+
+import math
+
+from mo import ops
+from mo.core.shape import Shape, with_dim
+from mo.graph.node import Node, Value
+from mo.rewrite.rule import rule
+
+_CONVERTS = (ops.convert, ops.unfoldable_convert)
+_GROUP_MULTIPLE = 4
+
+
+@rule(ops.matmul)
+def unpack_apart_from_product(node: Node) -> Value | None:
+    """The kernel takes a scale for all weights, for each output, or for each group of an output's inputs."""
+    x, weights = node.inputs
+    scaled, inner = _under_converts(weights), int(node.attrs["transpose_b"])
+    if scaled.op is ops.transpose:
+        scaled, inner = _under_converts(scaled.inputs[0]), 1 - inner
+    flat = scaled.shape
+    if scaled.op is ops.reshape:
+        scaled = _under_converts(scaled.inputs[0])
+    if not (parameters := _parameters(scaled)):
+        return None
+    layout = _kernel_layout(scaled.shape, flat, inner)
+    if all(parameter.size == 1 or _at_rank(parameter, scaled.rank) == layout for parameter in parameters):
+        return None
+    return node.with_inputs(x, _apart(weights))
+
+
+@rule(ops.gather)
+def unpack_apart_from_gather(node: Node) -> Value | None:
+    """The kernel gives each scale to a run of consecutive codes."""
+    table, *others = node.inputs
+    scaled = _under_converts(table)
+    if scaled.op is ops.reshape:
+        scaled = _under_converts(scaled.inputs[0])
+    layouts = {_at_rank(parameter, scaled.rank) for parameter in _parameters(scaled) if parameter.size != 1}
+    runs = (scaled.shape[:axis] + (1,) * (scaled.rank - axis) for axis in range(scaled.rank + 1))
+    if not layouts or any(layouts == {layout} for layout in runs):
+        return None
+    return node.with_inputs(_apart(table), *others)
+
+
+def _kernel_layout(packed: Shape, matrix: Shape, inner: int) -> Shape | None:
+    """The shape of the scales that the kernel expects. The product sums along the axis `inner` of the matrix."""
+    if len(matrix) != 2:
+        return None
+    if packed == matrix:
+        return with_dim(matrix, inner, 1)
+    is_grouped = len(packed) == 3 and packed[-1 if inner == 0 else 0] == matrix[1 - inner]
+    return with_dim(packed, inner + 1, 1) if is_grouped and packed[inner + 1] % _GROUP_MULTIPLE == 0 else None
+
+
+def _parameters(scaled: Value) -> list[Value]:
+    """The scale and the zero point, if `scaled` is a dequantized constant."""
+    if scaled.op is ops.multiply:
+        for centered, scale in (scaled.inputs, scaled.inputs[::-1]):
+            numbers, *zero = centered.inputs if centered.op is ops.subtract else [centered]
+            codes = _under_converts(numbers)
+            if codes.is_constant and codes.dtype.bits <= 8 and codes.shape == scaled.shape:
+                return [scale, *zero]
+    return []
+
+
+def _under_converts(x: Value) -> Value:
+    while x.op in _CONVERTS:
+        x = x.inputs[0]
+    return x
+
+
+def _at_rank(x: Value, rank: int) -> Shape:
+    return (1,) * (rank - x.rank) + x.shape
+
+
+def _apart(weights: Value) -> Value:
+    """The same numbers behind a layer that no pattern has. The runtime then unpacks them once, when it loads."""
+    return ops.maximum(weights, -math.inf)

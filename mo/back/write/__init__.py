@@ -1,0 +1,1 @@
+"""The files of an IR: names, XML, weights and mapping."""

@@ -1,0 +1,131 @@
+"""The model's inputs and outputs: from their ONNX declarations and the options to Parameter and Result nodes.
+
+What only an option needs is imported only with it, which keeps a plain conversion's start short.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from mo.core.errors import InvalidModelError, UnsupportedError, UsageError
+from mo.front.interface import InputBinding, Interface, OutputBinding, numbered_sequences
+from mo.front.interface.binding import Binder
+from mo.front.interface.inputs import Entry, check_dimension_names, make_shape, make_value
+from mo.front.interface.preprocess.layers import adapted_input, add_adapted_output
+from mo.front.interface.preprocess.layouts import fitted, with_layouts
+from mo.front.interface.state import stateful
+from mo.front.interface.state.stateful import State
+from mo.front.onnx.extractor import Extractor
+from mo.front.onnx.loader import SourceGraph
+from mo.front.onnx.lower import Lowering
+from mo.front.onnx.values import OnnxValue
+from mo.graph.builder import building
+from mo.graph.context import Context
+from mo.graph.graph import Graph
+from mo.graph.node import Value
+from mo.options.grammar.basic import quoted
+
+Extractors = Mapping[str, Extractor]
+
+
+def lower_model(source: SourceGraph, extractors: Extractors, context: Context) -> tuple[Graph, Interface]:
+    inputs, outputs = _bind(source, extractors, context)
+    if context.options.batch:
+        from mo.front.interface.batch.follow import follow_batch
+
+        extractors = follow_batch(source, inputs, extractors, context)
+    transforms = {transform.name: transform for transform in context.options.transform}
+    states: list[State] = []
+    if transform := transforms.get("MakeStateful"):
+        states = stateful.find_states(transform.param_res_names, inputs, outputs)
+    carried: list[str] = []
+    if transform := transforms.get("LowLatency2"):
+        from mo.front.interface.state.low_latency import LowLatency
+
+        extractors = LowLatency(transform.use_const_initializer, carried).extractors(extractors)
+
+    graph = Graph(context)
+    with building(graph):
+        values = _add_inputs(source, inputs, states, context)
+        results = Lowering(source.model, extractors).lower(source, [values[binding.name] for binding in inputs])
+        read = {state.output: (state, values[state.input]) for state in states}
+        outputs = _add_outputs(source, outputs, results, read)
+    graph.erase_dead()
+    if "LowLatency2" in transforms and not carried:
+        context.warn("LowLatency2 has no effect: the model has no recurrent layer, and no loop that carries a value")
+    if variables := [*(state.name for state in states), *carried]:
+        context.inform(f"The IR keeps these states: {quoted(variables)}")
+    return graph, Interface(tuple(inputs), tuple(outputs), tuple(variables))
+
+
+def _bind(
+    source: SourceGraph, extractors: Extractors, context: Context
+) -> tuple[list[InputBinding], list[OutputBinding]]:
+    """Cuts `source`, and settles what the options say of each input and output."""
+    options = context.options
+    numbered_sequences.number_inputs(source, {spec.name for spec in options.input})
+    own_inputs = [Entry(node, node.outputs[0]) for node in source.inputs]
+    entries, outputs = own_inputs, list(map(OutputBinding, source.outputs))
+    if options.input or options.input_shape or options.output or options.freeze_placeholder_with_value:
+        from mo.front.interface.cut import cut
+
+        entries, outputs = cut(source, options)
+    if not outputs:
+        raise InvalidModelError("The model has no outputs", "Name some with --output")
+    check_dimension_names(source, [entry.tensor for entry in own_inputs + entries], dict(options.dims))
+    inputs = Binder(source, own_inputs + entries, extractors, context).bind_all()
+    inputs, outputs = with_layouts(inputs, outputs, options)
+    if options.batch:
+        from mo.front.interface.batch.inputs import with_batch
+
+        inputs = with_batch(inputs, options.batch)
+    if options.mean_values or options.scale_values or options.scale or options.reverse_input_channels:
+        from mo.front.interface.preprocess.channels import with_channels
+
+        convolved = {node.inputs[0] for node in source if node.op in ("Conv", "ConvTranspose") and node.inputs}
+        inputs = with_channels(inputs, convolved, context)
+    for binding in inputs:
+        if binding.is_adapted and binding.name in source.outputs:
+            raise UsageError(
+                f"'{binding.name}' is an output too, and one name cannot stand before and after its preprocessing",
+                "Leave it out of the outputs with --output",
+            )
+    return inputs, outputs
+
+
+def _add_inputs(
+    source: SourceGraph, inputs: Sequence[InputBinding], states: Sequence[State], context: Context
+) -> dict[str, Value]:
+    """Each input as the model sees it, by name."""
+    shapes = {binding.name: make_shape(source, binding, context.static_shapes) for binding in inputs}
+    kept = {state.input: state for state in states}
+    values = {
+        binding.name: (adapted_input if binding.value is None else make_value)(binding, shapes[binding.name])
+        for binding in inputs
+        if binding.name not in kept
+    }
+    fed = list(values.values())
+    for binding in inputs:
+        if state := kept.get(binding.name):
+            values[binding.name] = stateful.read(state, binding, shapes[binding.name], fed)
+    return values
+
+
+def _add_outputs(
+    source: SourceGraph,
+    outputs: Sequence[OutputBinding],
+    results: Sequence[OnnxValue],
+    states: Mapping[str, tuple[State, Value]],
+) -> list[OutputBinding]:
+    """`states` has, for an output's name, the variable that it sets and what was read from that."""
+    added = []
+    for binding, item in zip(outputs, results):
+        if binding.name in states and not isinstance(item, Value):
+            raise UnsupportedError(f"The output '{binding.name}' is not a tensor, and so cannot be a state")
+        for name, value in numbered_sequences.output_tensors(source, binding.name, item):
+            added.append(binding._replace(name=name, **fitted(binding, value.rank)))
+            if name in states:
+                stateful.write(*states[name], value)
+            else:
+                add_adapted_output(added[-1], value)
+    return added

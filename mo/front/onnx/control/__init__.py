@@ -1,0 +1,1 @@
+"""Branches, loops, function calls and the sequences that pass through them."""

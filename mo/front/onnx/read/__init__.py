@@ -1,0 +1,1 @@
+"""From a file to a parsed model whose weights are still unread."""

@@ -1,0 +1,34 @@
+"""What one conversion knows and learns, apart from its graph."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from mo.core.errors import Note, Origin, UnsupportedError
+from mo.options.conversion import Options
+from mo.targets.target import find_target
+
+
+class Context:
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.target = find_target(options.target_runtime, options.target_device)
+        self.static_shapes = options.static_shape or self.target.static_shapes
+        self.stores_fp16 = options.compress_to_fp16 or self.target.fp16_weights
+        self.notes: dict[Note, None] = {}  # an ordered set, as a loop's body may be lowered twice
+        self.source_ops: Counter[str] = Counter()
+        self.producers: dict[str, str] = {}  # the ONNX node of each tensor, by name
+        self.applied_rules: Counter[str] = Counter()
+        self.seconds: dict[str, float] = {}
+
+    def inform(self, message: str) -> None:
+        self.notes[Note("info", message)] = None
+
+    def warn(self, message: str, origin: Origin | None = None) -> None:
+        self.notes[Note("warning", message, origin)] = None
+
+    def warn_inexact(self, message: str, origin: Origin | None) -> None:
+        """The runtime may get this wrong: a warning, or with --strict a refusal."""
+        if self.options.strict:
+            raise UnsupportedError(message, "Convert without --strict to accept this risk", origin=origin)
+        self.warn(message, origin)

@@ -1,0 +1,1 @@
+"""Rewrites of convolutions and matrix products with constant weights."""

@@ -1,0 +1,158 @@
+"""The options of a conversion, each declared once for the command line and for Python."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, fields
+from functools import partial
+from typing import Any, NamedTuple
+
+from mo.core.errors import UsageError, did_you_mean
+from mo.options import old_options
+from mo.options.grammar import basic, inputs, preprocessing, shapes, transforms
+from mo.options.grammar.inputs import InputSpec
+from mo.options.grammar.preprocessing import ChannelValues, LayoutSpec
+from mo.options.grammar.shapes import Size, Sizes
+from mo.options.grammar.transforms import Transform
+
+FILES, SHAPES, PREPROCESSING, TARGET, PASSES, MESSAGES = GROUPS = (
+    "Files",
+    "Shapes and cuts",
+    "Preprocessing",
+    "Target and precision",
+    "Passes",
+    "Messages",
+)
+LOG_LEVELS = ("CRITICAL", "ERROR", "WARNING", "INFO", "DEBUG")
+
+
+class Declaration(NamedTuple):
+    group: str
+    parse: Callable[[Any], Any]  # takes text or Python data, and raises UsageError
+    metavar: str
+    help: str
+    short: tuple[str, ...] = ()
+
+
+def _option(default: Any, group: str, parse: Callable[[Any], Any], metavar: str, help: str, *short: str) -> Any:
+    return field(default=default, metadata={"declaration": Declaration(group, parse, metavar, help, short)})
+
+
+def _switch(group: str, help: str, default: bool = False) -> Any:
+    return _option(default, group, basic.switch, "BOOL", help)
+
+
+_log_level = basic.one_of({level: level for level in LOG_LEVELS} | {"WARN": "WARNING", "NOTSET": "DEBUG"})
+
+
+@dataclass(frozen=True)
+class Options:
+    """Parsed values, which are plain data. `parse_options` makes them from what users give."""
+
+    # fmt: off
+    model_name: str | None = _option(
+        None, FILES, basic.file_name, "NAME", "name of the network and its files; by default the model's own", "-n")
+
+    input: tuple[InputSpec, ...] = _option(
+        (), SHAPES, inputs.inputs, "ITEMS", "'NAME[SHAPE]{TYPE}->VALUE,...', where all but NAME are optional: "
+        "orders, shapes, types and freezes inputs; an inner tensor, a node or a port (NODE:0, 0:NODE) cuts there")
+    input_shape: tuple[Sizes, ...] = _option(
+        (), SHAPES, shapes.shapes, "SHAPES", "a shape for each input, like '[1,3,?,32..640]'; ? and -1 mean any size")
+    dims: tuple[tuple[str, Size], ...] = _option(
+        (), SHAPES, shapes.named_sizes, "SIZES", "sets named dimensions on all inputs, like batch=1,sequence=1..512")
+    batch: int | None = _option(
+        None, SHAPES, partial(basic.whole_number, least=1), "N",
+        "sets axis 0 of each input, or the axis that a layout labels N, and follows it through the model", "-b")
+    output: tuple[str, ...] = _option(
+        (), SHAPES, basic.names, "NAMES", "the tensors, nodes or ports that become the outputs, in this order")
+    freeze_placeholder_with_value: tuple[InputSpec, ...] = _option(
+        (), SHAPES, inputs.frozen_inputs, "ITEMS", "makes inputs constant, like 'training->False,size->[20,15]'")
+    static_shape: bool = _switch(SHAPES, "folds all that follows from fixed input sizes; the IR cannot be reshaped")
+
+    mean_values: tuple[ChannelValues, ...] = _option(
+        (), PREPROCESSING, preprocessing.means, "GROUPS",
+        "subtracted for each channel, like '[123.7,116.3,103.5]' or 'image[127.5],depth[0.5]'", "-ms")
+    scale_values: tuple[ChannelValues, ...] = _option(
+        (), PREPROCESSING, preprocessing.scales, "GROUPS", "divides each channel, after the mean is subtracted")
+    scale: float | None = _option(
+        None, PREPROCESSING, preprocessing.scale, "NUMBER", "divides every float input of the model", "-s")
+    reverse_input_channels: bool = _switch(
+        PREPROCESSING, "swaps RGB and BGR on inputs of 3 channels, before mean and scale")
+    layout: tuple[LayoutSpec, ...] = _option(
+        (), PREPROCESSING, preprocessing.layouts, "LAYOUTS",
+        "declares or changes the order of axes, like nchw, 'nchw->nhwc' or 'image(nchw->nhwc),scores(nc)'")
+    source_layout: tuple[LayoutSpec, ...] = _option(
+        (), PREPROCESSING, preprocessing.single_layouts, "LAYOUTS", "the order of axes that the ONNX model has")
+    target_layout: tuple[LayoutSpec, ...] = _option(
+        (), PREPROCESSING, preprocessing.single_layouts, "LAYOUTS", "the order of axes that the IR is to have")
+
+    compress_to_fp16: bool = _switch(TARGET, "stores large weights as f16 where that is safe, like --data_type FP16")
+    target_runtime: str | None = _option(
+        None, TARGET, basic.text, "VERSION", "the OpenVINO release that will read the IR; by default the newest")
+    target_device: str = _option("CPU", TARGET, basic.text, "DEVICE", "the device that will run it; by default CPU")
+    strict: bool = _switch(TARGET, "refuses what the runtime may compute inexactly, in place of a warning")
+
+    disable_fusing: bool = _switch(PASSES, "leaves linear operations out of convolutions and matrix products")
+    finegrain_fusing: tuple[str, ...] = _option(
+        (), PASSES, basic.patterns, "PATTERNS", "regular expressions for the names of nodes that are not to be fused")
+    transform: tuple[Transform, ...] = _option(
+        (), PASSES, transforms.transforms, "NAMES", "LowLatency2, or \"MakeStateful[param_res_names={'IN':'OUT'}]\"")
+    extensions: tuple[object, ...] = _option(
+        (), PASSES, basic.extensions, "PATHS", "folders or files of Python extensions; '' turns the bundled ones off")
+
+    dump_passes: str | None = _option(
+        None, PASSES, basic.folder, "DIR", "writes the graph there as text, after lowering and after each pass")
+    log_level: str = _option("ERROR", MESSAGES, _log_level, "LEVEL",
+        "CRITICAL hides warnings, INFO adds what each pass did, and DEBUG adds tracebacks")
+    silent: bool = _switch(MESSAGES, "False prints the options, the time and the memory used", default=True)
+    progress: bool = _switch(MESSAGES, "shows how far the conversion has come")
+    stream_output: bool = _switch(MESSAGES, "shows progress with one line for each step")
+    # fmt: on
+
+    ignored: tuple[str, ...] = ()  # old options that were given, and mean nothing today
+
+    def __post_init__(self) -> None:
+        shaped = any(spec.shape is not None and spec.value is None for spec in self.input)
+        for conflict, first, second in (
+            (self.input_shape and shaped, "--input_shape", "shapes in --input"),
+            (self.batch and self.input_shape, "--batch", "--input_shape"),
+            (self.batch and shaped, "--batch", "shapes in --input"),
+            (self.scale and self.scale_values, "--scale", "--scale_values"),
+            (self.layout and self.source_layout, "--layout", "--source_layout"),
+            (self.layout and self.target_layout, "--layout", "--target_layout"),
+        ):
+            if conflict:
+                raise UsageError(f"{first} cannot be combined with {second}", "Give only one of them")
+
+    def changed(self) -> dict[str, Any]:
+        """The options that differ from their defaults."""
+        return {name: value for name in DECLARATIONS if (value := getattr(self, name)) != getattr(Options, name)}
+
+
+DECLARATIONS: Mapping[str, Declaration] = {
+    option.name: option.metadata["declaration"] for option in fields(Options) if option.metadata
+}
+
+
+def parse_options(given: Mapping[str, Any]) -> Options:
+    """Options from text or Python data, by name. None stands for the default."""
+    parsed: dict[str, Any] = {}
+    set_by: dict[str, str] = {}
+    for key, value in given.items():
+        if key not in DECLARATIONS and key not in old_options.NAMES:
+            raise UsageError(f"There is no option '{key}'", did_you_mean(key, [*DECLARATIONS, *old_options.RENAMED]))
+        try:
+            settings = [] if value is None else list(_settings(key, value))
+        except UsageError as error:
+            raise UsageError(f"--{key}: {error.message}", error.remedy) from None
+        for name, setting in settings:
+            if parsed.setdefault(name, setting) != setting:
+                raise UsageError(f"--{key} contradicts --{set_by[name]}", "Give only one of them")
+            set_by[name] = key
+    return Options(**parsed, ignored=tuple(key for key in given if key in old_options.IGNORED))
+
+
+def _settings(key: str, value: Any) -> Iterator[tuple[str, Any]]:
+    for name, setting in ({key: value} if key in DECLARATIONS else old_options.translate(key, value)).items():
+        is_empty_list = getattr(Options, name) == () and basic.is_list(setting) and not setting
+        yield name, () if is_empty_list and name != "input_shape" else DECLARATIONS[name].parse(setting)

@@ -1,0 +1,1 @@
+"""Runtimes, devices and their quirks."""

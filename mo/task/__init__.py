@@ -1,0 +1,1 @@
+"""One conversion with its checks and reports."""

@@ -1,0 +1,65 @@
+import errno
+import io
+import os
+import threading
+
+import numpy as np
+import pytest
+
+from mo.back.parallel import for_each
+from mo.back.write.bin_writer import BinLayout, write_bin
+from mo.core.dtype import f32
+from mo.core.storage import FileStorage
+from mo.core.tensor import ArrayTensor, LazyTensor, StoredTensor
+from unit_tests.support import normal
+
+
+def test_equal_bytes_share_a_place_and_look_alikes_do_not():
+    values = normal(5000)
+    late_difference = np.append(values[:-1], np.float32(9))
+    arrays = [np.uint8([1]), values, late_difference, values.reshape(50, 100), late_difference.copy()]
+    tensors = list(map(ArrayTensor, arrays))
+    layout, file = BinLayout(tensors), io.BytesIO()
+    write_bin(layout, file)
+    assert [layout.offsets[tensor] for tensor in tensors] == [0, 4, 20004, 4, 20004]
+    assert file.getvalue() == b"\1\0\0\0" + values.tobytes() + late_difference.tobytes()
+
+
+@pytest.mark.parametrize("kernel", ["copies", "refuses", "is absent"])
+def test_file_ranges_are_copied_with_or_without_the_kernel(tmp_path, monkeypatch, kernel):
+    def refuse(*_):
+        raise OSError(errno.EXDEV, "Invalid cross-device link")
+
+    if kernel == "refuses":
+        monkeypatch.setattr(os, "copy_file_range", refuse, raising=False)
+    elif kernel == "is absent":
+        monkeypatch.delattr(os, "copy_file_range", raising=False)
+        monkeypatch.delattr(os, "pread", raising=False)
+    large, small = normal(300_000), normal(3)
+    (tmp_path / "source").write_bytes(b"odd" + large.tobytes())
+    stored = StoredTensor(f32, large.shape, FileStorage(tmp_path / "source"), 3)
+    with (tmp_path / "out").open("wb") as file:
+        write_bin(BinLayout([ArrayTensor(small), stored, ArrayTensor(-small)]), file)
+    assert (tmp_path / "out").read_bytes() == small.tobytes() + large.tobytes() + (-small).tobytes()
+
+
+def test_two_threads_write_every_piece_in_its_place(tmp_path):
+    values = np.arange(3 << 20, dtype=np.float32)
+    (tmp_path / "source").write_bytes(values.tobytes())
+    stored = StoredTensor(f32, values.shape, FileStorage(tmp_path / "source"))
+    doubled = LazyTensor(f32, values.shape, [stored], values.size, lambda start, stop: 2 * stored.read(start, stop))
+    odd = [ArrayTensor(np.full(3, n, np.uint8)) for n in (1, 2)]
+    layout = BinLayout([odd[0], doubled, stored, odd[1], ArrayTensor(np.zeros(0))])
+    with (tmp_path / "m.bin").open("wb") as file:
+        write_bin(layout, file)
+    expected = b"\1\1\1\0" + (2 * values).tobytes() + values.tobytes() + b"\2\2\2"
+    assert ((tmp_path / "m.bin").read_bytes() == expected, layout.size) == (True, len(expected))
+
+
+def test_an_error_in_a_thread_reaches_the_caller():
+    def fail(piece):
+        raise OSError(piece, threading.current_thread())
+
+    with pytest.raises(OSError, match="piece") as raised:
+        for_each(fail, ["piece"] * 2, nbytes=1 << 30)
+    assert raised.value.args[1] is not threading.current_thread()

@@ -1,0 +1,1 @@
+"""The cases of the quirks, by subject. Every module here is loaded."""

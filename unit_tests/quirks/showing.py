@@ -1,0 +1,87 @@
+"""Runs a quirk's case with and without its workaround, in a child process that may crash."""
+
+import pkgutil
+from collections.abc import Callable
+from importlib import import_module
+from typing import NamedTuple
+from unittest.mock import patch
+
+import numpy as np
+
+import mo
+from mo.back.workarounds.catalog import all_quirks
+from mo.targets.quirk import Quirk
+from mo.targets.target import CURRENT
+from unit_tests.devices import Compiler, Failure, cpu, gpu, myriad, npu
+from unit_tests.quirks import cases
+from unit_tests.support import run_onnxruntime
+
+QUIRKS = {quirk.name: quirk for quirk in all_quirks()}
+_CASES = {}
+
+
+class Case(NamedTuple):
+    quirk: Quirk
+    build: Callable  # gives a model and its feeds
+    reference: Callable = run_onnxruntime
+    tolerance: float = 1e-4
+    options: dict | None = None
+    settings: str = "exact"  # or "default": no hints to the runtime
+    isa: str = ""  # caps the instruction set
+    needs: str = ""  # a flag of /proc/cpuinfo, without which the fault cannot show
+    also_off: tuple = ()  # quirks whose workarounds hide this one too
+
+    @property
+    def is_current(self):
+        return self.quirk.device == "CPU" and self.quirk.seen[1] == CURRENT.runtime
+
+    @property
+    def device(self):
+        """The arguments of `open_or_skip`."""
+        if self.quirk.device == "CPU":
+            return cpu, "current" if self.is_current else self.quirk.seen[1], self.settings, self.isa
+        return {"GPU": (gpu, "f32"), "NPU": (npu,), "MYRIAD": (myriad,)}[self.quirk.device]
+
+    def fault(self, device, folder, off=()):
+        """What goes wrong on the device with these quirks' workarounds off, or None."""
+        model, feeds = self.build()
+        target = {"target_runtime": self.quirk.seen[1], "target_device": self.quirk.device}
+        affects = Quirk.affects
+        with patch.object(Quirk, "affects", lambda quirk, target: quirk.name not in off and affects(quirk, target)):
+            mo.convert_model(model, **target | (self.options or {})).save(xml := folder / f"{len(off)}.xml")
+        if isinstance(device, Compiler):
+            return size if isinstance(size := device.compile(xml), Failure) else None
+        if isinstance(found := device.run(xml, feeds, seconds=60), Failure):
+            return found
+        for output, expected in zip(model.graph.output, self.reference(model, feeds), strict=True):
+            if not _is_close(found.get(output.name), np.asarray(expected), self.tolerance):
+                return f"{output.name} is {found.get(output.name)}, not {expected}"
+        return None
+
+
+def shows(name, **how):
+    def register(build):
+        assert name not in _CASES
+        _CASES[name] = Case(QUIRKS[name], build, **how)
+        return build
+
+    return register
+
+
+def all_cases():
+    for module in pkgutil.iter_modules(cases.__path__):
+        import_module(f"{cases.__name__}.{module.name}")
+    return _CASES
+
+
+def assert_needed_and_enough(case, device, folder):
+    assert case.fault(device, folder) is None
+    assert case.fault(device, folder, (case.quirk.name, *case.also_off)), "The fault is gone: end its range of releases"
+
+
+def _is_close(found, expected, tolerance):
+    if found is None or found.shape != expected.shape:
+        return False
+    if expected.dtype.kind in "biu":
+        return np.array_equal(found, expected)
+    return np.allclose(found.astype("f8"), expected.astype("f8"), tolerance, tolerance, equal_nan=True)

@@ -1,0 +1,57 @@
+import pytest
+
+from mo.core.errors import UsageError
+from mo.targets.target import CURRENT, find_target
+
+
+@pytest.mark.parametrize(
+    ("given", "runtime", "ir_version", "max_opset"),
+    [
+        ("2021.4", "2021.4", 10, 7),
+        ("2021.4.2", "2021.4", 10, 7),
+        ("2022.1", "2021.4", 10, 7),
+        ("2022.3 LTS", "2022.3", 11, 10),
+        ("2023", "2022.3", 11, 10),
+        ("2023.3.0-13775-ceeafaf64f3", "2023.3", 11, 13),
+        ("2024.5", "2023.3", 11, 13),
+        ("v2024.6", "2024.6", 11, 15),
+        ("2024.10", "2024.6", 11, 15),
+        ("2026.0", "2025.4", 11, 16),
+    ],
+)
+def test_a_release_means_the_newest_that_is_not_above_it(given, runtime, ir_version, max_opset):
+    target = find_target(given, None)
+    assert (target.runtime, target.ir_version, target.max_opset) == (runtime, ir_version, max_opset)
+
+
+@pytest.mark.parametrize("runtime", [None, "", "Current", "LATEST", "2099.1"])
+def test_the_default_is_the_current_cpu(runtime):
+    assert find_target(runtime, None) == find_target(runtime, "cpu") == CURRENT
+
+
+@pytest.mark.parametrize(
+    ("given", "device"), [("gpu", "GPU"), ("Npu", "NPU"), ("myriad", "MYRIAD"), ("VPU", "MYRIAD"), (" vpu ", "MYRIAD")]
+)
+def test_a_device_has_any_letter_case(given, device):
+    assert find_target(None, given).device == device
+
+
+@pytest.mark.parametrize("runtime", [None, "2021.4", "2022.3"])
+def test_myriad_implies_its_runtime_fixed_shapes_and_fp16(runtime):
+    target = find_target(runtime, "MYRIAD")
+    assert (target.runtime, target.ir_version, target.static_shapes, target.fp16_weights) == ("2021.4", 10, True, True)
+
+
+@pytest.mark.parametrize(
+    ("runtime", "device", "message"),
+    [
+        ("2021.3", None, "older than any runtime"),
+        ("eleven", None, "not an OpenVINO release number"),
+        (None, "MIRIAD", "Did you mean 'MYRIAD'"),
+        ("2024.6", "VPU", "has no MYRIAD plugin"),
+        ("2022.3", "NPU", "has no NPU plugin"),
+    ],
+)
+def test_a_target_that_does_not_exist_is_a_usage_error(runtime, device, message):
+    with pytest.raises(UsageError, match=message):
+        find_target(runtime, device)
