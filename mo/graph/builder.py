@@ -193,6 +193,12 @@ def current_builder() -> Builder:
     return BUILDER.get()
 
 
+def refuse_inexact(message: str, remedy: str = "") -> None:
+    """No IR for the current node is right for every input: a refusal, or with --allow_inexact a warning."""
+    builder = BUILDER.get()
+    builder.graph.context.refuse_inexact(message, builder.origin, remedy)
+
+
 def warn_inexact(message: str) -> None:
     """The runtime may get the current node wrong: a warning, or with --strict a refusal."""
     builder = BUILDER.get()

@@ -27,6 +27,13 @@ class Context:
     def warn(self, message: str, origin: Origin | None = None) -> None:
         self.notes[Note("warning", message, origin)] = None
 
+    def refuse_inexact(self, message: str, origin: Origin | None, remedy: str = "") -> None:
+        """No IR is right for every input: a refusal, or with --allow_inexact a warning."""
+        if not self.options.allow_inexact:
+            accept = "onvert with --allow_inexact to accept this"
+            raise UnsupportedError(message, f"{remedy}, or c{accept}" if remedy else f"C{accept}", origin=origin)
+        self.warn(message, origin)
+
     def warn_inexact(self, message: str, origin: Origin | None) -> None:
         """The runtime may get this wrong: a warning, or with --strict a refusal."""
         if self.options.strict:

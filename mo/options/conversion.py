@@ -90,7 +90,8 @@ class Options:
     target_runtime: str | None = _option(
         None, TARGET, basic.text, "VERSION", "the OpenVINO release that will read the IR; by default the newest")
     target_device: str = _option("CPU", TARGET, basic.text, "DEVICE", "the device that will run it; by default CPU")
-    strict: bool = _switch(TARGET, "refuses what the runtime may compute inexactly, in place of a warning")
+    strict: bool = _switch(TARGET, "keeps every NaN and infinity, and quantizes as ONNX does, at some cost in speed")
+    allow_inexact: bool = _switch(TARGET, "converts with a warning what the runtime cannot compute exactly")
 
     disable_fusing: bool = _switch(PASSES, "leaves linear operations out of convolutions and matrix products")
     finegrain_fusing: tuple[str, ...] = _option(
