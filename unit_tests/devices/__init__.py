@@ -4,7 +4,7 @@
         outputs = runtime.run(xml, {"x": x})
         assert not isinstance(outputs, Failure), outputs
 
-    cpu(runtime)    Runner    one of OLD_RUNTIMES, or "current" (this environment's); computes in f32
+    cpu(runtime)    Runner    one of RELEASES, where "current" is this environment's; computes in f32
     gpu(precision)  Runner    the GPU plugin on an emulated OpenCL device, in "f32" or "f16"
     myriad()        Compiler  Myriad X, from IR v10; each compile waits 5 s under a machine-wide lock
     npu(platform)   Compiler  NPU "3720", "4000" (default) or "5010", under Wine
@@ -29,11 +29,12 @@ from .cache import Unavailable
 from .child import Failure
 from .skipping import open_or_skip
 from .targets import GPU_TOLERANCE, Compiler, Runner, cpu, gpu, myriad, npu
-from .toolchains import OLD_RUNTIMES
+from .toolchains import OLD_RUNTIMES, RELEASES
 
 __all__ = [
     "GPU_TOLERANCE",
     "OLD_RUNTIMES",
+    "RELEASES",
     "Compiler",
     "Failure",
     "Runner",

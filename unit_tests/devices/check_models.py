@@ -7,7 +7,7 @@ import mo
 from unit_tests.back.legalize.graphs import assert_close, options_for
 from unit_tests.back.legalize.hybrid import HYBRID, hybrid_feeds
 from unit_tests.back.legalize.overflows import OVERFLOWS
-from unit_tests.back.test_naming import AWKWARD_OUTPUTS
+from unit_tests.back.write.test_naming import AWKWARD_OUTPUTS
 from unit_tests.devices import GPU_TOLERANCE, OLD_RUNTIMES, Failure, cpu, gpu, myriad, npu, open_or_skip
 from unit_tests.support import normal, parse, run_evaluator, run_onnxruntime
 

@@ -1,6 +1,6 @@
 """Runtimes that run IR and compilers that compile it, all behind one interface."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -62,10 +62,12 @@ class Device:
 
 
 class Runner(Device):
-    def run(self, xml: Path, feeds: Arrays, seconds: float = 300) -> dict[str, NDArray[Any]] | Failure:
-        """The outputs by name. Feeds for which the IR has no input are ignored."""
-        encoded = {name: tensors.encode(np.asarray(value)) for name, value in feeds.items()}
-        answer = self._ask("run", xml, seconds, feeds=encoded)
+    def run(
+        self, xml: Path, feeds: Arrays, seconds: float = 300, earlier: Sequence[Arrays] = ()
+    ) -> dict[str, NDArray[Any]] | Failure:
+        """The outputs by name. The same request first runs on `earlier`. Feeds that the IR lacks are ignored."""
+        series = [{name: tensors.encode(np.asarray(x)) for name, x in each.items()} for each in (*earlier, feeds)]
+        answer = self._ask("run", xml, seconds, series=series)
         if isinstance(answer, Failure):
             return answer
         return {name: tensors.decode(tensor) for name, tensor in answer.items()}

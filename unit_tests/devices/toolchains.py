@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from mo.targets.target import RUNTIMES
+
 from .cache import installed, run_installer
 from .system import create_conda_environment, find_python, require_library, require_linux_x86, require_program
 
@@ -14,12 +16,22 @@ _OLD_RELEASES = {
     "2022.3": ("3.9", "2022.3.2", "1.23.5"),
     "2023.3": ("3.11", "2023.3.0", "1.26.4"),
     "2024.6": ("3.11", "2024.6.0", "1.26.4"),
+    "2025.0": ("3.11", "2025.0.0", "1.26.4"),
+    "2025.1": ("3.11", "2025.1.0", "1.26.4"),
+    "2025.2": ("3.11", "2025.2.0", "1.26.4"),
+    "2025.3": ("3.11", "2025.3.0", "1.26.4"),
     "2025.4": ("3.11", "2025.4.1", "1.26.4"),
+    "2026.0": ("3.11", "2026.0.0", "1.26.4"),
+    "2026.1": ("3.11", "2026.1.0", "1.26.4"),
+    "2026.2": ("3.11", "2026.2.1", "1.26.4"),
+    "2026.3": ("3.11", "2026.3.1", "1.26.4"),
+    "2026.4": ("3.11", "2026.4.1", "1.26.4"),
 }
-OLD_RUNTIMES = tuple(_OLD_RELEASES)
+RELEASES = (*_OLD_RELEASES, "current")
+OLD_RUNTIMES = tuple(release for release in _OLD_RELEASES if release in RUNTIMES)  # those with a target of their own
 _OPENCL_RELEASE = "2026.2.1"
 _NPU_RELEASE = "2026.5.1"
-_PIP_INSTALL = ("-m", "pip", "install", "--only-binary=:all:")
+_PIP_INSTALL = ("-m", "pip", "install", "--only-binary=:all:", "--no-compile")
 
 
 @dataclass(frozen=True)

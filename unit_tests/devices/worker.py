@@ -62,12 +62,13 @@ class Runtime:
         self.load(xml, device, config).export_model(blob)
         return len(blob.getvalue())
 
-    def run(self, xml: str, device: str, config: Message, feeds: Message) -> Message:
+    def run(self, xml: str, device: str, config: Message, series: list[Message]) -> Message:
         request = self.load(xml, device, config).create_infer_request()
         send(stage="infer")
-        for index, port in enumerate(request.model_inputs):
-            request.set_input_tensor(index, self.to_tensor(feed_for(port.get_names(), feeds), port))
-        request.infer()
+        for feeds in series:
+            for index, port in enumerate(request.model_inputs):
+                request.set_input_tensor(index, self.to_tensor(feed_for(port.get_names(), feeds), port))
+            request.infer()
         return {
             name: self.from_tensor(request.get_output_tensor(index))
             for index, port in enumerate(request.model_outputs)
@@ -124,17 +125,18 @@ class InferenceEngine:
                 return len(blob)
         raise RuntimeError("the compiler wrote no blob")
 
-    def run(self, xml: str, device: str, config: Message, feeds: Message) -> Message:
+    def run(self, xml: str, device: str, config: Message, series: list[Message]) -> Message:
         network = self.load(self.core, xml, device, config)
         send(stage="infer")
         request = network.requests[0]
-        for name, blob in request.input_blobs.items():
-            feed, shape = feed_for({name}, feeds), list(blob.tensor_desc.dims)
-            if feed["shape"] != shape:
-                raise ValueError(f"input {name} has shape {shape}, not {feed['shape']}")
-            values = np.frombuffer(base64.b64decode(feed["data"]), self.dtype_of(feed["type"]))
-            blob.buffer[...] = values.reshape(blob.buffer.shape)
-        request.infer()
+        for feeds in series:
+            for name, blob in request.input_blobs.items():
+                feed, shape = feed_for({name}, feeds), list(blob.tensor_desc.dims)
+                if feed["shape"] != shape:
+                    raise ValueError(f"input {name} has shape {shape}, not {feed['shape']}")
+                values = np.frombuffer(base64.b64decode(feed["data"]), self.dtype_of(feed["type"]))
+                blob.buffer[...] = values.reshape(blob.buffer.shape)
+            request.infer()
         return {name: self.from_blob(blob) for name, blob in request.output_blobs.items()}
 
     @staticmethod

@@ -22,7 +22,7 @@ _CASES = {}
 
 class Case(NamedTuple):
     quirk: Quirk
-    build: Callable  # gives a model and its feeds
+    build: Callable  # gives a model and its feeds; of several feeds, one request runs all and the last is judged
     reference: Callable = run_onnxruntime
     tolerance: float = 1e-4
     options: dict | None = None
@@ -44,14 +44,14 @@ class Case(NamedTuple):
 
     def fault(self, device, folder, off=()):
         """What goes wrong on the device with these quirks' workarounds off, or None."""
-        model, feeds = self.build()
+        model, *earlier, feeds = self.build()
         target = {"target_runtime": self.quirk.seen[1], "target_device": self.quirk.device}
         affects = Quirk.affects
         with patch.object(Quirk, "affects", lambda quirk, target: quirk.name not in off and affects(quirk, target)):
             mo.convert_model(model, **target | (self.options or {})).save(xml := folder / f"{len(off)}.xml")
         if isinstance(device, Compiler):
             return size if isinstance(size := device.compile(xml), Failure) else None
-        if isinstance(found := device.run(xml, feeds, seconds=60), Failure):
+        if isinstance(found := device.run(xml, feeds, 60, earlier), Failure):
             return found
         for output, expected in zip(model.graph.output, self.reference(model, feeds), strict=True):
             if not _is_close(found.get(output.name), np.asarray(expected), self.tolerance):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mo.back.compress.fp16 import compress_weights
+from mo.back.compress.fp16 import compress_to_fp16
 from mo.back.legalize import legalize
 from mo.back.write.bin_writer import BinLayout, write_bin
 from mo.back.write.naming import pin_interface
@@ -42,7 +42,8 @@ class Built:
         graph.erase_dead()
         legalize(graph, ())
         check(graph)
-        compress_weights(graph)
+        if self.context.stores_fp16:
+            compress_to_fp16(graph)
         pin_interface(graph)
         layout = BinLayout(
             x.tensor for part in graph.graphs() for node in part.nodes() for x in node.outputs if x.tensor
