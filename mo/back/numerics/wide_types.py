@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from mo import ops
-from mo.back.workarounds.repairs import COMPARING, TOTALS
+from mo.back.workarounds.neighbours import COMPARING, TOTALS
 from mo.core.dtype import f64, i32
 from mo.core.tensor import Tensor
 from mo.graph.graph import Graph

@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
-from mo.back.workarounds import packed_weights, repairs
+from mo.back.workarounds import elementwise, indexing, movement, packed_weights, products, reductions
 from mo.back.workarounds.workaround import Workaround
+from mo.core.discover import definitions
 from mo.graph.graph import Graph
 from mo.rewrite.driver import rewrite
-from mo.rewrite.rule import rules_in
 
-SUBJECTS = (repairs, packed_weights)  # in the order in which their rules are tried
+# In the order in which their rules are tried.
+SUBJECTS = (
+    elementwise,
+    reductions,
+    products,
+    indexing,
+    movement,
+    packed_weights,
+)
 
 
 def apply_workarounds(model: Graph) -> None:
     target = model.context.target
-    rewrite(model, [r for r in rules_in(SUBJECTS) if not isinstance(r, Workaround) or r.quirk.affects(target)])
+    rewrite(model, [r for r in definitions(SUBJECTS) if isinstance(r, Workaround) and r.quirk.affects(target)])

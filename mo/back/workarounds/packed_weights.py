@@ -5,15 +5,23 @@ from __future__ import annotations
 import math
 
 from mo import ops
+from mo.back.workarounds.workaround import workaround
 from mo.core.shape import Shape, with_dim
 from mo.graph.node import Node, Value
-from mo.rewrite.rule import rule
+from mo.targets.quirk import Quirk
 
 _CONVERTS = (ops.convert, ops.unfoldable_convert)
 _GROUP_MULTIPLE = 4
 
 
-@rule(ops.matmul)
+@workaround(
+    ops.matmul,
+    quirk=Quirk(
+        "packed-product-scales",
+        "misreads unusual layouts of the scales of a product's packed weights",
+        ("2026.5", "2026.5"),
+    ),
+)
 def unpack_apart_from_product(node: Node) -> Value | None:
     """The kernel takes a scale for all weights, for each output, or for each group of an output's inputs."""
     x, weights = node.inputs
@@ -31,7 +39,12 @@ def unpack_apart_from_product(node: Node) -> Value | None:
     return node.with_inputs(x, _apart(weights))
 
 
-@rule(ops.gather)
+@workaround(
+    ops.gather,
+    quirk=Quirk(
+        "packed-table-scales", "misreads unusual layouts of the scales of a Gather's packed table", ("2026.5", "2026.5")
+    ),
+)
 def unpack_apart_from_gather(node: Node) -> Value | None:
     """The kernel gives each scale to a run of consecutive codes."""
     table, *others = node.inputs

@@ -1,0 +1,54 @@
+"""Elementwise operations and their constants."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mo import ops
+from mo.back.workarounds.neighbours import COMPARING, MAX_STEPS, PASS_ON
+from mo.back.workarounds.workaround import workaround
+from mo.core.dtype import bf16
+from mo.graph.node import Node, Value
+from mo.targets.quirk import Quirk
+
+_TAKE_CONSTANTS = (
+    *COMPARING, ops.add, ops.subtract, ops.multiply, ops.divide, ops.minimum, ops.maximum, ops.select, ops.pad,
+    ops.broadcast, ops.concat, ops.scatter, ops.scatter_elements, ops.scatter_nd, ops.attention,
+)  # fmt: skip
+
+
+@workaround(
+    *_TAKE_CONSTANTS,
+    quirk=Quirk(
+        "bf16-constant-clamped",
+        "clamps a bf16 constant to the finite range when it widens it",
+        ("2026.5", "2026.5"),
+        isa="without AVX-512",
+    ),
+)
+def keep_infinite_bfloat16(node: Node) -> Value | None:
+    """op(x, k) == bf16(op(f32(x), f32(k)))"""
+    if not any(x.dtype is bf16 and _is_infinite_constant(x) for x in node.inputs):
+        return None
+    return ops.cast(node.with_inputs(*map(ops.widened, node.inputs)), node.output.dtype)
+
+
+def _is_infinite_constant(x: Value) -> bool:
+    """Also behind layers that the runtime may fold."""
+    for _ in range(MAX_STEPS):
+        x = x.inputs[0] if x.op in (*PASS_ON, ops.broadcast) else x
+    return x.tensor is not None and any(np.isinf(x.tensor.read(*span)).any() for span in x.tensor.spans())
+
+
+@workaround(
+    ops.absolute,
+    quirk=Quirk(
+        "abs-of-sizes-dropped",
+        "drops an Abs of arithmetic on sizes, which it believes not to be negative",
+        ("2026.5", "2026.5"),
+    ),
+)
+def absolute_of_sizes_as_maximum(node: Node) -> Value | None:
+    """Abs(x) == Maximum(x, -x)"""
+    (x,) = node.inputs
+    return ops.maximum(x, -x) if x.dtype.is_signed and x.known() is None and ops.is_exact_in_f32(x) else None

@@ -1,0 +1,47 @@
+"""Matrix products, and what the runtime fuses into them."""
+
+from __future__ import annotations
+
+from mo import ops
+from mo.back.workarounds.neighbours import MAX_STEPS
+from mo.back.workarounds.workaround import workaround
+from mo.graph.node import Node, Value
+from mo.targets.quirk import Quirk
+
+
+@workaround(
+    ops.prelu,
+    quirk=Quirk(
+        "slopes-fused-into-product",
+        "reads a PReLU's slopes along the last axis if fused into a matrix product",
+        ("2026.5", "2026.5"),
+    ),
+)
+def decompose_slopes_after_product(node: Node) -> Value | None:
+    """PReLU(x, slope) == Select(x < 0, x * slope, x)"""
+    x, slope = node.inputs
+    if slope.rank < 2 or slope.size == slope.shape[-1]:
+        return None
+    source = x
+    for _ in range(MAX_STEPS):
+        source = min(source.inputs, key=lambda y: y.is_constant) if source.op.elementwise else source
+    return ops.select(x < 0, x * slope, x) if source.op is ops.matmul else None
+
+
+@workaround(
+    ops.matmul,
+    quirk=Quirk(
+        "stacked-weights-not-broadcast",
+        "does not broadcast dynamic data to a constant stack of matrices",
+        ("2026.5", "2026.5"),
+    ),
+)
+def broadcast_to_stacked_weights(node: Node) -> Value | None:
+    """a @ stack == Broadcast(a, [len(stack), 1, 1]) @ stack"""
+    a, b = node.inputs
+    if not b.is_constant or b.rank != 3 or b.shape[0] == 1 or a.rank > 3 or a.size is not None:
+        return None
+    if a.rank == 3 and a.shape[0] == b.shape[0]:
+        return None
+    stack = ops.broadcast(a, [b.shape[0], 1, 1])
+    return node.with_inputs(stack, b) if a.rank > 1 else ops.squeeze(node.with_inputs(stack, b, transpose_a=False), [1])

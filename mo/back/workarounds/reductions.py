@@ -1,0 +1,101 @@
+"""Reductions, and what the runtime fuses into them or moves across them."""
+
+from __future__ import annotations
+
+from itertools import chain
+
+from mo import ops
+from mo.back.workarounds.neighbours import MAX_STEPS, PASS_ON, REDUCTIONS, fused_after
+from mo.back.workarounds.workaround import workaround
+from mo.core import dim as dims
+from mo.core.dtype import f32
+from mo.graph.node import Node, Value
+from mo.graph.op import RESULT
+from mo.targets.quirk import Quirk
+
+_TELL_INFINITY = (ops.equal, ops.not_equal, ops.is_inf, RESULT)
+
+
+@workaround(
+    ops.reduce_max,
+    ops.reduce_min,
+    quirk=Quirk(
+        "extreme-starts-finite",
+        "starts the search for a maximum or minimum at the last finite f32",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_infinite_extremes(node: Node) -> Value | None:
+    """max(x) == 2 max(x / 2), where only the search's finite start overflows.
+
+    It costs a pass over the data, so it is done only where the difference would show.
+    """
+    x, axes = node.inputs
+    if not x.dtype.is_float or not _is_told_from_finite(node.output, MAX_STEPS):
+        return None
+    return ops.cast(node.with_inputs(ops.widened(x) * 0.5, axes) * 2, x.dtype)
+
+
+def _is_told_from_finite(y: Value, steps: int) -> bool:
+    for user, _ in y.uses():
+        if user.op in _TELL_INFINITY:
+            return True
+        if user.op in PASS_ON and steps and _is_told_from_finite(user.output, steps - 1):
+            return True
+    return False
+
+
+@workaround(
+    *REDUCTIONS,
+    ops.matmul,
+    quirk=Quirk(
+        "integer-arithmetic-fused-into-reduction",
+        "garbles integer arithmetic with a constant that it fuses into a reduction",
+        ("2026.5", "2026.5"),
+    ),
+)
+def reduce_integers_as_floats(node: Node) -> Value | None:
+    """The runtime reduces in f32 anyway, and fuses nothing across the Convert."""
+    y = node.output
+    if not y.dtype.is_integer or y.known() is not None or next(fused_after(y), None) is None:
+        return None
+    operands = [x if place in node.op.index_operands else ops.cast(x, f32) for place, x in enumerate(node.inputs)]
+    return ops.cast(node.with_inputs(*operands), y.dtype)
+
+
+@workaround(
+    *REDUCTIONS,
+    quirk=Quirk(
+        "constant-fused-into-rank-3-reduction",
+        "reads a constant along the wrong axis if fused into a reduction of rank 3",
+        ("2026.5", "2026.5"),
+    ),
+)
+def reduce_three_axes_as_four(node: Node) -> Value | None:
+    """Reduce(x, axes) == Reduce(x[..., None], [*axes, 3])"""
+    (x, axes), y = node.inputs, node.output
+    if x.rank != 3 or (listed := axes.ints()) is None or all(k.size == 1 for k in chain(*fused_after(y))):
+        return None
+    reduced = node.with_inputs(ops.unsqueeze(x, [3]), [*map(x.axis, listed), 3])  # or the runtime undoes this
+    return ops.squeeze(reduced, [3]) if node.attrs["keep_dims"] else reduced
+
+
+@workaround(
+    *REDUCTIONS,
+    ops.reduce_all,
+    ops.reduce_any,
+    quirk=Quirk(
+        "view-moved-behind-reduction",
+        "moves added axes behind a reduction, and puts them too far to the front",
+        ("2026.5", "2026.5"),
+    ),
+)
+def reduce_added_axes_too(node: Node) -> Value | None:
+    """An axis of size 1 may as well be reduced."""
+    x, axes = node.inputs
+    if x.op not in (ops.reshape, ops.unsqueeze) or x.rank <= x.inputs[0].rank or not node.attrs["keep_dims"]:
+        return None
+    if not (reduced := {*map(x.axis, axes.ints() or ())}) or not axes.is_constant:
+        return None
+    ones = {axis for axis in range(min(reduced), x.rank) if dims.same(x.shape[axis], 1)}
+    return None if ones <= reduced else node.with_inputs(x, sorted(reduced | ones))

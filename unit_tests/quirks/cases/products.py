@@ -1,0 +1,13 @@
+from unit_tests.quirks.showing import shows
+from unit_tests.support import normal, one_node, parse
+
+
+@shows("slopes-fused-into-product")
+def _():
+    text = "g (float[N,3,2,3] x) => (y) { p = MatMul(x, w)  y = PRelu(p, slopes) }"
+    return parse(text, w=normal(3, 3), slopes=normal(3, 1, 1)), {"x": normal(2, 3, 2, 3)}
+
+
+@shows("stacked-weights-not-broadcast")
+def _():
+    return one_node("MatMul", [normal(1, 2, 6), normal(3, 6, 2)], constant=[1], dynamic=True)

@@ -1,0 +1,27 @@
+import numpy as np
+
+from unit_tests.quirks.showing import shows
+from unit_tests.support import normal, one_node, parse
+
+
+@shows("extreme-starts-finite")
+def _():
+    return one_node("ReduceMax", [np.float32([[-np.inf, -np.inf], [-np.inf, 3]])], opset=13, axes=[1])
+
+
+@shows("integer-arithmetic-fused-into-reduction")
+def _():
+    text = "g (int32[2,2,3] x) => (y) { s = ReduceSum<axes=[1]>(x)  y = Sub(s, one) }"
+    return parse(text, 11, one=np.int32(1)), {"x": np.arange(12, dtype="i4").reshape(2, 2, 3)}
+
+
+@shows("constant-fused-into-rank-3-reduction")
+def _():
+    text = "g (float[1,3,4] x) => (y) { s = ReduceL2<axes=[0]>(x)  y = Add(s, bias) }"
+    return parse(text, 13, bias=normal(3, 1)), {"x": normal(1, 3, 4)}
+
+
+@shows("view-moved-behind-reduction")
+def _():
+    text = "g (float[2,3,4,6] x) => (y) { u = Unsqueeze(x, at)  y = ReduceMean(u, axes) }"
+    return parse(text, at=[3], axes=[0, 1]), {"x": normal(2, 3, 4, 6)}
