@@ -48,12 +48,13 @@ class Case(NamedTuple):
         target = {"target_runtime": self.quirk.seen[1], "target_device": self.quirk.device}
         affects = Quirk.affects
         with patch.object(Quirk, "affects", lambda quirk, target: quirk.name not in off and affects(quirk, target)):
-            mo.convert_model(model, **target | (self.options or {})).save(xml := folder / f"{len(off)}.xml")
+            ir = mo.convert_model(model, **target | (self.options or {}))
+        ir.save(xml := folder / f"{len(off)}.xml")
         if isinstance(device, Compiler):
             return size if isinstance(size := device.compile(xml), Failure) else None
         if isinstance(found := device.run(xml, feeds, 60, earlier), Failure):
             return found
-        for output, expected in zip(model.graph.output, self.reference(model, feeds), strict=True):
+        for output, expected in zip(ir.outputs, self.reference(model, feeds), strict=True):
             if not _is_close(found.get(output.name), np.asarray(expected), self.tolerance):
                 return f"{output.name} is {found.get(output.name)}, not {expected}"
         return None
