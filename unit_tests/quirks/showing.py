@@ -2,14 +2,17 @@
 
 import pkgutil
 from collections.abc import Callable
+from contextlib import nullcontext
 from importlib import import_module
 from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
+import pytest
 
 import mo
 from mo.back.workarounds.catalog import all_quirks
+from mo.core.errors import UnsupportedError
 from mo.targets.quirk import Quirk
 from mo.targets.target import CURRENT
 from unit_tests.devices import Compiler, Failure, cpu, gpu, myriad, npu
@@ -30,6 +33,7 @@ class Case(NamedTuple):
     isa: str = ""  # caps the instruction set
     needs: str = ""  # a flag of /proc/cpuinfo, without which the fault cannot show
     also_off: tuple = ()  # quirks whose workarounds hide this one too
+    refuses: bool = False  # no IR steers around the fault
 
     @property
     def is_current(self):
@@ -76,7 +80,8 @@ def all_cases():
 
 
 def assert_needed_and_enough(case, device, folder):
-    assert case.fault(device, folder) is None
+    with pytest.raises(UnsupportedError) if case.refuses else nullcontext():
+        assert case.fault(device, folder) is None
     assert case.fault(device, folder, (case.quirk.name, *case.also_off)), "The fault is gone: end its range of releases"
 
 
