@@ -11,6 +11,7 @@ import numpy as np
 
 from mo.core.dtype import BY_NAME, Array
 from mo.core.errors import UsageError
+from mo.core.telemetry import without_telemetry
 
 # By default the CPU may compute in bf16, and quantize the activations that meet compressed weights.
 _EXACT = {"INFERENCE_PRECISION_HINT": "f32", "DYNAMIC_QUANTIZATION_GROUP_SIZE": "0"}
@@ -18,9 +19,9 @@ _EXACT = {"INFERENCE_PRECISION_HINT": "f32", "DYNAMIC_QUANTIZATION_GROUP_SIZE": 
 
 @cache
 def _openvino() -> tuple[Any, Any]:
-    os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
     try:
-        import openvino
+        with without_telemetry():
+            import openvino
     except ModuleNotFoundError as error:
         raise UsageError("Running IR needs OpenVINO", "Install the extra: pip install '.[verify]'") from error
     return openvino, openvino.Core()
