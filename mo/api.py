@@ -57,7 +57,7 @@ class IRModel:
     @cached_property
     def weights(self) -> bytes:
         """The whole .bin, in memory."""
-        with _as_conversion_errors(), io.BytesIO() as buffer:
+        with self._reading_weights(), io.BytesIO() as buffer:
             write_bin(self._layout, buffer)
             return buffer.getvalue()
 
@@ -74,7 +74,7 @@ class IRModel:
             xml.with_suffix(".bin"): lambda file: write_bin(self._layout, file, progress),
             xml.with_suffix(".mapping"): lambda file: file.writelines(map(str.encode, mapping_lines(self.graph))),
         }
-        with _as_conversion_errors():
+        with self._reading_weights():
             for target in writers:
                 if any(file.is_at(target) for file in self.source.tensors.files):
                     raise OutputError(
@@ -82,6 +82,14 @@ class IRModel:
                         "Choose another --output_dir or --model_name",
                     )
             write_together(writers)
+
+    @contextmanager
+    def _reading_weights(self) -> Iterator[None]:
+        try:
+            with _as_conversion_errors():
+                yield
+        finally:
+            self.source.tensors.release()
 
     @cached_property
     def _layout(self) -> BinLayout:
@@ -104,7 +112,11 @@ def convert(
     """As `convert_model`; the caller keeps the context, which tells how far a failed conversion got."""
     with _as_conversion_errors():
         model = load_onnx_model(source)
-        return IRModel(*pipeline.convert(model, context, progress), model)
+        try:
+            return IRModel(*pipeline.convert(model, context, progress), model)
+        except Exception:
+            model.tensors.release()
+            raise
 
 
 def _port(name: str, value: Value) -> Port:

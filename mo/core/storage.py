@@ -32,6 +32,7 @@ class FileStorage:
         self.path = path.absolute()
         self._lock = threading.Lock()
         self._file = FileIO(path) if keep_open else None
+        self._readers, self._is_released = 0, False
         if self._file:
             weakref.finalize(self, self._file.close)
         self._status = os.fstat(self._file.fileno()) if self._file else path.stat()
@@ -40,21 +41,35 @@ class FileStorage:
     def is_at(self, path: Path) -> bool:
         return path.exists() and os.path.samestat(self._status, path.stat())
 
+    def release(self) -> None:
+        """Stop keeping it open, for Windows cannot delete an open file. A later read opens it again."""
+        with self._lock:
+            self._is_released = True
+            if self._file and not self._readers:
+                self._file.close()
+                self._file = None
+
     @contextmanager
     def opened(self) -> Iterator[FileIO]:
         """The file, checked to be as it first was. Other threads may move its position."""
-        try:
-            file = self._file or FileIO(self.path)
-        except OSError as error:
-            raise self._changed() from error
+        with self._lock:
+            try:
+                file = self._file or FileIO(self.path)
+            except OSError as error:
+                raise self._changed() from error
+            self._readers += 1
         try:
             yield file
             now = os.fstat(file.fileno())
             if (now.st_size, now.st_mtime_ns) != (self.size, self._status.st_mtime_ns):
                 raise self._changed()
         finally:
-            if file is not self._file:
-                file.close()
+            with self._lock:
+                self._readers -= 1
+                if file is not self._file:
+                    file.close()
+            if self._is_released:
+                self.release()
 
     def read(self, offset: int, size: int) -> memoryview:
         with self.opened() as file:

@@ -39,6 +39,14 @@ def load_onnx_model(source: ModelSource | OnnxModel) -> OnnxModel:
             raise InvalidModelError("The ModelProto has no graph")
         return OnnxModel(source, TensorReader(None))
     storage = _open(source)
+    try:
+        return _read(storage)
+    except InvalidModelError:
+        TensorReader(storage).release()
+        raise
+
+
+def _read(storage: Storage) -> OnnxModel:
     path = storage.path if isinstance(storage, FileStorage) else None
     label = f"'{path.name}'" if path else "The data given"
     if not storage.size:

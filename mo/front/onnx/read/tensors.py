@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from mo.core.dtype import Array, DType
 from mo.core.errors import InvalidModelError
 from mo.core.storage import FileStorage, MemoryStorage, Storage
 from mo.core.tensor import ArrayTensor, LazyTensor, StoredTensor, Tensor
+from mo.front.onnx.read.external import external_path
 from mo.front.onnx.read.schema import pb
 from mo.front.onnx.read.types import dtype_of
 from mo.front.onnx.read.wire import EMBEDDED
@@ -39,6 +39,10 @@ class TensorReader:
         own = [self._storage] if isinstance(self._storage, FileStorage) else []
         return own + list(self._external.values())
 
+    def release(self) -> None:
+        for file in self.files:
+            file.release()
+
     def read(self, proto: pb.TensorProto | pb.SparseTensorProto) -> Tensor:
         if isinstance(proto, pb.SparseTensorProto):
             return self._densified(proto)
@@ -59,7 +63,8 @@ class TensorReader:
             entries = {entry.key: entry.value for entry in proto.external_data}
             if proto.data_location == pb.TensorProto.EXTERNAL:
                 storage: Storage = self._open(proto.name, entries.get("location", ""))
-                return _range(proto.name, storage, entries.get("offset", "0"), entries.get("length", str(needed)))
+                length = entries.get("length", "").lstrip("0") or str(needed)  # writers put 0 for "not stated"
+                return _range(proto.name, storage, entries.get("offset", "0"), length)
             match entries.get(EMBEDDED, "").split():
                 case [field, offset, length] if self._storage and field in (
                     "raw_data",
@@ -76,7 +81,7 @@ class TensorReader:
                     f"The tensor '{tensor}' has its data in the file '{location}', but the model came from memory",
                     "Give the model's path instead",
                 )
-            path = _external_path(self._storage.path, location)
+            path = external_path(self._storage.path, location)
             try:
                 self._external[location] = FileStorage(path, len(self._external) < _FILES_KEPT_OPEN)
             except OSError as error:
@@ -124,21 +129,3 @@ def _range(tensor: str, storage: Storage, offset: str, length: str) -> tuple[Sto
             "The file is truncated: download or export it again",
         )
     return storage, int(offset), int(length)
-
-
-def _external_path(model: Path, location: str) -> Path:
-    """The file must lie in the model's folder, or in the one that the model's own link leads to."""
-    relative = PureWindowsPath(location)  # reads both kinds of separator
-    if relative.parts and not relative.anchor and ".." not in relative.parts and "\0" not in location:
-        path = model.parent.joinpath(*relative.parts)
-        if not path.is_file():
-            raise InvalidModelError(
-                f"The external data '{location}' is missing from '{model.parent}'",
-                "Put that file beside the model",
-            )
-        if any(path.resolve().is_relative_to(folder) for folder in (model.parent.resolve(), model.resolve().parent)):
-            return path
-    raise InvalidModelError(
-        f"The external data '{location}' lies outside the model's folder",
-        "Save the model with its data beside it, under a relative name",
-    )
