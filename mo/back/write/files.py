@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
-from collections.abc import Callable, Mapping
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO
 
+from mo.back.write.lock import locked
 from mo.core.errors import OutputError
 
 
@@ -15,42 +17,49 @@ def write_together(writers: Mapping[Path, Callable[[IO[bytes]], None]]) -> None:
     """Write each file beside its target, then swap them all in. A failure leaves the earlier files whole.
 
     The first file is the one that readers open. It is away while the others change, so that even a killed
-    process never leaves it beside another run's files.
+    process never leaves it beside another run's files. Writers of the same files take turns.
     """
-    token = os.urandom(4).hex()
-    fresh = {path: path.with_name(f".{token}-{n}.new") for n, path in enumerate(writers)}
-    earlier = {path: temporary.with_suffix(".old") for path, temporary in fresh.items()}
-    path, swapping, done = next(iter(writers)), False, False
+    paths = list(writers)
+    path = paths[0]
     try:
-        for path, write in writers.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if path.is_dir():
-                raise IsADirectoryError(0, "It is a directory")
-            with fresh[path].open("xb") as file:
-                write(file)
-        swapping = True
-        for path in filter(os.path.lexists, writers):
-            path.replace(earlier[path])
-        for path in reversed(fresh):
-            fresh[path].replace(path)
-        done = True
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with locked(_hidden(path.with_suffix(""), "lock")):
+            _settle(paths)
+            try:
+                with ExitStack() as opened:
+                    files = {path: opened.enter_context(_hidden(path, "new").open("xb")) for path in reversed(paths)}
+                    for path, write in writers.items():
+                        if path.is_dir():
+                            raise IsADirectoryError(0, "It is a directory")
+                        write(files[path])
+                        files[path].close()
+                for path in filter(os.path.lexists, paths):
+                    path.replace(_hidden(path, "old"))
+                for path in reversed(paths):
+                    _hidden(path, "new").replace(path)
+            finally:
+                with suppress(OSError):
+                    _settle(paths)
     except OSError as error:
         reason = "Not a directory" if isinstance(error, FileExistsError) else error.strerror
         raise OutputError(
             f"Cannot write '{path}': {reason}", "Choose another folder, or make room in this one"
         ) from error
-    finally:
-        if swapping and not done:
-            _restore(fresh, earlier)
-        for temporary in (*fresh.values(), *earlier.values()):
-            with contextlib.suppress(OSError):
-                temporary.unlink()
 
 
-def _restore(fresh: Mapping[Path, Path], earlier: Mapping[Path, Path]) -> None:
-    for path, temporary in fresh.items():
-        if not temporary.exists():
-            path.unlink()
-    for path in reversed(list(earlier)):
-        if os.path.lexists(earlier[path]):
-            earlier[path].replace(path)
+def _settle(paths: Sequence[Path]) -> None:
+    """Undo a swap that did not finish, be it ours or a killed process's, and remove the hidden files."""
+    if _hidden(paths[0], "new").exists():  # the last to be made, and the last to move in
+        for path in reversed(paths):
+            if not _hidden(path, "new").exists() and os.path.lexists(path):
+                path.replace(_hidden(path, "new"))
+            if os.path.lexists(earlier := _hidden(path, "old")):
+                earlier.replace(path)
+    for path in paths:
+        for role in ("new", "old"):
+            _hidden(path, role).unlink(missing_ok=True)
+
+
+def _hidden(path: Path, role: str) -> Path:
+    """The same name in each run, so that the next finds it, and short, as the target's may be the longest allowed."""
+    return path.with_name(f".mo-{zlib.crc32(os.fsencode(path.name.casefold())):08x}.{role}")
