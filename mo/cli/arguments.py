@@ -31,7 +31,11 @@ _SWITCHES = [name for name, declared in DECLARATIONS.items() if declared.metavar
     name for name in old_options.NAMES if name not in old_options.WITH_VALUE
 ]
 _LISTS = [name for name in DECLARATIONS if getattr(Options, name) == ()] + ["extension"]
-
+# Given twice, a list adds up. But of Model Optimizer's flags the last counts, which its callers rely on.
+_LAST_COUNTS = (
+    *("input", "input_shape", "output", "freeze_placeholder_with_value", "mean_values", "scale_values"),
+    *("layout", "source_layout", "target_layout", "finegrain_fusing", "transform"),
+)
 
 _JOBS = "Many models"
 _JOB_FLAGS = ("workers", "scheduler", "force")
@@ -44,6 +48,7 @@ class Command(NamedTuple):
     given: dict[str, Any]  # by the keys that a job has too
     run: dict[str, Any]  # the flags that steer a job file's run
     mistake: UsageError | None = None  # not raised at once, as the report must tell of it
+    warnings: tuple[str, ...] = ()
 
 
 class _Parser(argparse.ArgumentParser):
@@ -97,9 +102,10 @@ def parse_command(arguments: Sequence[str]) -> Command:
         namespace, rest = build_parser().parse_known_args(_tidied(arguments))
     except UsageError as error:
         return Command("convert", {}, {}, error)
-    given: dict[str, Any] = {
-        name: ",".join(value) if name in _LISTS else value for name, value in vars(namespace).items()
-    }
+    given: dict[str, Any] = vars(namespace)
+    overruled = [name for name in _LAST_COUNTS if len(set(given.get(name, ()))) > 1]
+    for name in filter(given.__contains__, _LISTS):
+        given[name] = given[name][-1] if name in _LAST_COUNTS else ",".join(given[name])
     run = {name: given.pop(name) for name in ("jobs", *_JOB_FLAGS) if name in given}
     action = given.pop("action", "jobs" if "jobs" in run else "convert")
     if action in ("help", "version"):
@@ -111,7 +117,11 @@ def parse_command(arguments: Sequence[str]) -> Command:
             models, given[name] = [word], "True"
     if models:
         given["input_model"] = models[0]
-    return Command(action, given, run, _mistake(action, given, run, models, rest))
+    warnings = tuple(
+        f"Only the last --{name} counts: '{given[name]}'. To give several values, join them with commas"
+        for name in overruled
+    )
+    return Command(action, given, run, _mistake(action, given, run, models, rest), warnings)
 
 
 def _mistake(

@@ -27,6 +27,8 @@ def run(arguments: Sequence[str]) -> int:
         if command.mistake:
             raise command.mistake
         console = Console(options := conversion_options(command.given))
+        for warning in command.warnings:
+            console.warning(warning)
         action = _prepared(command, options, console)
     except ConversionError as error:
         Console(Options()).error(error)

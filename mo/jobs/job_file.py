@@ -126,12 +126,15 @@ def _filled(value: Any, model: Path) -> Any:
 
 
 def _clashes(tasks: Sequence[Task]) -> Iterator[UsageError]:
-    writers: dict[str, Task] = {}
+    writers: dict[str, tuple[Task, Path]] = {}
     for task in tasks:
         for path in task.writes:
-            if (other := writers.setdefault(identity(path), task)) is not task:
+            other, its_path = writers.setdefault(identity(path), (task, path))
+            if other is not task:
+                is_same = os.path.realpath(path) == os.path.realpath(its_path)
+                where = "" if is_same else f", which is '{its_path}' on a system that ignores letter case"
                 yield UsageError(
-                    f"The jobs for '{other.model}' and '{task.model}' would both write '{path}'",
+                    f"The jobs for '{other.model}' and '{task.model}' would both write '{path}'{where}",
                     "Give each its own model_name or output_dir, in which {name} and {folder} stand for the model's",
                 )
                 break

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -55,8 +56,8 @@ def conversion_options(given: Mapping[str, Any]) -> Options:
 
 
 def identity(path: Path) -> str:
-    """The same for all spellings of one file."""
-    return os.path.normcase(os.path.realpath(path))
+    """The same for all spellings of one file, on whichever system: macOS and Windows ignore letter case."""
+    return unicodedata.normalize("NFD", os.path.realpath(path)).casefold()
 
 
 def refuse_overwriting(reports: tuple[Path, ...], others: list[Path]) -> None:

@@ -140,3 +140,10 @@ def test_what_cannot_be_honoured_is_refused_with_a_remedy(cli, flags, remedy):
 def test_version_and_help(cli):
     assert re.fullmatch(r"Version of Model Optimizer is: [0-9.]+\n", cli.run("--version").out)
     assert {"Preprocessing:", "examples:"} < set(cli.run("-h").out.splitlines())
+
+
+def test_the_last_use_of_a_model_optimizer_flag_counts(cli):
+    twice = ["--layout=x(nc)", "--input_shape=[1,4]", "--layout=x(nc)", "--input_shape=[3,4]"]
+    saved = cli(network(), *twice)
+    assert saved.inputs == {"x": "[3,4]"}
+    assert ("Only the last --input_shape counts" in saved.err, "--layout" in saved.err) == (True, False)

@@ -44,6 +44,7 @@ def test_a_file_as_windows_saves_it_means_the_same(read):
         ("[[job]]\ninput_model = 'a.onnx'\nbacth = 1", "'bacth' is not known. Did you mean 'batch'?"),
         ("[defaults]\nscael = 1\n[[job]]\ninput_model = 'a.onnx'", "'scael' in [defaults]"),
         ("[[job]]\ninput_model = 'a.onnx'\n[[job]]\ninput_model = 'sub/a.onnx'", "would both write"),
+        ("[[job]]\ninput_model = 'a.onnx'\n[[job]]\ninput_model = 'sub/A.onnx'", "ignores letter case"),
         ("[[job]]\ninput_model = 'a.onnx'\n[[job]]\nbatch = 1", "Job 2 of 'jobs.toml': It has no input_model"),
         ("[[job]]\ninput_model = 'a.onnx'\nbatch = 0", "--batch"),
         ("[[job]]\ninput_model = 3", "is not a path"),
