@@ -21,6 +21,10 @@ def _stop(number: int, frame: object) -> None:
 
 
 def main() -> None:
+    if getattr(sys, "frozen", False):  # then a job's worker is this program again
+        import multiprocessing
+
+        multiprocessing.freeze_support()
     try:
         for number in _STOPPING:
             if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup

@@ -11,10 +11,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
+from mo.core.telemetry import without_telemetry
+
 Result = TypeVar("Result")
 
 # The child searches where we do, since the package may be a checkout that is not installed.
-_START = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve(sys.argv[1])"
+# A frozen program is no interpreter: `mo.freezing` has it answer the same words.
+START = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve(sys.argv[1])"
 _NO_TELEMETRY = {"OPENVINO_TELEMETRY_OPTOUT": "1", "ORT_DISABLE_TELEMETRY": "1"}
 
 
@@ -28,7 +31,7 @@ def call(function: Callable[[], Result], seconds: float) -> Result:
         file.write_bytes(pickle.dumps(function))
         try:
             done = subprocess.run(
-                [sys.executable, "-c", _START, str(file), *sys.path],
+                [sys.executable, "-c", START, str(file), *sys.path],
                 env=os.environ | _NO_TELEMETRY,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
@@ -47,7 +50,8 @@ def call(function: Callable[[], Result], seconds: float) -> Result:
 
 def serve(path: str) -> None:
     try:
-        result = pickle.loads(Path(path).read_bytes())()
+        with without_telemetry():
+            result = pickle.loads(Path(path).read_bytes())()
     except Exception as error:
         result = ChildError(summary(error))
     with open(path, "wb") as answer:
