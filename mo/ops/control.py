@@ -9,7 +9,7 @@ from mo.core.dim import Dim, Sym
 from mo.core.dtype import boolean, i64
 from mo.core.errors import InvalidModelError, UnsupportedError
 from mo.core.shape import TensorType, either_shape, format_shape, same_shape, with_dim
-from mo.graph.builder import building, current_builder
+from mo.graph.builder import building, current_builder, has_quirk
 from mo.graph.graph import Body, Graph, Link
 from mo.graph.node import Ints, Mask, Value, dim_array
 from mo.graph.op import Operand, op
@@ -17,6 +17,7 @@ from mo.ops.constants import const
 from mo.ops.elementwise import not_equal
 from mo.ops.movement import unsqueeze
 from mo.ops.sizes import as_scalar, filled, size_of, vector
+from mo.targets.quirks.loops import LOOP_WITHOUT_ITERATIONS
 
 _STACKED = {"axis": 0, "start": 0, "end": -1, "stride": 1, "part_size": 1}
 
@@ -39,9 +40,9 @@ def if_(condition: Mask, *captured: Value, then_body: Body, else_body: Body) -> 
 
 @op("Loop", opset=5, pure=False)
 def loop_(trips: Ints, start: Mask, *operands: Value, body: Body) -> list[TensorType]:
-    """It makes at least one iteration. Its first result is the condition for the next."""
+    """The body's first result is the condition for the next iteration."""
     count, carried = trips.elements()[0], dict(body.back_edges)
-    is_counted = body.graph.results[0].inputs[0].scalar() and dims.at_most(0, count)
+    is_counted = start.scalar() and body.graph.results[0].inputs[0].scalar() and dims.at_most(0, count)
     length = count if is_counted else dims.unknown()
 
     def output(link: Link) -> TensorType:
@@ -91,7 +92,8 @@ def loop(trips: Operand, start: Operand, initial: Sequence[Value], step: LoopBod
     start = start if isinstance(start, Value) else const(start, boolean)
     if _runs(trips, start):
         return _running_loop(trips, initial, step)
-    # After no iteration the CPU's outputs hold what an earlier inference left there, so an If guards the loop.
+    if not has_quirk(LOOP_WITHOUT_ITERATIONS):
+        return _running_loop(trips, initial, step, start)
     with building(then := new_body(), current_builder().origin) as builder:
         results = _running_loop(trips, initial, step)
         for value in results:
@@ -110,7 +112,7 @@ def loop(trips: Operand, start: Operand, initial: Sequence[Value], step: LoopBod
     return outputs
 
 
-def _running_loop(trips: Value, initial: Sequence[Value], step: LoopBody) -> Sequence[Value]:
+def _running_loop(trips: Value, initial: Sequence[Value], step: LoopBody, start: Operand = True) -> Sequence[Value]:
     graph = _settled_body([value.type for value in initial], step)
     (counter, *parameters), (go_on, *results) = graph.parameters, graph.results
     inputs = [Link(*pair) for pair in enumerate(parameters, 2)]
@@ -121,7 +123,7 @@ def _running_loop(trips: Value, initial: Sequence[Value], step: LoopBody) -> Seq
         (*outputs, Link(-1, go_on, {"purpose": "execution_condition"})),
         tuple(zip(results[: len(initial)], parameters)),
     )
-    return loop_(trips, True, *initial, *graph.captures, body=body)
+    return loop_(trips, start, *initial, *graph.captures, body=body)
 
 
 def new_body() -> Graph:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mo.back.workarounds import elementwise, indexing, movement, packed_weights, products, reductions
+from mo.back.workarounds import elementwise, indexing, movement, packed_weights, products, reductions, selection
 from mo.back.workarounds.workaround import Workaround
 from mo.core.discover import definitions
 from mo.graph.graph import Graph
@@ -10,6 +10,7 @@ from mo.rewrite.driver import rewrite
 
 # In the order in which their rules are tried.
 SUBJECTS = (
+    selection,
     elementwise,
     reductions,
     products,

@@ -6,10 +6,11 @@ import numpy as np
 
 from mo import ops
 from mo.core.dtype import f32, f64
-from mo.graph.builder import current_builder
+from mo.graph.builder import current_builder, has_quirk
 from mo.graph.folding import SMALL
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
+from mo.targets.quirks.quantization import QUOTIENT_OFF_A_TIE
 
 _PAST_ALL_CODES = 2.0**17
 _HALF_OF_THE_BITS = 2.0**12
@@ -19,6 +20,8 @@ _HALF_OF_THE_BITS = 2.0**12
 def expand_quotient(node: Node) -> Value:
     x, scale = node.inputs
     if current_builder().graph.context.target.computes_in_f16 or _is_power_of_two(scale):
+        return x / scale
+    if not has_quirk(QUOTIENT_OFF_A_TIE):
         return x / scale
     if scale.tensor and scale.tensor.size <= SMALL:
         # The CPU keeps a division by an f64 constant, and runs it in f32. Real f64 would round to the same.

@@ -9,9 +9,10 @@ import numpy as np
 from mo import ops
 from mo.core.dtype import DType, f32, i2, i32, u2, u8
 from mo.core.tensor import LazyTensor
-from mo.graph.builder import current_builder
+from mo.graph.builder import current_builder, has_quirk
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
+from mo.targets.quirks.quantization import ZERO_POINT_SCALED_APART
 
 
 class _DynamicRange(NamedTuple):
@@ -49,17 +50,20 @@ def expand_dynamic_quantize(node: Node) -> tuple[Value, Value, Value]:
 def expand_dequantize(node: Node) -> Value:
     """Codes that come straight from a quantization never leave the floats."""
     codes, scale, zero = operands_of(node)
-    is_strict = current_builder().graph.context.options.strict
+    in_integers = current_builder().graph.context.options.strict and has_quirk(ZERO_POINT_SCALED_APART)
     if codes.op is ops.quantize:
         centered = ops.cast(_centered_codes(codes.node, zero), scale.dtype)
     elif codes.op is ops.dynamic_quantize and codes.port == 0 and zero is codes.node.outputs[2]:
         centered = ops.cast(_dynamic_range(codes.node).centered, scale.dtype)
-    elif is_strict and zero is not None and codes.dtype.is_integer and zero.dtype.is_integer and not codes.is_constant:
-        # Among floats, the runtime would scale the codes and the zero point apart, and round twice.
+    elif in_integers and zero is not None and _are_integers(codes, zero) and not codes.is_constant:
         centered = ops.cast(ops.cast(codes, i32) - ops.unpacked(zero, i32), scale.dtype)
     else:
         centered = _centered_weights(codes, zero, scale.dtype)
     return centered * scale
+
+
+def _are_integers(*values: Value) -> bool:
+    return all(x.dtype.is_integer for x in values)
 
 
 def operands_of(dequantize: Node) -> tuple[Value, Value, Value | None]:

@@ -14,6 +14,7 @@ from mo.middle.quantization.exact import operands_of, shifted
 from mo.middle.quantization.products import is_float_product, terms_of
 from mo.rewrite.driver import rewrite
 from mo.rewrite.rule import rule
+from mo.targets.quirks.quantization import INT8_PAIRS_SATURATE
 
 # The runtime carries quantized values through these.
 _TRANSPARENT = (
@@ -109,6 +110,8 @@ def _overflows_on_images(kernel: Node) -> bool:
 
 
 def _may_overflow(kernel: Node) -> bool:
+    if not (kernel.graph and INT8_PAIRS_SATURATE.affects(kernel.graph.context.target)):
+        return False
     source = _int8_source(kernel.inputs[1])
     if source is None or (weights := source.inputs[0].tensor) is None:
         return True

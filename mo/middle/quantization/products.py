@@ -5,12 +5,13 @@ from __future__ import annotations
 from mo import ops
 from mo.core.dtype import f32, i32
 from mo.core.shape import count
-from mo.graph.builder import warn_inexact
+from mo.graph.builder import has_quirk, warn_inexact
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
+from mo.targets.quirks.quantization import CODES_SUMMED_IN_F32
 
 _PRODUCTS = (ops.convolution, ops.group_convolution, ops.transposed_convolution, ops.matmul)
-_WHOLE_UP_TO = 2**24  # the runtime sums in f32, whatever the type
+_WHOLE_UP_TO = 2**24  # in f32
 _GREATEST, _DIGIT = 255, 16
 
 
@@ -18,6 +19,8 @@ _GREATEST, _DIGIT = 255, 16
 def expand_exact_int_product(node: Node) -> Value:
     """Long sums are taken digit by digit, and put together in i32."""
     (product,) = node.inputs
+    if not has_quirk(CODES_SUMMED_IN_F32):
+        return ops.cast(product, i32)
     terms = terms_of(product.node)
     if terms is not None and terms * _DIGIT * _DIGIT > _WHOLE_UP_TO:
         warn_inexact(f"The runtime adds {terms} integer products in f32, and may round their sum")

@@ -110,7 +110,7 @@ def roi_align_uncentred(
 def _max_aligned(
     x: Value, corners: Value, batch_indices: Value, bins: tuple[int, int], ratio: int, centred: bool
 ) -> Value:
-    """ONNX takes the greatest weighted neighbour of any sample, where the runtime takes the greatest sample."""
+    """ONNX takes the greatest weighted neighbour of any sample, where IR takes the greatest sample."""
     indices, weights = ops.along_axis(batch_indices, 0, 7), ops.const(1.0)
     # The axes are [regions, bins down, samples, neighbours, bins across, samples, neighbours].
     for axis, column, others in ((2, 1, [4, 5, 6]), (3, 0, [1, 2, 3])):
@@ -140,5 +140,5 @@ def _bin_taps(start: Value, span: Value, bins: int, ratio: int, length: Value) -
 
 
 def _ceiling_of_quotient(span: Value, bins: int) -> Value:
-    """In integers, since the runtime's division may land just above a whole quotient."""
+    """ceil(span / bins) in integers, where no rounding can move it."""
     return ops.cast((ops.cast(ops.ceiling(ops.relu(span)), i64) + (bins - 1)) // bins, f32)

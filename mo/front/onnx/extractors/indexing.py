@@ -10,15 +10,17 @@ from mo.core import dim as dims
 from mo.core.dtype import boolean, f32, i32, i64
 from mo.core.errors import InvalidModelError
 from mo.front.onnx.handler import extractor
+from mo.graph.builder import has_quirk
 from mo.graph.folding import SMALL
 from mo.graph.node import Value
+from mo.targets.quirks.selection import SLICE_DROPPED_BEFORE_GATHER_ELEMENTS
 
 Reduction = Literal["none", "add", "mul", "max", "min", "mean"]
 _IR_REDUCTIONS = {"add": "sum", "mul": "prod"}
 
 
 def _checked(indices: Value, x: Value, axis: int) -> Value:
-    """The runtime reads zeros for an index that is out of range, so look at those that are known."""
+    """IR reads zeros for an index that is out of range, so look at those that are known."""
     if not indices.dtype.is_integer:
         raise InvalidModelError(f"The indices are {indices.dtype}, not integers")
     if isinstance(size := x.shape[x.axis(axis)], int) and (indices.size or 0) <= SMALL:
@@ -38,8 +40,12 @@ def gather_elements(x: Value, indices: Value, *, axis: int = 0) -> Value:
     axis = x.axis(axis)
     # ONNX lets the data be larger than the indices on the other axes too.
     for other, (a, b) in enumerate(zip(x.shape, indices.shape)):
-        if other != axis and a != b:  # the runtime would drop a Slice here
+        if other == axis or a == b:
+            continue
+        if has_quirk(SLICE_DROPPED_BEFORE_GATHER_ELEMENTS):
             x = ops.gather(x, ops.positions(indices, other), other)
+        else:
+            x = ops.slice_axis(x, other, stop=ops.size_of(indices, other))
     return ops.gather_elements(x, _checked(indices, x, axis), axis=axis)
 
 

@@ -11,7 +11,9 @@ from mo.core.dim import Sym
 from mo.core.errors import InvalidModelError
 from mo.front.onnx.extractors._axes import per_axis
 from mo.front.onnx.handler import extractor
+from mo.graph.builder import has_quirk
 from mo.graph.node import Value
+from mo.targets.quirks.selection import PAD_CROPS_PAST_THE_END
 
 Mode = Literal["constant", "reflect", "edge", "wrap"]
 
@@ -37,6 +39,8 @@ def pad(
     before, after = _positive(begin), _positive(end)
     if mode == "constant":  # a crop may reach into the margin on the other side
         fill = ops.const(0, x.dtype) if value is None or value.size == 0 else ops.cast(ops.as_scalar(value), x.dtype)
+        if not has_quirk(PAD_CROPS_PAST_THE_END):
+            return ops.pad_with(x, begin, end, fill)
         return _crop(ops.pad_with(x, before, after, fill), begin, end)
     x = _crop(x, begin, end)
     if mode == "edge" or (mode == "reflect" and _reflects_once(x, before, after)):
@@ -55,7 +59,7 @@ def _positive(amounts: Value) -> Value:
 
 
 def _crop(x: Value, begin: Value, end: Value) -> Value:
-    """Cut off what the negative amounts say. The runtime's Pad would too, but crashes if they exceed the size."""
+    """Cut off what the negative amounts say."""
     if not (axes := sorted({*_negative_places(begin), *_negative_places(end)})):
         return x
     begin, end = ops.gather(begin, axes, 0), ops.gather(end, axes, 0)
@@ -63,7 +67,7 @@ def _crop(x: Value, begin: Value, end: Value) -> Value:
 
 
 def _reflects_once(x: Value, *margins: Value) -> bool:
-    """Whether the runtime's Pad serves. A dynamic axis is taken to be longer than its margins, as ONNX demands."""
+    """Whether IR's Pad serves. A dynamic axis is taken to be longer than its margins, as ONNX demands."""
     return all(
         isinstance(amount, int) and (amount == 0 or isinstance(size, Sym) or amount < size)
         for amounts in margins

@@ -32,23 +32,8 @@ def max_pool(
     window = window_over(x, kernel_shape, strides, dilations, pads, auto_pad, ceil_mode)
     if not window.is_dilated and not any(node.outputs[1:]):
         return ops.max_pool(x, **window.attrs(without=["dilations"]))
-    if window.auto_pad == "explicit" or x.size is not None:
-        y, places = ops.indexed_max_pool(x, **window._asdict())
-    else:
-        y, places = _padded_max_pool(x, window)
+    y, places = ops.indexed_max_pool(x, **window._asdict())
     return y, _column_major(places, x) if storage_order else places
-
-
-def _padded_max_pool(x: Value, window: Window) -> tuple[Value, Value]:
-    """For dynamic data the runtime's MaxPool with indices forgets automatic padding, so pad the data first."""
-    sizes = ops.sizes_of(x, spatial_axes(x))
-    totals = ops.maximum((sizes - 1) // window.strides * window.strides + window.extents - sizes, 0)
-    before = (totals + int(window.auto_pad == "same_lower")) // 2
-    margins = ops.vector(0, 0, before), ops.vector(0, 0, totals - before)
-    least = ops.const(-math.inf if x.dtype.is_float else x.dtype.limits[0], x.dtype)
-    y, places = ops.indexed_max_pool(ops.pad(x, *margins, least), **window._replace(auto_pad="explicit")._asdict())
-    numbers = ops.reshape(ops.arange(0, ops.count_of(x, range(x.rank))), ops.shape_of(x))
-    return y, ops.gather(ops.as_vector(ops.pad(numbers, *margins, pad_mode="edge")), places, 0)
 
 
 def _column_major(places: Value, x: Value) -> Value:

@@ -107,12 +107,12 @@ def _by_granularity(
 def per_axis(parameter: Value, x: Value, axis: int) -> Value:
     """A scale or zero point for the whole of `x`, or for each place on one axis, shaped to broadcast."""
     if parameter.size == 1:
-        return _reshaped(parameter, ops.vector())
+        return ops.reshape(parameter, ops.vector())
     if not compatible(parameter.shape, [x.shape[x.axis(axis)]]):
         raise InvalidModelError(
             f"A scale or zero point {format_shape(parameter.shape)} does not fit axis {axis} of {format_shape(x.shape)}"
         )
-    return _reshaped(parameter, ops.vector(with_dim((1,) * x.rank, axis, -1)))
+    return ops.reshape(parameter, ops.vector(with_dim((1,) * x.rank, axis, -1)))
 
 
 def _by_blocks(conversion: Conversion, x: Value, scale: Value, zero: Value | None, axis: int, block: int) -> Value:
@@ -122,11 +122,11 @@ def _by_blocks(conversion: Conversion, x: Value, scale: Value, zero: Value | Non
 
     def split(value: Value, inner: int) -> Value:
         before, after = ops.sizes_of(value, range(axis)), ops.sizes_of(value, range(axis + 1, x.rank))
-        return _reshaped(value, ops.vector(before, x.static_dim(axis) // block, inner, after))
+        return ops.reshape(value, ops.vector(before, x.static_dim(axis) // block, inner, after))
 
     def shaped(parameter: Value) -> Value:
         if parameter.size == 1:
-            return _reshaped(parameter, ops.vector())
+            return ops.reshape(parameter, ops.vector())
         if not compatible(parameter.shape, wanted):
             raise InvalidModelError(
                 f"Blocks of {block} in {format_shape(x.shape)} need scales and zero points {format_shape(wanted)}, "
@@ -141,8 +141,3 @@ def _by_blocks(conversion: Conversion, x: Value, scale: Value, zero: Value | Non
 
     blocks = split(x, block) if divides and length != block else x
     return ops.reshape(conversion(blocks, shaped(scale), None if zero is None else shaped(zero)), ops.shape_of(x))
-
-
-def _reshaped(x: Value, shape: Value) -> Value:
-    """The runtime cannot move 4-bit values about, so those that are not constant are widened first."""
-    return ops.reshape(x if x.is_constant or not x.dtype.is_packed else ops.cast(x, f32), shape)

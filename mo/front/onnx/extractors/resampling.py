@@ -1,4 +1,4 @@
-"""Resizes a tensor: by Interpolate where the runtime agrees with ONNX, and else by gathering each axis."""
+"""Resizes a tensor: by Interpolate where IR agrees with ONNX, and else by gathering each axis."""
 
 from __future__ import annotations
 
@@ -8,8 +8,14 @@ from typing import NamedTuple
 
 from mo import ops
 from mo.core.dtype import f32, i8, u8
+from mo.graph.builder import has_quirk
 from mo.graph.node import Value
 from mo.ops.composite import sampling
+from mo.targets.quirks.resampling import (
+    INTERPOLATE_COPIES_EQUAL_SIZES,
+    INTERPOLATE_SIZE_MARGIN,
+    INTERPOLATE_SPATIAL_ONLY,
+)
 
 CROP = "tf_crop_and_resize"
 _NATIVE_TRANSFORMS = ("half_pixel", "pytorch_half_pixel", "asymmetric", "align_corners", "tf_half_pixel_for_nn")
@@ -42,7 +48,7 @@ def resample(x: Value, stretches: Sequence[Stretch], method: Method) -> Value:
         return x
     y = x if method.mode == "nearest" else sampling.as_real(x)
     native = [stretch for stretch in stretches if _suits_interpolate(y, stretch, method)]
-    spatial = [stretch for stretch in native if stretch.axis >= 2 and _suits_rank(y, method)]
+    spatial = [stretch for stretch in native if _suits_axis(y, stretch.axis, method)]
     for stretch in stretches:
         if stretch not in native:
             y = _gathered(y, stretch, method)
@@ -72,12 +78,13 @@ def _suits_interpolate(x: Value, stretch: Stretch, method: Method) -> bool:
     size, wanted = x.shape[stretch.axis], stretch.size.elements()[0]
     if isinstance(wanted, int) and isinstance(given := ops.interpolated_size(size, scale), int) and given < wanted:
         return False  # a size that keeps the aspect ratio is rounded to the nearest
-    # The runtime copies an axis that keeps its size, whatever the scale.
-    return not 1 < scale < 1.5 or (isinstance(size, int) and ops.interpolated_size(size, scale) != size)
+    may_keep_size = 1 < scale < 1.5 and (not isinstance(size, int) or ops.interpolated_size(size, scale) == size)
+    return not (may_keep_size and has_quirk(INTERPOLATE_COPIES_EQUAL_SIZES))
 
 
-def _suits_rank(x: Value, method: Method) -> bool:
-    return x.rank == 4 or (x.rank in (3, 5) and method.mode != "cubic")
+def _suits_axis(x: Value, axis: int, method: Method) -> bool:
+    is_image = x.rank == 4 or (x.rank in (3, 5) and method.mode != "cubic")
+    return (is_image and axis >= 2) or not has_quirk(INTERPOLATE_SPATIAL_ONLY)
 
 
 def _interpolated(x: Value, stretches: Sequence[Stretch], method: Method) -> Value:
@@ -95,7 +102,9 @@ def _interpolated(x: Value, stretches: Sequence[Stretch], method: Method) -> Val
         nearest_mode=method.rounding,
         cube_coeff=method.cubic_a,
     )
-    if not scales or all(_size_is_right(y, stretch, len(axes) > 1) for stretch in stretches):
+    if not scales or not has_quirk(INTERPOLATE_SIZE_MARGIN):
+        return y
+    if all(_size_is_right(y, stretch, len(axes) > 1) for stretch in stretches):
         return y
     return ops.slice_(y, [0] * len(axes), sizes, [1] * len(axes), axes)
 
@@ -109,7 +118,7 @@ def _size_is_right(y: Value, stretch: Stretch, in_image: bool) -> bool:
 
 
 def _interpolated_as_image(x: Value, stretch: Stretch, method: Method) -> Value:
-    """The runtime resizes spatial axes only, so make this axis the height of an image."""
+    """With this axis as the height of an image."""
     before, after = range(stretch.axis), range(stretch.axis + 1, x.rank)
     shape = ops.vector(1, ops.count_of(x, before), ops.size_of(x, stretch.axis), ops.count_of(x, after))
     image = _interpolated(ops.reshape(x, shape), [stretch._replace(axis=2)], method)

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from mo import ops
-from mo.core import dim as dims
 from mo.core.dtype import i64
 from mo.core.errors import InvalidModelError
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
+from mo.graph.builder import has_quirk
 from mo.graph.node import Value
+from mo.targets.quirks.selection import UNIQUE_FIRST_PLACES, UNIQUE_UNSORTED
 
 
 @extractor("TopK")
@@ -22,11 +23,7 @@ def top_k(x: Value, k: Value, *, axis: int = -1, largest: int = 1, sorted: int =
         return nothing, ops.filled(0, ops.shape_of(nothing), i64)
     if isinstance(size := x.shape[axis], int) and (known := k.ints()) and known[0] > size:
         raise InvalidModelError(f"k is {known[0]}, but the axis has {size} elements")
-    mode = "max" if largest else "min"
-    if k.ints() is not None or dims.at_most(1, k.elements()[0]):
-        return ops.top_k(x, k, axis=axis, mode=mode)
-    # A k of 0 makes the runtime write out of bounds.
-    return [ops.slice_axis(y, axis, stop=k) for y in ops.top_k(x, ops.maximum(k, 1), axis=axis, mode=mode)]
+    return ops.top_k(x, k, axis=axis, mode="max" if largest else "min")
 
 
 def _first_extreme(x: Value, axis: int, mode: str = "max") -> Value:
@@ -77,13 +74,14 @@ def non_zero(x: Value) -> Value:
 
 @extractor("Unique", since=11)
 def unique(x: Value, *, axis: int | None = None, sorted: int = 1) -> Sequence[Value]:
-    """The runtime's own unsorted form is wrong unless all its outputs are used, so reorder the sorted one."""
     along = None if axis is None else x.axis(axis)
-    values, firsts, groups, counts = ops.unique(ops.as_vector(x) if along is None else x, along, sorted=True)
-    if along is not None:  # for slices, the runtime lists the first places in another order
+    reorders = not sorted and has_quirk(UNIQUE_UNSORTED)
+    x = ops.as_vector(x) if along is None else x
+    values, firsts, groups, counts = ops.unique(x, along, sorted=bool(sorted) or reorders)
+    if along is not None and has_quirk(UNIQUE_FIRST_PLACES):
         last = ops.filled(ops.size_of(groups, 0), ops.shape_of(counts), i64)
         firsts = ops.scatter_elements(last, groups, ops.positions(groups, 0), 0, reduction="min")
-    if sorted:
+    if not reorders:
         return values, firsts, groups, counts
     is_first = ops.equal(ops.gather(firsts, groups, 0), ops.positions(groups, 0))
     places = ops.squeeze(ops.non_zero(is_first), [0])

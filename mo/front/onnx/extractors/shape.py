@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Literal
 
 from mo import ops
-from mo.core import dim as dims
 from mo.core.dim import Sym
 from mo.core.dtype import i64
 from mo.core.errors import InvalidModelError, UnsupportedError
@@ -16,7 +15,6 @@ from mo.graph.builder import warn_inexact
 from mo.graph.node import Value
 
 BlockOrder = Literal["DCR", "CRD"]
-_MAX_TILED_AXES = 2  # with more, and counts that are not constant, the runtime may leave the result unset
 _BLOCK_MODES = {"DCR": "blocks_first", "CRD": "depth_first"}
 
 
@@ -133,13 +131,7 @@ def tile_axis(x: Value, tiles: Value, axis: Value) -> Value:
 
 @extractor("Tile", since=6)
 def tile(x: Value, repeats: Value) -> Value:
-    repeats = repeats if repeats.size is not None else ops.reshape(repeats, [x.rank])
-    varied = [axis for axis, times in enumerate(repeats.elements()) if not dims.same(times, 1)]
-    if repeats.is_constant or len(varied) <= _MAX_TILED_AXES or repeats.size != x.rank:
-        return ops.tile(x, repeats)
-    for axis in varied:
-        x = ops.tile(x, ops.select([other == axis for other in range(x.rank)], repeats, 1))
-    return x
+    return ops.tile(x, repeats if repeats.size is not None else ops.reshape(repeats, [x.rank]))
 
 
 @extractor("DepthToSpace", "SpaceToDepth")

@@ -11,8 +11,9 @@ from mo.front.onnx.extractors._axes import diagonal_numbers, per_axis
 from mo.front.onnx.extractors._wide_inputs import saturated
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
-from mo.graph.builder import warn_inexact
+from mo.graph.builder import has_quirk, warn_inexact
 from mo.graph.node import Value
+from mo.targets.quirks.selection import SLICE_OF_COMPUTED_AXES
 
 
 @extractor("Slice")
@@ -26,7 +27,9 @@ def slice_(x: Value, starts: Value, ends: Value, axes: Value | None = None, step
     if any(step < 0 and end in (2**31 - 1, 2**63 - 1) for end, step in zip(ends.ints() or (), steps.ints() or ())):
         warn_inexact("A slice backwards to the greatest integer is empty, but ONNX Runtime runs it to the start")
     starts, ends, steps = map(saturated, (starts, ends, steps))
-    if (listed := axes.ints()) is None:  # the runtime can crash on axes that are not constant
+    if (listed := axes.ints()) is None:
+        if not has_quirk(SLICE_OF_COMPUTED_AXES):
+            return ops.slice_(x, starts, ends, steps, axes)
         neutral = ((starts, 0), (ends, ops.END), (steps, 1))
         return ops.slice_(x, *(per_axis(x, axes, *pair) for pair in neutral), list(range(x.rank)))
     return ops.slice_(x, starts, ends, steps, list(map(x.axis, listed))) if listed else x
@@ -59,8 +62,4 @@ def trilu(x: Value, k: Value | None = None, *, upper: int = 1) -> Value:
 def reverse_sequence(x: Value, lengths: Value, *, batch_axis: int = 1, time_axis: int = 0) -> Value:
     if {batch_axis, time_axis} != {0, 1} or x.rank < 2:
         raise InvalidModelError("The batch and time axes must be the first two axes")
-    if x.dtype.is_float:
-        return ops.reverse_sequence(x, lengths, batch_axis=batch_axis, seq_axis=time_axis)
-    times, ends = ops.positions(x, time_axis), ops.unsqueeze(lengths, [1])
-    sources = ops.select(times < ends, ends - 1 - times, times)
-    return ops.move_axis(ops.gather(ops.move_axis(x, batch_axis, 0), sources, 1, batch_dims=1), 0, batch_axis)
+    return ops.reverse_sequence(x, lengths, batch_axis=batch_axis, seq_axis=time_axis)

@@ -14,7 +14,9 @@ from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import INITIALIZER, PLACEHOLDER, SourceNode
 from mo.front.onnx.read.schema import pb
 from mo.front.onnx.read.types import dtype_of, no_strings
+from mo.graph.builder import has_quirk
 from mo.graph.node import Value
+from mo.targets.quirks.selection import RANGE_DRIFTS
 
 
 @extractor("Placeholder")
@@ -79,8 +81,9 @@ def range_(start: Value, limit: Value, delta: Value, *, stash_type: Literal[1, 1
         wide = dtype_of(stash_type) if dtype.is_float else i64
     start, limit, delta = (ops.cast(ops.as_scalar(operand), wide) for operand in (start, limit, delta))
     numbers = ops.range_(start, limit, delta, output_type=wide)
-    if dtype.is_float and not all(x.is_constant and x.scalar().is_integer() for x in (start, delta)):
-        numbers = ops.cast(ops.positions(numbers, 0), wide) * delta + start  # the runtime's running sum drifts
+    is_whole = not dtype.is_float or all(x.is_constant and x.scalar().is_integer() for x in (start, delta))
+    if not is_whole and has_quirk(RANGE_DRIFTS):
+        numbers = ops.cast(ops.positions(numbers, 0), wide) * delta + start
     return ops.cast(numbers, dtype)
 
 

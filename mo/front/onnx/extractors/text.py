@@ -13,7 +13,9 @@ from mo.core.dtype import Array, f32
 from mo.core.errors import InvalidModelError, UnsupportedError
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.read.types import no_strings
+from mo.graph.builder import has_quirk
 from mo.graph.node import Value
+from mo.targets.quirks.selection import SUM_OVER_NO_TOKENS
 
 _REFUSED = "refused: strings are not supported"
 
@@ -100,5 +102,4 @@ def _occurrences(rows: Value, grams: Array, stride: int) -> Value:
         for offset, wanted in zip(range(0, span + 1, stride), grams.T)
     )
     found = ops.cast(reduce(operator.and_, matches), f32)
-    # The runtime leaves the sum over an empty axis unset.
-    return ops.reduce_sum(ops.pad(found, [0, 0, 0], [0, 1, 0]), [1])
+    return ops.reduce_sum(ops.pad_end(found, 1, 1) if has_quirk(SUM_OVER_NO_TOKENS) else found, [1])

@@ -1,0 +1,79 @@
+"""Equal forms of operations that pick or repeat elements."""
+
+from __future__ import annotations
+
+import math
+
+from mo import ops
+from mo.back.workarounds.workaround import workaround
+from mo.core import dim as dims
+from mo.graph.node import Node, Value
+from mo.targets.quirk import Quirk
+
+_MAX_TILED_AXES = 2
+
+
+@workaround(ops.top_k, quirk=Quirk("top-k-of-none", "writes out of bounds if k is 0", ("2022.3", "2026.5")))
+def take_at_least_one(node: Node) -> list[Value] | None:
+    """TopK(x, k) == TopK(x, max(k, 1))[:k]"""
+    x, k = node.inputs
+    if k.ints() is not None or dims.at_most(1, k.elements()[0]):
+        return None
+    return [ops.slice_axis(y, node.attrs["axis"], stop=k) for y in ops.top_k(x, ops.maximum(k, 1), **node.attrs)]
+
+
+@workaround(
+    ops.tile,
+    quirk=Quirk(
+        "tile-of-many-axes",
+        f"may leave a Tile unset that repeats over {_MAX_TILED_AXES} axes by computed counts",
+        ("2022.3", "2026.5"),
+    ),
+)
+def tile_axis_by_axis(node: Node) -> Value | None:
+    """Tile(x, [a, b, c]) == Tile(Tile(Tile(x, [a, 1, 1]), [1, b, 1]), [1, 1, c])"""
+    x, repeats = node.inputs
+    varied = [axis for axis, times in enumerate(repeats.elements()) if not dims.same(times, 1)]
+    if repeats.is_constant or len(varied) <= _MAX_TILED_AXES:
+        return None
+    for axis in varied:
+        x = ops.tile(x, ops.select([other == axis for other in range(x.rank)], repeats, 1))
+    return x
+
+
+@workaround(
+    ops.reverse_sequence,
+    quirk=Quirk("reverse-sequence-in-f32", "moves the integers of a ReverseSequence as f32", ("2021.4", "2026.5")),
+)
+def reverse_integers_by_gather(node: Node) -> Value | None:
+    """y[b, t] == x[b, lengths[b] - 1 - t if t < lengths[b] else t]. The two axes are the first two."""
+    (x, lengths), batch = node.inputs, node.attrs["batch_axis"]
+    if x.dtype.is_float:
+        return None
+    times, ends = ops.positions(x, node.attrs["seq_axis"]), ops.unsqueeze(lengths, [1])
+    sources = ops.select(times < ends, ends - 1 - times, times)
+    return ops.move_axis(ops.gather(ops.move_axis(x, batch, 0), sources, 1, batch_dims=1), 0, batch)
+
+
+@workaround(
+    ops.indexed_max_pool,
+    quirk=Quirk(
+        "max-pool-forgets-padding",
+        "forgets the automatic padding of a MaxPool with indices or dilations over dynamic data",
+        ("2022.3", "2026.5"),
+    ),
+)
+def pad_before_max_pool(node: Node) -> tuple[Value, Value] | None:
+    """MaxPool(x, same) == MaxPool(Pad(x, -inf)), with the indices mapped back."""
+    (x,), attrs = node.inputs, node.attrs
+    if attrs["auto_pad"] == "explicit" or x.size is not None:
+        return None
+    sizes, strides = ops.sizes_of(x, range(2, x.rank)), list(attrs["strides"])
+    extents = [(width - 1) * dilation + 1 for width, dilation in zip(attrs["kernel"], attrs["dilations"])]
+    totals = ops.maximum((sizes - 1) // strides * strides + extents - sizes, 0)
+    before = (totals + int(attrs["auto_pad"] == "same_lower")) // 2
+    margins = ops.vector(0, 0, before), ops.vector(0, 0, totals - before)
+    least = ops.const(-math.inf if x.dtype.is_float else x.dtype.limits[0], x.dtype)
+    y, places = ops.indexed_max_pool(ops.pad(x, *margins, least), **{**attrs, "auto_pad": "explicit"})
+    numbers = ops.reshape(ops.arange(0, ops.count_of(x, range(x.rank))), ops.shape_of(x))
+    return y, ops.gather(ops.as_vector(ops.pad(numbers, *margins, pad_mode="edge")), places, 0)
