@@ -9,7 +9,6 @@ from mo.extend import Node, Value, ops, rule, target
 
 from ._arithmetic import Line, is_near, is_scaled_next, lines, number, polynomial, product_of, scaled, step_back
 
-_MAX_FUSED = 8  # layers that the runtime may append to a kernel
 _TANH_GELU = {1: math.sqrt(2 / math.pi), 3: 0.044715 * math.sqrt(2 / math.pi)}
 
 Gated = tuple[Value, float]  # an activation, and the factor by which `x * gate` exceeds it
@@ -119,15 +118,3 @@ def fuse_leaky_relu(node: Node) -> Value | None:
         if line and line.x is x and not line.bias and 0 < line.scale < 1 and other.sole_use:
             return ops.prelu(x, [line.scale])
     return None
-
-
-@rule(ops.mish, slot="cleanup")
-def disguise_mish_after_attention(node: Node) -> Value | None:
-    """The CPU plugin takes a Mish there into its attention kernel, even a decomposed one, and fails to compile it."""
-    x = source = node.inputs[0]
-    for _ in range(_MAX_FUSED):
-        if source.op.elementwise or source.op in (ops.reshape, ops.squeeze, ops.unsqueeze, ops.transpose):
-            source = source.inputs[1 if source.op is ops.select else 0]
-    if not (source.op is ops.attention or (source.op is ops.matmul and source.inputs[0].op is ops.softmax)):
-        return None
-    return -x * ops.tanh(-ops.softplus(x)) if target().device == "CPU" else None

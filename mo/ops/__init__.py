@@ -1,7 +1,6 @@
 """The operations of OpenVINO's IR, by family. Calling one adds it to the current graph."""
 
 from mo.ops.composite.heads import (
-    OWN_ZERO,
     additive_mask,
     attend,
     attention_scores,

@@ -7,12 +7,13 @@ import zlib
 
 from mo.core.dtype import DType, f32
 from mo.core.shape import TensorType
-from mo.graph.builder import current_builder
+from mo.graph.builder import current_builder, has_quirk
 from mo.graph.node import Ints, Value
 from mo.graph.op import op
 from mo.ops.constants import const
 from mo.ops.elementwise import cos, log, sqrt
 from mo.ops.movement import as_size
+from mo.targets.quirks.kernels import SEED_FROM_CLOCK
 
 
 @op("RandomUniform", opset=8, pure=False)
@@ -25,8 +26,9 @@ def random_uniform(
 
 def uniform_noise(shape: Value, seed: float | None, stream: int = 0) -> Value:
     """f32 numbers in [0, 1). One `seed` and `stream` give the same numbers; with no seed, each call gives its own."""
+    if seed is None and not has_quirk(SEED_FROM_CLOCK):
+        return random_uniform(shape, const(0.0), const(1.0), output_type=f32, global_seed=0, op_seed=0)
     builder = current_builder()
-    # Left to seed itself, the runtime reads the clock, and so gives all nodes the same numbers.
     identity = (builder.origin and builder.origin.name, len(builder.graph)) if seed is None else seed
     key = zlib.crc32(repr(identity).encode())
     return random_uniform(shape, const(0.0), const(1.0), output_type=f32, global_seed=key, op_seed=stream + 1)

@@ -13,12 +13,14 @@ from mo.core.dim import Dim
 from mo.core.dtype import Array, DType, f32, i32, i64
 from mo.core.errors import InvalidModelError
 from mo.core.shape import TensorType, static
+from mo.graph.builder import has_quirk
 from mo.graph.node import Value, dim_array
 from mo.graph.op import Operand, op
 from mo.ops.constants import const
 from mo.ops.elementwise import cast, select
 from mo.ops.indexing import gather
 from mo.ops.movement import broadcast, concat, pad, reshape, unsqueeze
+from mo.targets.quirks.kernels import PAD_FILL
 
 
 @op("ShapeOf", opset=3, fixed={"output_type": i64})
@@ -83,7 +85,7 @@ def pad_end(x: Value, axis: int, amount: int | Value, fill: Operand | None = Non
 
 def pad_with(x: Value, begin: Operand, end: Operand, fill: Value) -> Value:
     """Constant padding with any scalar, such as one that is computed or that f32 cannot hold."""
-    if fill.is_constant and (x.dtype.is_float or abs(fill.scalar()) <= 2**24):
+    if (fill.is_constant and (x.dtype.is_float or abs(fill.scalar()) <= 2**24)) or not has_quirk(PAD_FILL):
         return pad(x, begin, end, fill)
     marks = i32 if x.dtype.is_integer else f32  # fused with a comparison of floats, Select would round integers
     is_margin = pad(filled(0, shape_of(x), marks), begin, end, const(1, marks)) > 0

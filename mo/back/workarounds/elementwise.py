@@ -52,3 +52,23 @@ def absolute_of_sizes_as_maximum(node: Node) -> Value | None:
     """Abs(x) == Maximum(x, -x)"""
     (x,) = node.inputs
     return ops.maximum(x, -x) if x.dtype.is_signed and x.known() is None and ops.is_exact_in_f32(x) else None
+
+
+@workaround(
+    ops.mish,
+    quirk=Quirk(
+        "mish-after-attention",
+        "takes a Mish into its attention kernel, even a decomposed one, and fails to compile it",
+        ("2024.6", "2026.5"),
+        cpu_only=True,
+    ),
+)
+def disguise_mish_after_attention(node: Node) -> Value | None:
+    """Mish(x) == -x * tanh(-softplus(x))"""
+    x = source = node.inputs[0]
+    for _ in range(MAX_STEPS):
+        if source.op.elementwise or source.op in (ops.reshape, ops.squeeze, ops.unsqueeze, ops.transpose):
+            source = source.inputs[1 if source.op is ops.select else 0]
+    if not (source.op is ops.attention or (source.op is ops.matmul and source.inputs[0].op is ops.softmax)):
+        return None
+    return -x * ops.tanh(-ops.softplus(x))

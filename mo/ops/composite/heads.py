@@ -8,6 +8,7 @@ from mo.core import dim as dims
 from mo.core.dtype import DType, f32
 from mo.core.errors import InvalidModelError
 from mo.core.shape import Shape, compatible, format_shape
+from mo.graph.builder import has_quirk
 from mo.graph.node import Value
 from mo.graph.op import Operand
 from mo.ops.constants import const
@@ -16,10 +17,9 @@ from mo.ops.linear import attention, matmul
 from mo.ops.movement import broadcast, concat, part_of, reshape, transpose, unsqueeze, with_rank
 from mo.ops.reduction import reduce_any
 from mo.ops.sizes import count_of, size_of, vector
+from mo.targets.quirks.kernels import SHARED_ATTENTION_SCALAR
 
 _SWAP_HEADS_AND_LENGTH = [0, 2, 1, 3]
-# The CPU plugin cannot compile an attention kernel that uses one scalar both in its mask and on its result.
-OWN_ZERO = -0.0
 
 
 def _fixed_size(x: Value, axis: int) -> Operand:
@@ -90,7 +90,8 @@ def zero_hidden_rows(x: Value, mask: Value) -> Value:
         visible = mask.inputs[0]
     else:
         visible = mask > -math.inf
-    return select(reduce_any(visible, [visible.rank - 1], keep_dims=True) if visible.rank else visible, x, OWN_ZERO)
+    zero = -0.0 if has_quirk(SHARED_ATTENTION_SCALAR) else 0.0
+    return select(reduce_any(visible, [visible.rank - 1], keep_dims=True) if visible.rank else visible, x, zero)
 
 
 def scaled_query(query: Value, scale: float | None) -> Value:
@@ -125,7 +126,7 @@ def attend(
     width = query.shape[-1]
     if isinstance(scale, float) and isinstance(width, int) and dims.is_plain(width):
         scale = None if math.isclose(scale * math.sqrt(width), 1, rel_tol=2.5e-7) else scale
-    operand: Operand | None = None if scale is None else 0  # the runtime ignores a scalar mask
+    operand: Operand | None = None if scale is None else 0  # in IR, a scalar stands for no mask
     if mask is not None:
         scores = (*query.shape[:-1], key.shape[-2])
         if not mask_fits(mask.shape, scores):

@@ -7,11 +7,13 @@ from collections.abc import Callable
 from mo.core import dim as dims
 from mo.core.dtype import DType, i32, i64
 from mo.core.tensor import Tensor
+from mo.graph.builder import has_quirk
 from mo.graph.node import Value
 from mo.graph.op import PARAMETER
 from mo.ops.elementwise import bitwise_and, cast, multiply, select, sign, truncated_mod
 from mo.ops.indexing import non_zero, top_k
 from mo.ops.sizes import measure
+from mo.targets.quirks.integers import INTEGER_DIVISION, NARROW_OVERFLOW
 
 EXACT_IN_F32 = 2**24
 _MAX_SMALL_FACTOR = 2**12
@@ -70,6 +72,8 @@ def remainder(a: Value, b: Value, *, floored: bool) -> Value:
 
 
 def _divides_exactly(a: Value, b: Value) -> bool:
+    if not has_quirk(INTEGER_DIVISION):
+        return True
     return (a.is_constant and b.is_constant) or b.scalar() == 1 or (is_exact_in_f32(a) and is_exact_in_f32(b))
 
 
@@ -89,7 +93,13 @@ def narrowed(x: Value, dtype: DType) -> Value:
     """Integers in another integer type, without the high bits that it lacks."""
     least, greatest = dtype.limits
     fits = least <= x.dtype.limits[0] and x.dtype.limits[1] <= greatest
-    if fits or dtype.bits == 8 or dtype.bits >= 32 or (x.is_constant and dtype.is_native):
+    if (
+        fits
+        or dtype.bits == 8
+        or dtype.bits >= 32
+        or (x.is_constant and dtype.is_native)
+        or not has_quirk(NARROW_OVERFLOW)
+    ):
         return cast(x, dtype)
     return cast(bitwise_and(cast(x, i32) - least, greatest - least) + least, dtype)
 
@@ -99,6 +109,6 @@ def wrapping(operation: Callable[..., Value], *operands: Value) -> Value:
     dtype = operands[0].dtype
     if dtype.bits >= 32 or not dtype.is_integer or any(x.dtype is not dtype for x in operands):
         return operation(*operands)
-    if all(x.is_constant for x in operands):
+    if all(x.is_constant for x in operands) or not has_quirk(NARROW_OVERFLOW):
         return operation(*operands)
     return narrowed(operation(*(cast(x, i32) for x in operands)), dtype)

@@ -39,7 +39,7 @@ def rotate_halves(x: Value, cos: Value, sin: Value) -> Value:
 
 
 def rotate_neighbours(x: Value, cos: Value, sin: Value) -> Value:
-    """Not in the spelling of the CPU's kernel for neighbours, which reads outside its operands."""
+    """Each element times its pair's cosine, plus or minus its partner times the sine."""
     places = range(int(x.static_dim(3)))
     pairs, partners = [place // 2 for place in places], [place ^ 1 for place in places]
     signs = [1 if place % 2 else -1 for place in places]

@@ -8,7 +8,9 @@ from mo import ops
 from mo.core.dtype import f32
 from mo.core.shape import broadcast_shapes, compatible, merge_shapes
 from mo.front.onnx.handler import extractor
+from mo.graph.builder import has_quirk
 from mo.graph.node import Value
+from mo.targets.quirks.integers import INTEGER_ACTIVATION
 
 Approximation = Literal["none", "tanh"]
 
@@ -29,7 +31,7 @@ def prelu_by_channel(x: Value, slope: Value) -> Value:
 def prelu(x: Value, slope: Value) -> Value:
     slope = ops.as_scalar(slope) if slope.size == 1 and slope.rank > x.rank else slope
     merge_shapes(broadcast_shapes(x.shape, slope.shape), x.shape)
-    if x.dtype.is_integer or x.rank == 0:
+    if (x.dtype.is_integer and has_quirk(INTEGER_ACTIVATION)) or x.rank == 0:
         return ops.select(x < 0, x * slope, x)
     return ops.prelu(x, ops.with_rank(slope, x.rank))
 

@@ -15,8 +15,9 @@ from mo.front.onnx.extractors.cast import exponent_of, two_to_the
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
 from mo.front.onnx.read.types import dtype_of
-from mo.graph.builder import warn_inexact
+from mo.graph.builder import has_quirk, warn_inexact
 from mo.graph.node import Value
+from mo.targets.quirks.integers import SIGNED_SHIFT
 
 _BITWISE = {"BitwiseAnd": ops.bitwise_and, "BitwiseOr": ops.bitwise_or, "BitwiseXor": ops.bitwise_xor}
 _FRACTION_BITS = {f32: 23, f16: 10, bf16: 7}
@@ -38,7 +39,7 @@ def bit_shift(x: Value, places: Value, *, direction: Literal["LEFT", "RIGHT"]) -
     dtype = ops.common_dtype(x, places)
     if x.is_constant and places.is_constant:
         return (ops.shift_left if direction == "LEFT" else ops.shift_right)(x, places)
-    # The runtime shifts 32 signed bits, whatever the type, and by the count modulo 32.
+    # IR leaves such shifts undefined, and narrow ones too where bits are lost.
     wide, count = ops.cast(x, i32), ops.cast(places, i32)
     is_within = (count >= 0) & (count < 32)
     count = ops.select(is_within, count, 31)
@@ -47,7 +48,7 @@ def bit_shift(x: Value, places: Value, *, direction: Literal["LEFT", "RIGHT"]) -
             warn_inexact(f"The runtime holds {dtype} in 32 bits, and loses what is shifted past them")
         return ops.narrowed(ops.select(is_within, ops.shift_left(wide, count), 0), dtype)
     shifted = ops.shift_right(wide, count)
-    if not dtype.is_signed and dtype.bits >= 32:
+    if not dtype.is_signed and dtype.bits >= 32 and has_quirk(SIGNED_SHIFT):
         copies_of_sign = ops.shift_left(ops.shift_right(ops.const(-(2**31), i32), count), 1)
         shifted = ops.bitwise_and(shifted, ops.select(is_within, ops.bitwise_not(copies_of_sign), 0))
     return ops.cast(shifted, dtype)

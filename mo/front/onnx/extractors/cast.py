@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from typing import Literal
 
-import numpy as np
-
 from mo import ops
 from mo.core.dtype import DType, boolean, f4e2m1, f8e8m0, f32, i32
 from mo.front.onnx.extractors._wide_inputs import with_infinities
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.read.types import CODE_OF_DTYPE, dtype_of
+from mo.graph.builder import has_quirk
 from mo.graph.node import Value
+from mo.targets.quirks.floats import LOST_NAN, NAN_IS_FALSE
 
 RoundMode = Literal["up", "down", "nearest"]
 _PARTIAL = "no strings, FNUZ or 6-bit float types"
@@ -26,7 +26,7 @@ def cast(x: Value, *, to: int | str, saturate: int = 1, round_mode: RoundMode = 
     if x.dtype.is_float and x.dtype.bits <= 8 and not (dtype.is_float and dtype.bits > 8):
         x = ops.cast(x, f32)
     if dtype is boolean:
-        return ops.not_equal(x, 0) if x.dtype.is_float else ops.cast(x, boolean)  # Convert makes NaN false
+        return ops.not_equal(x, 0) if x.dtype.is_float and has_quirk(NAN_IS_FALSE) else ops.cast(x, boolean)
     if dtype.is_integer:
         return _to_integer(x, dtype)
     if dtype is f8e8m0:
@@ -52,8 +52,9 @@ def _to_integer(x: Value, dtype: DType) -> Value:
 
 
 def _clamped(x: Value, dtype: DType) -> Value:
-    """Not by Clamp, which would not keep NaN."""
     x, (least, greatest) = ops.cast(x, f32), dtype.limits
+    if not has_quirk(LOST_NAN):
+        return ops.clamp(x, min=least, max=greatest)
     return ops.select(x < least, least, ops.select(ops.less(greatest, x), greatest, x))
 
 
@@ -64,12 +65,12 @@ def exponent_of(x: Value) -> Value:
 
 
 def two_to_the(exponent: Value) -> Value:
-    """From -127 to 127. The runtime's Power need not be exact, so look it up."""
-    return ops.gather(np.ldexp(np.float32(1), np.arange(-127, 128)), exponent + 127, 0)
+    """From -127 to 127."""
+    return ops.power(2, ops.cast(exponent, f32))
 
 
 def _power_of_two(x: Value, mode: RoundMode, saturate: bool) -> Value:
-    """The runtime's Convert has only one way to round, so give it values that need none."""
+    """IR's Convert has only one way to round, so give it values that need none."""
     exponent = exponent_of(x)
     if mode != "down":
         below = two_to_the(exponent)

@@ -13,13 +13,16 @@ from mo.core.shape import merge_shapes
 from mo.front.onnx.extractors._wide_inputs import with_infinities
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
+from mo.graph.builder import has_quirk
 from mo.graph.node import Value
+from mo.targets.quirks.floats import INFINITE_DIVISOR, NAN_IS_GREATER
+from mo.targets.quirks.integers import INTEGER_ACTIVATION, INTEGER_POWER
 
 _MAX_MULTIPLIED = 64  # as an exponent; past it, every integer but 0 and ±1 overflows
 
 
 def _relu(x: Value) -> Value:
-    return ops.relu(x) if x.dtype.is_float else ops.maximum(x, 0)
+    return ops.maximum(x, 0) if not x.dtype.is_float and has_quirk(INTEGER_ACTIVATION) else ops.relu(x)
 
 
 def _divide(a: Value, b: Value) -> Value:
@@ -27,24 +30,23 @@ def _divide(a: Value, b: Value) -> Value:
 
 
 def _greater(a: Value, b: Value) -> Value:
-    """The runtime holds NaN to be greater than everything, but rightly not to be less."""
-    return b < a if a.dtype.is_float else a > b
+    return b < a if a.dtype.is_float and has_quirk(NAN_IS_GREATER) else a > b
 
 
 def _greater_or_equal(a: Value, b: Value) -> Value:
-    return b <= a if a.dtype.is_float else a >= b
+    return b <= a if a.dtype.is_float and has_quirk(NAN_IS_GREATER) else a >= b
 
 
 def _power(x: Value, exponent: Value) -> Value:
     times = exponent.scalar()
-    if x.dtype.is_integer and times in range(1, _MAX_MULTIPLIED):
+    if x.dtype.is_integer and times in range(1, _MAX_MULTIPLIED) and has_quirk(INTEGER_POWER):
         return ops.with_rank(_multiplied(x, int(times)), max(x.rank, exponent.rank))
     real = f32 if x.dtype.is_integer or (x.dtype.bits < 32 and exponent.dtype is not x.dtype) else x.dtype
     return ops.cast(ops.power(ops.cast(x, real), ops.cast(exponent, real)), x.dtype)
 
 
 def _multiplied(x: Value, times: int) -> Value:
-    """A power by squaring, which is exact where the runtime's, in f32, is not."""
+    """A power by squaring."""
     if times == 1:
         return x
     even = _multiplied(x * x, times // 2)
@@ -96,9 +98,8 @@ def mod(a: Value, b: Value, *, fmod: int = 0) -> Value:
     if not a.dtype.is_float:
         return ops.remainder(a, b, floored=not fmod)
     rest = ops.truncated_mod(a, b) if fmod else a % b
-    if b.tensor and math.isfinite(ops.magnitude(b.tensor)):
+    if (b.tensor and math.isfinite(ops.magnitude(b.tensor))) or not has_quirk(INFINITE_DIVISOR):
         return rest
-    # The runtime takes a - 0 * b for an infinite divisor, which is NaN.
     whole = a if fmod else ops.select(ops.sign(a) * ops.sign(b) < 0, b, a)
     return ops.select(is_inf(b) & ~is_inf(a), whole, rest)
 

@@ -10,16 +10,18 @@ from mo.core.dtype import f32
 from mo.core.errors import InvalidModelError
 from mo.core.shape import broadcast_shapes, merge_dims, merge_shapes
 from mo.front.onnx.handler import extractor
+from mo.graph.builder import has_quirk
 from mo.graph.node import Value
+from mo.targets.quirks.kernels import EMPTY_ROWS, EMPTY_SUM
 
 
 def _product(a: Value, b: Value, transpose_a: bool = False, transpose_b: bool = False, wary: bool = False) -> Value:
-    """The runtime leaves empty sums unset, so they get a term of 0. With `wary`, so do those of unknown length."""
+    """Empty sums get a term of 0. With `wary`, so do those of unknown length."""
     inner = ops.inner_axes(a, b, transpose_a=transpose_a, transpose_b=transpose_b)
     lengths = a.shape[inner[0]], b.shape[inner[1]]
-    if 0 in lengths or (wary and all(isinstance(length, Sym) for length in lengths)):
+    if (0 in lengths or (wary and all(isinstance(length, Sym) for length in lengths))) and has_quirk(EMPTY_SUM):
         a, b = ops.pad_end(a, inner[0], 1), ops.pad_end(b, inner[1], 1)
-    if b.rank > 1 and b.shape[outer := b.axis(-2 if transpose_b else -1)] == 0:  # it loses the shape of empty rows
+    if b.rank > 1 and b.shape[outer := b.axis(-2 if transpose_b else -1)] == 0 and has_quirk(EMPTY_ROWS):
         return ops.slice_axis(_product(a, ops.pad_end(b, outer, 1), transpose_a, transpose_b), -1, stop=0)
     return ops.matmul(a, b, transpose_a=transpose_a, transpose_b=transpose_b)
 

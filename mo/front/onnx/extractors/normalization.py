@@ -13,7 +13,9 @@ from mo.front.onnx.extractors.windows import spatial_axes
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
 from mo.front.onnx.read.types import DTYPE_OF_CODE
+from mo.graph.builder import has_quirk
 from mo.graph.node import Value
+from mo.targets.quirks.kernels import LRN_WINDOW
 
 StashType = Literal[1, 10, 11, 16]  # ONNX's codes of the float types
 
@@ -177,9 +179,10 @@ def lrn(x: Value, *, alpha: float = 1e-4, beta: float = 0.75, bias: float = 1.0,
     if size < 1 or x.rank < 2:
         raise InvalidModelError(f"A window of {size} channels does not fit data of rank {x.rank}")
     wide = ops.widened(x)
-    if x.rank == 4 and size % 2 and isinstance(channels := x.shape[1], int) and size <= channels:
+    fits = x.rank == 4 and size % 2 and isinstance(channels := x.shape[1], int) and size <= channels
+    if fits or not has_quirk(LRN_WINDOW):
         return ops.cast(ops.lrn(wide, [1], alpha=alpha, beta=beta, bias=bias, size=size), x.dtype)
-    # The runtime's own window is centred and must fit, so pool the squares along the channels.
+    # Pool the squares along the channels.
     columns = ops.reshape(wide, ops.vector(ops.size_of(x, 0), 1, ops.size_of(x, 1), ops.count_of(x, spatial_axes(x))))
     padding = {"pads_begin": [(size - 1) // 2, 0], "pads_end": [size // 2, 0]}
     means = ops.average_pool(columns * columns, kernel=[size, 1], strides=[1, 1], exclude_pad=False, **padding)

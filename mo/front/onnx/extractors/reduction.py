@@ -78,7 +78,7 @@ def reduce(
 
 
 def _over_marked_axes(reduction: Reduction, x: Value, is_reduced: Value) -> Value:
-    """The runtime needs constant axes. So split each axis into one that stays and one that goes, one of size 1."""
+    """For any number of computed axes: split each axis into one that stays and one that goes, one of size 1."""
     sizes = ops.shape_of(x)
     halves = [ops.select(is_reduced, 1, sizes), ops.select(is_reduced, sizes, 1)]
     split = ops.reshape(ops.concat(*(ops.unsqueeze(half, [1]) for half in halves), axis=1), [2 * x.rank])

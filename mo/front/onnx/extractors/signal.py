@@ -8,7 +8,9 @@ from mo.front.onnx.extractors.cumulative import around_axis
 from mo.front.onnx.extractors.padding import pad
 from mo.front.onnx.extractors.shape import is_among
 from mo.front.onnx.handler import extractor
+from mo.graph.builder import has_quirk
 from mo.graph.node import Value
+from mo.targets.quirks.kernels import SHORT_SIGNAL
 
 
 @extractor("DFT", since=17)
@@ -57,7 +59,7 @@ def _transform(x: Value, length: Value | None, axis: int, *, inverse: bool, ones
     if axis == x.rank - 1 or (isinstance(parts, int) and parts not in (1, 2)):
         raise InvalidModelError("The last axis must hold the 1 or 2 parts of each number, and cannot be transformed")
     lengths = None if length is None else ops.vector(length)
-    if lengths is not None and onesided:  # the real transforms read past the end of a signal that is too short
+    if lengths is not None and onesided and has_quirk(SHORT_SIGNAL):
         needed = lengths // 2 + 1 if inverse else lengths
         x = pad(x, ops.vector(0, needed - ops.size_of(x, axis)), axes=ops.vector(axis))
     if onesided and not inverse and parts == 1:

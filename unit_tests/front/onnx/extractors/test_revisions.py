@@ -181,3 +181,9 @@ CORNERS = {
 @pytest.mark.parametrize(("op", "inputs", "node"), CORNERS.values(), ids=CORNERS)
 def test_a_corner_that_the_runtime_gets_wrong_by_itself(op, inputs, node):
     check_node(op, inputs, **node)
+
+
+def test_the_bits_of_floats_of_every_exponent():
+    x = np.ldexp(np.float32(1.25), np.arange(-126, 128))
+    check_node("BitCast", [x], opset=26, to=6, reference=lambda *_: [x.view("i4")])
+    check_node("BitCast", [x.view("i4")], opset=26, to=1, reference=lambda *_: [x], rtol=0, atol=0)

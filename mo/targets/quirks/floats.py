@@ -1,0 +1,20 @@
+"""Faults in the arithmetic of floats."""
+
+from mo.targets.quirk import Quirk
+
+NAN_IS_GREATER = Quirk(
+    "nan-is-greater",
+    "holds NaN to be greater than any number, but rightly not to be less",
+    ("2026.5", "2026.5"),
+    isa="with AVX-512, or without AVX2",
+)
+NAN_IS_FALSE = Quirk("nan-converts-to-false", "converts NaN to the boolean false", ("2023.3", "2026.5"))
+LOST_NAN = Quirk(
+    "kernels-lose-nan", "turns NaN into a number in Clamp, ReLU, Exp, extremes and Softmax", ("2024.6", "2026.5")
+)
+INFINITE_DIVISOR = Quirk(
+    "remainder-by-infinity", "gives NaN for the remainder of a number by infinity", ("2021.4", "2026.5")
+)
+CLAMPED_DOUBLES = Quirk(
+    "f64-input-loses-infinity", "clamps an f64 input to the finite range of f32", ("2022.3", "2026.5")
+)

@@ -1,0 +1,50 @@
+import numpy as np
+
+from unit_tests.quirks.showing import shows
+from unit_tests.support import normal, one_node, parse, run_evaluator
+
+
+@shows("product-of-empty-sums")
+def _():
+    text = "g (float[?,?] a, float[?,?] b) => (float[?,?] y) { y = Gemm(a, b, c) }"
+    return parse(text, c=normal(3)), {"a": normal(2, 0), "b": normal(0, 3)}
+
+
+@shows("product-of-empty-rows")
+def _():
+    return one_node("MatMul", [normal(2, 2, 3), normal(2, 3, 0)], constant=[1])
+
+
+@shows("lrn-window", reference=run_evaluator)
+def _():
+    return one_node("LRN", [normal(6, 6, 3, 3) * 10], size=4, alpha=0.5)
+
+
+@shows("real-dft-of-short-signal", reference=run_evaluator)
+def _():
+    return one_node("DFT", [normal(3, 5, 1), np.int64(16)], constant=[1], opset=17, onesided=1)
+
+
+@shows("random-seed-from-clock", reference=lambda *_: [np.zeros(8, bool)])
+def _():
+    text = "g (float[8] x) => (bool[8] y) { a = RandomUniformLike(x)  b = RandomUniformLike(x)  y = Equal(a, b) }"
+    return parse(text), {"x": normal(8)}
+
+
+@shows("pad-fill-as-f32-constant")
+def _():
+    return one_node("Pad", [normal(3), np.int64([1, 2]), np.float32(7)], constant=[1])
+
+
+@shows("attention-shares-scalar", reference=run_evaluator)
+def _():
+    mask = np.tril(np.ones((4, 4), bool))
+    return one_node("Attention", [*(normal(2, 2, 4, 8, seed=seed) for seed in range(3)), mask], opset=23)
+
+
+@shows("mish-after-attention")
+def _():
+    text = """g (float[N,L,4] x, float[N,L,4] z) => (float[N,L,4] y) {
+        k = Transpose<perm=[0,2,1]>(z)  s = MatMul(x, k)  w = Softmax(s)  a = MatMul(w, z)  y = Mish(a)
+    }"""
+    return parse(text), {"x": normal(2, 3, 4), "z": normal(2, 3, 4, seed=1)}
