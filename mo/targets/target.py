@@ -1,6 +1,7 @@
 """What the runtime and the device that will read the IR can take.
 
 Limits that depend on an operation's operands or attributes are in `mo.back.legalize.limits`.
+What a target has, but gets wrong, is a quirk.
 """
 
 from __future__ import annotations
@@ -26,7 +27,6 @@ class Target(NamedTuple):
     static_shapes: bool = False
     bounded_shapes: bool = False  # a size may vary, but only below a stated limit
     empty_tensors: bool = True
-    exact_integers: bool = True  # sums of i32 are not taken in f32
     fp16_weights: bool = False
     computes_in_f16: bool = False
     compared_outputs: bool = False  # a boolean output must come from a comparison that nothing else reads
@@ -34,9 +34,7 @@ class Target(NamedTuple):
     reads_output_names: bool = True
     reads_precise_marks: bool = True
     missing_types: frozenset[str] = frozenset({"i2"})
-    # "Type", or "Type-opset" for one version. These two overwrite their operand on a CPU without AVX-512, which
-    # spoils its other users, and 2022.3 fails to compile them beside most arithmetic.
-    missing_ops: frozenset[str] = frozenset({"IsInf", "IsNaN"})
+    missing_ops: frozenset[str] = frozenset()  # "Type", or "Type-opset" for one version
 
     def has(self, op: Operation) -> bool:
         """Whether the operation exists there at all."""
@@ -79,12 +77,7 @@ _TYPES_AFTER_2021 = _TYPES_AFTER_2022 | _words("f64 bf16 u32")
 
 _2025 = CURRENT._replace(runtime="2025.4", max_opset=16, missing_types=_TYPES_AFTER_2025)
 _2024 = _2025._replace(runtime="2024.6", max_opset=15, reads_output_names=False)
-_2023 = _2024._replace(
-    runtime="2023.3",
-    max_opset=13,
-    missing_types=_TYPES_AFTER_2023,
-    missing_ops=CURRENT.missing_ops | {"ScaledDotProductAttention"},  # its first release does not broadcast masks
-)
+_2023 = _2024._replace(runtime="2023.3", max_opset=13, missing_types=_TYPES_AFTER_2023)
 _2022 = _2023._replace(runtime="2022.3", max_opset=10, reads_precise_marks=False, missing_types=_TYPES_AFTER_2022)
 _2021 = _2022._replace(
     runtime="2021.4",
@@ -92,7 +85,6 @@ _2021 = _2022._replace(
     ir_version=10,
     static_shapes=True,
     empty_tensors=False,
-    exact_integers=False,
     missing_types=_TYPES_AFTER_2021,
 )
 RUNTIMES = {target.runtime: target for target in (_2021, _2022, _2023, _2024, _2025, CURRENT)}
@@ -111,7 +103,7 @@ DEVICES = {
         missing_types=_words("bf16 f4e2m1 f8e4m3 f8e5m2 f8e8m0 i16 u16 u32 u64"),
         missing_ops=_words(
             "Col2Im DeformableConvolution Eye GatherND-5 GRUCell If Multinomial Range-1 RNNCell RNNSequence "
-            "ROIAlign-3 SearchSorted SliceScatter Tan Unique"
+            "ROIAlign-3 SearchSorted SliceScatter Unique"
         ),
     ),
     "MYRIAD": Device(

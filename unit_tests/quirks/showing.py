@@ -15,6 +15,7 @@ from mo.back.workarounds.catalog import all_quirks
 from mo.core.errors import UnsupportedError
 from mo.targets.quirk import Quirk
 from mo.targets.target import CURRENT
+from unit_tests.back.legalize.graphs import Built
 from unit_tests.devices import Compiler, Failure, cpu, gpu, myriad, npu
 from unit_tests.quirks import cases
 from unit_tests.support import run_onnxruntime
@@ -52,15 +53,14 @@ class Case(NamedTuple):
         target = {"target_runtime": self.quirk.seen[1], "target_device": self.quirk.device}
         affects = Quirk.affects
         with patch.object(Quirk, "affects", lambda quirk, target: quirk.name not in off and affects(quirk, target)):
-            ir = mo.convert_model(model, **target | (self.options or {}))
-        ir.save(xml := folder / f"{len(off)}.xml")
+            xml, names = _written(model, feeds, folder / f"{len(off)}.xml", target | (self.options or {}))
         if isinstance(device, Compiler):
             return size if isinstance(size := device.compile(xml), Failure) else None
         if isinstance(found := device.run(xml, feeds, 60, earlier), Failure):
             return found
-        for output, expected in zip(ir.outputs, self.reference(model, feeds), strict=True):
-            if not _is_close(found.get(output.name), np.asarray(expected), self.tolerance):
-                return f"{output.name} is {found.get(output.name)}, not {expected}"
+        for name, expected in zip(names, self.reference(model, feeds), strict=True):
+            if not _is_close(found.get(name), np.asarray(expected), self.tolerance):
+                return f"{name} is {found.get(name)}, not {expected}"
         return None
 
 
@@ -83,6 +83,15 @@ def assert_needed_and_enough(case, device, folder):
     with pytest.raises(UnsupportedError) if case.refuses else nullcontext():
         assert case.fault(device, folder) is None
     assert case.fault(device, folder, (case.quirk.name, *case.also_off)), "The fault is gone: end its range of releases"
+
+
+def _written(model, feeds, xml, options):
+    """The IR's path and the names of its outputs. A function of operations stands for a model with inputs x0, x1..."""
+    if callable(model):
+        built = Built(model, feeds.values(), **options)
+        return built.save(xml.parent), [result.attrs["name"] for result in built.graph.results]
+    (ir := mo.convert_model(model, **options)).save(xml)
+    return xml, [output.name for output in ir.outputs]
 
 
 def _is_close(found, expected, tolerance):

@@ -2,11 +2,24 @@
 
 from __future__ import annotations
 
+import math
+
 from mo import ops
 from mo.core import dim as dims
 from mo.core.dtype import DType
-from mo.graph.node import Value
+from mo.graph.node import Node, Value
+from mo.graph.op import Op
 
+MAX_SELECT_RANK = 5
+LANES = 16  # of f32 in an AVX-512 register
+# What each gives for no elements.
+REDUCTIONS: dict[Op[Value], float] = {
+    **dict.fromkeys((ops.reduce_sum, ops.reduce_l1, ops.reduce_l2, ops.reduce_any), 0),
+    **dict.fromkeys((ops.reduce_prod, ops.reduce_all), 1),
+    ops.reduce_max: -math.inf,
+    ops.reduce_min: math.inf,
+    ops.reduce_mean: math.nan,
+}
 _MAX_FOLLOWED = 64  # values behind one; the builder has folded all but the few that would enlarge a constant
 
 
@@ -44,3 +57,12 @@ def own_type(x: Value) -> DType:
     while x.op.type == "Convert" and x.inputs[0].dtype.is_integer and holds_all(x.dtype, x.inputs[0].dtype):
         x = x.inputs[0]
     return x.dtype
+
+
+def has_few_short_rows(product: Node) -> bool:
+    """Whether the first operand of a product of floats has several rows, and is less than `LANES` wide and high."""
+    a, b = product.inputs
+    if not a.size or not a.dtype.is_float:
+        return False
+    inner, _ = ops.inner_axes(a, b, **product.attrs)
+    return a.size > a.static_dim(inner) and max(map(a.static_dim, (-2, -1))) < LANES

@@ -33,6 +33,15 @@ def fit_to_target(model: Graph) -> None:
     if target.compared_outputs:
         _end_in_comparisons(model)
     inspector = Inspector(target)
+    if any(inspector.why_illegal(node) for graph in model.graphs() for node in graph.nodes()):
+        _replace_illegal(model, inspector)
+    for graph in model.graphs() if target.computes_in_f16 else ():
+        (mark_precise if target.reads_precise_marks else warn_of_overflow)(graph)
+    if target.splits_batches:
+        _warn_of_batches(model)
+
+
+def _replace_illegal(model: Graph, inspector: Inspector) -> None:
     obstacles: dict[Node, str] = {}
     every = legalizing_rules()
     for stage in ([rule for rule in every if isinstance(rule, EarlyRule)], every):
@@ -46,10 +55,6 @@ def fit_to_target(model: Graph) -> None:
     }
     if illegal:
         refuse_nodes(model, illegal)
-    for graph in model.graphs() if target.computes_in_f16 else ():
-        (mark_precise if target.reads_precise_marks else warn_of_overflow)(graph)
-    if target.splits_batches:
-        _warn_of_batches(model)
 
 
 def _warn_of_batches(model: Graph) -> None:

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from mo.back.legalize import limits
+from typing import Any
+
+from mo.back.legalize import limits, quirks
 from mo.back.legalize.limit import Limit
 from mo.core.discover import definitions
 from mo.graph.node import Node
-from mo.graph.op import CONST, PARAMETER
+from mo.graph.op import CONST, PARAMETER, Op
 from mo.targets.target import Target
 
 
 class Inspector:
     def __init__(self, target: Target) -> None:
         self._target = target
-        found = definitions(limits.SUBJECTS)
+        found = definitions((*limits.SUBJECTS, *quirks.SUBJECTS))
         self._limits = [member for member in found if isinstance(member, Limit) and member.binds(target)]
+        self._limits_by_op: dict[Op[Any], list[Limit]] = {}
 
     def why_illegal(self, node: Node) -> str | None:
         """Why the target cannot take the node, or None if it can. A constant is judged where it is used."""
@@ -46,7 +49,9 @@ class Inspector:
         return None
 
     def _operands(self, node: Node) -> str | None:
-        for limit in self._limits:
-            if (node.op in limit.roots or not limit.roots) and (reason := limit.check(node)):
+        if (binding := self._limits_by_op.get(op := node.op)) is None:
+            binding = self._limits_by_op[op] = [each for each in self._limits if op in each.roots or not each.roots]
+        for limit in binding:
+            if reason := limit.check(node):
                 return reason
         return None

@@ -1,8 +1,4 @@
-"""Gives the bodies of If and Loop the plain form that the CPU plugin runs rightly.
-
-It leaves stale data in an output whose parameter nothing reads, fails to compile a loop with an idle port,
-and copies carried values one after the other, so that one may overwrite the source of the next.
-"""
+"""Rids the bodies of If and Loop of idle ports, and gives them the plain form that the CPU plugin runs rightly."""
 
 from __future__ import annotations
 
@@ -16,6 +12,18 @@ from mo.graph.node import Node, Value
 from mo.graph.op import CONST, PARAMETER, RESULT
 from mo.rewrite.driver import rewrite
 from mo.rewrite.rule import rule
+from mo.targets.quirk import Quirk
+
+_NOW = ("2026.5", "2026.5")
+CARRIED_IN_TURN = Quirk(
+    "carried-values-overwrite", "copies carried values in turn, so that one may overwrite the source of the next", _NOW
+)
+KEEPS_INITIAL_SHAPE = Quirk(
+    "carried-shape-stays", "keeps the initial shape of a carried value whose output is not used", _NOW
+)
+FREES_BRANCH_OUTPUT = Quirk(
+    "branch-output-reallocated", "may reallocate a dynamic output of an If before it is read", _NOW
+)
 
 # The runtime may give the result of these the memory of their first operand, or find that they do nothing.
 _MAY_SHARE = (
@@ -25,15 +33,16 @@ _MAY_SHARE = (
 
 
 def tidy_bodies(model: Graph) -> None:
-    fired = -1
+    target, fired = model.context.target, -1
     while fired != (fired := model.context.applied_rules.total()):  # a port that goes may leave others idle
         rewrite(model, [drop_idle_branch_ports, drop_idle_loop_ports])
     for graph in model.graphs():
         for node in graph.nodes():
-            if node.op is ops.loop_:
+            if node.op is ops.loop_ and CARRIED_IN_TURN.affects(target):
                 _copy_parameters(node.attrs["body"])
+            if node.op is ops.loop_ and KEEPS_INITIAL_SHAPE.affects(target):
                 _keep_changing_outputs(graph, node)
-            elif node.op is ops.if_:
+            if node.op is ops.if_ and FREES_BRANCH_OUTPUT.affects(target):
                 _hold_outputs(graph, node)
 
 
@@ -134,7 +143,7 @@ def _memory_of(value: Value) -> Value:
 
 
 def _keep_changing_outputs(graph: Graph, loop: Node) -> None:
-    """Unless its output is used, a carried value keeps its initial shape. So another output is made to need it."""
+    """An output that is used is made to need those that are not."""
     body: Body = loop.attrs["body"]
     used, parameters = _used_ports(loop), dict(body.back_edges)
     initial = {link.inner: loop.inputs[link.outer] for link in body.inputs if link.outer >= 0}
@@ -155,7 +164,7 @@ def _keep_changing_outputs(graph: Graph, loop: Node) -> None:
 
 
 def _hold_outputs(graph: Graph, branch: Node) -> None:
-    """The CPU may reallocate a dynamic output before it is read, unless a shape depends on data in between."""
+    """A Slice of the whole: the runtime settles its memory wherever a shape depends on data."""
     inner = (value for body in bodies(branch).values() for node in body.graph.nodes() for value in node.outputs)
     if all(value.size is not None for value in (*branch.outputs, *inner)):
         return

@@ -30,23 +30,9 @@ def loose_comparisons(node: Node) -> str | None:
     return None if dtype.is_integer else f"has no {node.op.type} for {dtype}"
 
 
-@myriad(ops.minimum, ops.maximum)
-def clamped_integers(node: Node) -> str | None:
-    x, bound = node.inputs
-    fuses = x.op in (ops.minimum, ops.maximum) and bound.is_constant and x.dtype.is_integer
-    return f"fuses {node.op.type} into a Clamp, which it lacks for {x.dtype}" if fuses else None
-
-
 @myriad(ops.matmul)
 def product_ranks(node: Node) -> str | None:
     return None if all(2 <= x.rank <= 4 for x in node.inputs) else "multiplies only operands of rank 2 to 4"
-
-
-@myriad(ops.matmul)
-def stacks_of_vectors(node: Node) -> str | None:
-    shape = node.inputs[1].shape
-    is_mistaken = any(size != 1 for size in shape[:-2]) and sum(size != 1 for size in shape) <= 2
-    return "takes a constant stack of vectors for a matrix" if is_mistaken and is_foldable(node.inputs[1]) else None
 
 
 @myriad(ops.convolution, ops.group_convolution, ops.transposed_convolution, ops.transposed_group_convolution)
@@ -106,11 +92,3 @@ def constant_outputs(node: Node) -> str | None:
         return "has no constant outputs of boolean"
     is_fed = node.graph is None or any(next(x.output.uses(), None) for x in node.graph.parameters)
     return None if is_fed else "compiles no model whose outputs are all constant"
-
-
-@myriad(ops.reshape)
-def fixed_batch(node: Node) -> str | None:
-    """The compiler reshapes a batch of samples to one, and runs the model on each."""
-    before, after = node.inputs[0].shape, node.output.shape
-    keeps_batch = len(after) > 1 and before[:1] == after[:1] != (1,)
-    return "needs a Reshape to copy the batch size" if keeps_batch and node.inputs[1].elements()[0] != 0 else None

@@ -8,6 +8,7 @@ from mo import ops
 from mo.back.legalize.stages import last_resort
 from mo.core.dtype import f16, f32, i32, i64
 from mo.graph.node import Node, Value
+from mo.graph.op import PARAMETER
 from mo.rewrite.rule import rule
 
 
@@ -63,7 +64,7 @@ def floor_mod_by_truncated_mod(node: Node) -> Value | None:
 @rule(ops.range_)
 def range_from_zero(node: Node) -> Value | None:
     start, stop, step = node.inputs
-    if step.scalar() == 1:
+    if step.scalar() == 1 and PARAMETER not in (start.op, stop.op):
         return None
     count = ops.ceiling((stop - start) / step) if step.dtype.is_float else (stop - start + step - ops.sign(step)) / step
     steps = ops.cast(ops.arange(0, ops.maximum(count, 0)), step.dtype)

@@ -8,9 +8,10 @@ import numpy as np
 
 from mo import ops
 from mo.back.legalize.facts import own_type
+from mo.back.legalize.quirks.arithmetic import INTEGERS_IN_F32
 from mo.core.dtype import DType, boolean, f32, i8, i16, i32, i64, u8, u16
 from mo.core.errors import UnsupportedError
-from mo.graph.builder import current_builder
+from mo.graph.builder import current_builder, has_quirk
 from mo.graph.folding import SMALL
 from mo.graph.node import Node, Value
 from mo.graph.op import Op
@@ -30,7 +31,7 @@ def complement_by_subtraction(node: Node) -> Value:
     if x.dtype is boolean:
         return ~x
     if x.dtype in (i32, i64):
-        if not current_builder().graph.context.target.exact_integers:
+        if has_quirk(INTEGERS_IN_F32):
             _narrow(x)
         return -1 - x
     return ops.cast(sum(_narrow(x).limits) - ops.cast(x, i32), x.dtype)

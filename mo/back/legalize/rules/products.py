@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from mo import ops
-from mo.back.legalize.facts import is_foldable
+from mo.back.legalize.facts import LANES, has_few_short_rows, is_foldable
 from mo.back.legalize.stages import last_resort
 from mo.core.errors import UnsupportedError
 from mo.graph.builder import current_builder
@@ -13,7 +13,6 @@ from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
 
 _GEOMETRY = ("strides", "dilations", "pads_begin", "pads_end")
-_LANES = 16  # of f32 in an AVX-512 register
 
 
 @rule(ops.matmul)
@@ -46,21 +45,12 @@ def product_with_vectors_as_sum(node: Node) -> Value | None:
     return ops.reduce_sum(terms, [terms.rank - 1])
 
 
-def has_few_short_rows(product: Node) -> bool:
-    """Whether the first operand of a product of floats has several rows, and is less than `_LANES` wide and high."""
-    a, b = product.inputs
-    if not a.size or not a.dtype.is_float:
-        return False
-    inner, _ = ops.inner_axes(a, b, **product.attrs)
-    return a.size > a.static_dim(inner) and max(map(a.static_dim, (-2, -1))) < _LANES
-
-
 @rule(ops.matmul)
 def product_of_padded_rows(node: Node) -> Value | None:
     if not current_builder().graph.context.target.static_shapes or not has_few_short_rows(node):
         return None
     operands = zip(node.inputs, ops.inner_axes(*node.inputs, **node.attrs))
-    return node.with_inputs(*(ops.pad_end(x, inner, _LANES - x.static_dim(inner)) for x, inner in operands))
+    return node.with_inputs(*(ops.pad_end(x, inner, LANES - x.static_dim(inner)) for x, inner in operands))
 
 
 @last_resort(ops.matmul)

@@ -6,23 +6,13 @@ import math
 from collections.abc import Sequence
 
 from mo import ops
+from mo.back.legalize.facts import MAX_SELECT_RANK, REDUCTIONS
 from mo.back.legalize.stages import early_rule
 from mo.core.shape import static
 from mo.graph.builder import current_builder
 from mo.graph.graph import bodies
 from mo.graph.node import Node, Value
-from mo.graph.op import Op
 from mo.rewrite.rule import rule
-
-MAX_SELECT_RANK = 5
-# What each gives for no elements.
-REDUCTIONS: dict[Op[Value], float] = {
-    **dict.fromkeys((ops.reduce_sum, ops.reduce_l1, ops.reduce_l2, ops.reduce_any), 0),
-    **dict.fromkeys((ops.reduce_prod, ops.reduce_all), 1),
-    ops.reduce_max: -math.inf,
-    ops.reduce_min: math.inf,
-    ops.reduce_mean: math.nan,
-}
 
 
 @early_rule(ops.measure)

@@ -1,0 +1,74 @@
+"""Faults in operations that pick and move elements."""
+
+from __future__ import annotations
+
+from mo import ops
+from mo.back.legalize.facts import (
+    is_foldable,
+    is_never_negative,
+)
+from mo.back.legalize.limit import meets
+from mo.graph.node import Node
+from mo.graph.op import PARAMETER
+from mo.targets.quirk import Quirk
+
+
+@meets(
+    ops.concat,
+    quirk=Quirk(
+        "constant-first-in-concat", "loses a constant that comes first in a Concat of channels", ("2021.4", "2021.4")
+    ),
+)
+def constant_before_channels(node: Node) -> bool:
+    first = node.inputs[0]
+    return first.axis(node.attrs["axis"]) == 1 and first.shape[0] == 1 and is_foldable(first)
+
+
+@meets(
+    ops.select,
+    quirk=Quirk(
+        "select-all-of-an-input", "crashes where a constant condition selects all of an input", ("2021.4", "2022.3")
+    ),
+)
+def fixed_choice_of_an_input(node: Node) -> bool:
+    condition, *choices = node.inputs
+    return any(x.op is PARAMETER for x in choices) and is_foldable(condition)
+
+
+@meets(ops.unique, quirk=Quirk("unique-slices", "finds wrong unique slices along an axis", ("2022.3", "2022.3")))
+def unique_slices(node: Node) -> bool:
+    return len(node.inputs) > 1
+
+
+@meets(
+    ops.loop_,
+    quirk=Quirk("idle-top-values", "fails on a Loop with a TopK whose values are not used", ("2021.4", "2021.4")),
+)
+def idle_top_values(node: Node) -> bool:
+    inner = node.attrs["body"].graph.nodes()
+    return any(top.op.type == "TopK" and next(top.output.uses(), None) is None for top in inner)
+
+
+@meets(
+    ops.gather_elements,
+    ops.gather_nd,
+    quirk=Quirk(
+        "negative-element-indices", "misreads negative indices in GatherElements and GatherND", ("2021.4", "2024.6")
+    ),
+)
+def negative_indices(node: Node) -> bool:
+    return not is_never_negative(node.inputs[1])
+
+
+@meets(
+    ops.reshape,
+    quirk=Quirk(
+        "fixed-batch",
+        "compiles for one sample, and fails on a Reshape that states the batch",
+        ("2021.4", "2021.4"),
+        "MYRIAD",
+    ),
+)
+def fixed_batch(node: Node) -> bool:
+    before, after = node.inputs[0].shape, node.output.shape
+    return len(after) > 1 and before[:1] == after[:1] != (1,) and node.inputs[1].elements()[0] != 0

@@ -1,0 +1,173 @@
+"""The quirks that legalizing steers around."""
+
+import numpy as np
+from ml_dtypes import float4_e2m1fn
+
+from mo import ops
+from mo.core.dtype import boolean, f16, f32, u8
+from unit_tests.quirks.showing import shows
+from unit_tests.support import normal, one_node, parse, run_evaluator
+
+X = normal(3, 4) * 3
+SIGNED = {"x0": np.int32([7, -7, 7, -7]), "x1": np.int32([2, 2, -2, -2])}
+
+
+def ints(*numbers, dtype="i4"):
+    return np.array(numbers, dtype)
+
+
+@shows("integers-in-f32", refuses=True)
+def _():
+    return one_node("Add", [ints(1, 2, 3), ints(2**24 + 2)], constant=[1])
+
+
+@shows("unsigned-negation")
+def _():
+    return one_node("Min", [ints(3, 2, 1, dtype="u1"), ints(1, 4, 4, dtype="u1")])
+
+
+@shows("crossed-bounds")
+def _():
+    text = "g (float[3,4] x) => (y) { a = Max(x, low)  y = Min(a, high) }"
+    return parse(text, low=np.float32(2), high=np.float32(1)), {"x": X}
+
+
+@shows("clamp-of-integers")
+def _():
+    text = "g (int32[1,4] x) => (y) { a = Max(x, low)  y = Min(a, high) }"
+    return parse(text, low=np.int32(-1), high=np.int32(6)), {}
+
+
+@shows("quotient-of-bytes", reference=lambda *_: [[4, 28]])
+def _():
+    return ops.divide, {"x0": ints(9, 200, dtype="u1"), "x1": ints(2, 7, dtype="u1")}
+
+
+@shows("floor-division", reference=lambda *_: [[3, -4, -4, 3]])
+def _():
+    return lambda a, b: a // b, SIGNED
+
+
+@shows("floor-mod-sign", reference=lambda *_: [[1, 1, -1, -1]])
+def _():
+    return ops.floor_mod, SIGNED
+
+
+@shows("tangent")
+def _():
+    return one_node("Tan", [normal(1, 4, 8, 8)])
+
+
+@shows("sign-of-nan", reference=run_evaluator)
+def _():
+    return one_node("Sign", [np.float32([0, -2.5, np.nan])])
+
+
+@shows("float-tests-overwrite", isa="AVX2")
+def _():
+    text = "g (float[3,4] x) => (y) { a = Add(x, x)  bad = IsNaN(a)  y = Where(bad, x, a) }"
+    return parse(text), {"x": X}
+
+
+@shows("erf-overwrites")
+def _():
+    text = "g (float[3,4] x, float[3,4] z) => (y) { a = Add(x, z)  e = Erf(a)  y = Add(e, a) }"
+    return parse(text), {"x": X, "z": X}
+
+
+@shows("reduced-scalar")
+def _():
+    return parse("g (float[3,4] x) => (y) { top = ReduceMax<keepdims = 0>(x)  y = Mul(x, top) }"), {"x": X}
+
+
+@shows("short-rms-norm", reference=run_evaluator)
+def _():
+    return one_node("RMSNormalization", [X, normal(4)], constant=[1], opset=23)
+
+
+@shows("skipped-truncation", reference=lambda *_: [[0.0, 2, 100]])
+def _():
+    return lambda x: ops.cast(ops.cast(x, u8), f32), {"x0": np.float32([-1.7, 2.9, 100.5])}
+
+
+@shows("saturating-cast")
+def _():
+    return one_node("Cast", [ints(-1, -129, 200, 70_000, 5)], to=3)
+
+
+@shows("boolean-as-byte", reference=lambda *_: [[0.0, 1, 1, 1]])
+def _():
+    return lambda x: ops.cast(ops.cast(x, boolean), f32), {"x0": np.float32([0, 0.5, -1, 2])}
+
+
+@shows("f4-ties", reference=lambda model, feeds: [feeds["x"].astype(float4_e2m1fn).astype("f4")], refuses=True)
+def _():
+    text = "g (float[6] x) => (y) { a = Cast<to = 23>(x)  y = Cast<to = 1>(a) }"
+    return parse(text, 23), {"x": np.float32([0.25, 0.75, 1.25, 2.5, 3.5, 5])}
+
+
+@shows("folded-f16-in-loop", reference=lambda *_: [np.full((80, 80), 4.0)], refuses=True)
+def _():
+    def summed(x):
+        step = ops.filled(1.5, [80, 80], f16)
+        return ops.loop(2, True, [x], lambda _, carried: (True, [carried[0] + step], []))
+
+    return summed, {"x0": np.ones((80, 80), "f2")}
+
+
+@shows("empty-operand", reference=lambda *_: [X])
+def _():
+    return lambda x: ops.reduce_prod(ops.slice_axis(x, 0, 0, 0), [0]) * x, {"x0": X}
+
+
+@shows("constant-first-in-concat")
+def _():
+    text = "g (float[1,3,5] x) => (y) { a = Concat<axis = 1>(token, x)  y = Add(a, one) }"
+    return parse(text, token=normal(1, 1, 5), one=np.float32(1)), {"x": normal(1, 3, 5)}
+
+
+@shows("select-all-of-an-input")
+def _():
+    text = "g (float[2,2] x) => (y) { shape = Shape(x)  all = Greater(shape, zero)  y = Where(all, x, fill) }"
+    return parse(text, zero=0, fill=np.float32(0)), {"x": normal(2, 2)}
+
+
+@shows("unique-slices", reference=lambda _, feeds: [np.unique(feeds["x0"], axis=1)], refuses=True)
+def _():
+    return lambda x: ops.unique(x, 1)[0], {"x0": np.float32([[1, 1, 0, 0], [1, 1, 0, 0], [2, 3, 4, 4]])}
+
+
+@shows("idle-top-values")
+def _():
+    text = """g (float[3,4] x) => (y) {
+        y = Loop(two, yes, x) <body = b (int64 i, bool going, float[3,4] s) => (bool on, float[3,4] t) {
+            on = Identity(going)  top, order = TopK(s, four)  r = GatherElements<axis = 1>(s, order)  t = Neg(r) }>
+    }"""
+    return parse(text, two=2, yes=True, four=[4]), {"x": X}
+
+
+@shows("negative-element-indices")
+def _():
+    return one_node("GatherElements", [X, np.array([[0, -1, 1, 2], [-2, 0, -3, 1]])])
+
+
+@shows("fixed-batch")
+def _():
+    return parse("g (float[5,4,3,2] x) => (y) { a = Relu(x)  y = Reshape(a, flat) }", flat=[5, 24]), {}
+
+
+@shows("attention-mask-broadcast", reference=lambda *_: [np.ones((2, 2, 5, 8), "f4")])
+def _():
+    heads = normal(2, 2, 5, 8)
+    return ops.attention, {"x0": heads, "x1": heads, "x2": np.ones_like(heads), "x3": normal(2, 1, 1, 5)}
+
+
+@shows("constant-keys", reference=run_evaluator)
+def _():
+    operands = [normal(2, 3, 4, 8), normal(2, 3, 6, 8), normal(2, 3, 6, 8, seed=1)]
+    return one_node("Attention", operands, constant=[1, 2], opset=23)
+
+
+@shows("constant-inner-product", reference=lambda *_: [X[0] @ X[1]])
+def _():
+    return lambda x: ops.as_scalar(x @ X[1:2].T), {"x0": X[:1]}
