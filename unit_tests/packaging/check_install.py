@@ -1,5 +1,7 @@
 """Installs mo into fresh environments, and converts from outside the checkout."""
 
+import compileall
+import os
 import re
 import shutil
 import subprocess
@@ -23,9 +25,11 @@ MODEL = """g (float[N,3,8,8] x) => (float[N,4,6,6] y) {
 }"""
 
 
-def run(*command, cwd=None):
-    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
+def run(*command, cwd=None, status=0, **variables):
+    env = os.environ | {name: str(value) for name, value in variables.items()}
+    done = subprocess.run(list(map(str, command)), cwd=cwd, env=env, capture_output=True, text=True)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout + done.stderr
 
 
 @pytest.fixture(scope="module")
@@ -49,20 +53,37 @@ def wheel(repository):
     return path
 
 
-def install_and_convert(python, folder, *requirements):
+def install(python, folder, *requirements):
     run(python, "-m", "venv", folder / "env")
     run(folder / "env/bin/pip", "install", "--only-binary", "numpy,onnx", *requirements)
-    (folder / "extensions").mkdir()
-    (folder / "extensions/__init__.py").write_text("raise SystemExit('the user has a package of this name')")
+    return folder / "env/bin"
+
+
+def assert_converts_as_the_checkout(program, folder, **variables):
     onnx.save(parse(MODEL, w=normal(4, 3, 3, 3)), folder / "m.onnx")
+    (folder / "jobs.toml").write_text("[[job]]\ninput_model = 'm.onnx'\noutput_dir = 'job'")
     flags = ["--mean_values", "[1,2,3]", "--report", "r.html"]
-    run(folder / "env/bin/mo", "m.onnx", *flags, cwd=folder)
-    run(folder / "env/bin/python", "-m", "mo", "m.onnx", "-o", "module", *flags, cwd=folder)
+    run(*program, "m.onnx", *flags, cwd=folder, **variables)
+    run(*program, "--jobs", "jobs.toml", *flags, cwd=folder, **variables)
     run(sys.executable, ROOT / "mo.py", "m.onnx", "-o", "checkout", *flags, cwd=folder)
-    run(folder / "env/bin/mo", "--list_ops", cwd=folder)
+    assert run(*program, "--list_ops", cwd=folder, **variables) == run(sys.executable, ROOT / "mo.py", "--list_ops")
     assert "Gelu" in Saved(folder / "m.xml").ops
     for name in ("m.xml", "m.bin"):
-        assert len({(folder / place / name).read_bytes() for place in (".", "module", "checkout")}) == 1
+        assert len({(folder / place / name).read_bytes() for place in (".", "job", "checkout")}) == 1
+
+
+def install_and_convert(python, folder, *requirements):
+    programs = install(python, folder, *requirements)
+    (folder / "extensions").mkdir()
+    (folder / "extensions/__init__.py").write_text("raise SystemExit('the user has a package of this name')")
+    assert_converts_as_the_checkout([programs / "mo"], folder)
+    run(programs / "python", "-m", "mo", "m.onnx", cwd=folder)
+
+
+@pytest.fixture
+def unpacked(wheel, tmp_path):
+    shutil.unpack_archive(wheel, tmp_path / "site", "zip")
+    return tmp_path / "site"
 
 
 def test_the_wheel_holds_one_typed_package(wheel):
@@ -84,3 +105,31 @@ def test_the_wheel_converts_with_the_oldest_dependencies(wheel, tmp_path, versio
     declared = dict(re.findall(r"(?m)^(\S+)>=(\S+)", (ROOT / "requirements_onnx.txt").read_text()))
     pins = [f"{name}=={release}" for name, release in (declared | OLDEST_ON[version]).items()]
     install_and_convert(python, tmp_path, wheel, *pins)
+
+
+def test_bytecode_alone_converts(unpacked, tmp_path):
+    assert compileall.compile_dir(unpacked, quiet=1, legacy=True, optimize=2)
+    for source in list(unpacked.rglob("*.py")):
+        source.unlink()
+    assert_converts_as_the_checkout([sys.executable, "-m", "mo"], tmp_path, PYTHONPATH=unpacked)
+
+
+def test_a_zip_file_converts(wheel, tmp_path):
+    assert_converts_as_the_checkout([sys.executable, "-m", "mo"], tmp_path, PYTHONPATH=wheel)
+
+
+@pytest.mark.parametrize("missing", ["bundled", "bundled/middle", "bundled/middle/norms.py", "bundled/front"])
+def test_an_incomplete_installation_is_an_error(unpacked, tmp_path, missing):
+    (unpacked / "mo" / missing).rename(tmp_path / "away")
+    onnx.save(parse(MODEL, w=normal(4, 3, 3, 3)), tmp_path / "m.onnx")
+    printed = run(sys.executable, "-m", "mo", "m.onnx", cwd=tmp_path, status=1, PYTHONPATH=unpacked)
+    assert ("is incomplete" in printed, "Traceback" in printed, (tmp_path / "m.xml").exists()) == (True, False, False)
+
+
+def test_a_program_frozen_by_pyinstaller_converts_and_verifies(wheel, tmp_path):
+    programs = install(sys.executable, tmp_path, f"{wheel}[verify]", "pyinstaller")
+    (tmp_path / "program.py").write_text("from mo.__main__ import main\nmain()")
+    run(programs / "pyinstaller", "--collect-all", "openvino", "program.py", cwd=tmp_path)
+    shutil.rmtree(tmp_path / "env")
+    assert_converts_as_the_checkout([frozen := tmp_path / "dist/program/program"], tmp_path)
+    run(frozen, "m.onnx", "--verify", cwd=tmp_path)
