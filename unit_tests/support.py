@@ -6,6 +6,7 @@ from functools import cache, cached_property
 import numpy as np
 import onnx
 import onnx.parser
+import pytest
 from defusedxml import ElementTree
 from onnx import helper, numpy_helper
 
@@ -131,6 +132,12 @@ class Converted:
             self.request.set_tensor(port.name, openvino.Tensor(np.array(feeds[port.name], order="C")))
         self.request.infer()
         return [self.request.get_tensor(name).data.copy() for name in self.output_names]
+
+    def assert_stops(self, feeds):
+        """Under the default settings: when it is limited to one thread, the runtime hides every error."""
+        request = core().compile_model(self.read(), "CPU").create_infer_request()
+        with pytest.raises(RuntimeError, match="Reshape"):
+            request.infer(feeds)
 
     def sample_feeds(self, **sizes):
         """Seeded inputs; `sizes` gives the named dimensions, and any other unknown one is 3."""

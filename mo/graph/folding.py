@@ -27,7 +27,11 @@ def fold_constants(
 ) -> list[Tensor] | None:
     """The outputs of `op` on constants, unless they would take more room than its operands."""
     shapes = [shape for type in types if (shape := static(type.shape)) is not None]
-    if len(shapes) < len(types) or (op.fold is None and op.lazy_fold is None):
+    if len(shapes) < len(types):
+        return None
+    if all(0 in shape for shape in shapes):
+        return [ArrayTensor(np.zeros(shape, type.dtype.numpy), type.dtype) for shape, type in zip(shapes, types)]
+    if op.fold is None and op.lazy_fold is None:
         return None
     out = TensorType(types[0].dtype, tuple(map(int, shapes[0])))
     size = sum(count(shape) or 0 for shape in shapes)

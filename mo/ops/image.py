@@ -8,8 +8,9 @@ import numpy as np
 
 from mo.core import dim as dims
 from mo.core.dim import Dim
-from mo.core.dtype import f32, i64
+from mo.core.dtype import Array, f32, i64
 from mo.core.shape import TensorType, merge_dims
+from mo.graph.folding import SMALL
 from mo.graph.node import Ints, Value
 from mo.graph.op import op
 from mo.ops.elementwise import common_dtype
@@ -88,4 +89,35 @@ def non_max_suppression(
     """
     merge_dims(boxes.shape[1], scores.shape[2], "numbers of boxes")
     rows = (dims.unknown(), 3)
+    operands = (boxes, scores, most, iou_threshold, score_threshold)
+    if len(arrays := [x.tensor.array() for x in operands if x.tensor and x.tensor.size <= SMALL]) == len(operands):
+        rows = (len(_suppressed(*arrays, box_encoding=box_encoding)[0]), 3)
     return [TensorType(i64, rows), TensorType(f32, rows), TensorType(i64, (1,))]
+
+
+@non_max_suppression.folds
+def _suppressed(
+    boxes: Array, scores: Array, most: Array, iou_threshold: Array, score_threshold: Array, *, box_encoding: str
+) -> list[Array]:
+    first: Array = boxes[..., :2].astype(np.float32)
+    second: Array = boxes[..., 2:].astype(np.float32)
+    if box_encoding == "center":
+        first, second = first - second / 2, first + second / 2
+    lows, highs, kept = np.minimum(first, second), np.maximum(first, second), []
+    for batch, label in np.ndindex(scores.shape[:2]):
+        own = scores[batch, label]
+        left = np.argsort(-own, kind="stable")
+        left = left[own[left] > score_threshold]
+        for _ in range(min(most.item(), len(left))):
+            if len(left):
+                kept.append((batch, label, left[0]))
+                left = left[1:][_overlaps_with_first(lows[batch, left], highs[batch, left])[1:] < iou_threshold]
+    rows = np.array(kept, np.int64).reshape(-1, 3)
+    return [rows, np.column_stack([rows[:, :2], scores[tuple(rows.T)]]), np.array([len(rows)])]
+
+
+def _overlaps_with_first(lows: Array, highs: Array) -> Array:
+    """The intersection over the union, for each box."""
+    areas = (highs - lows).prod(1)
+    common = np.maximum(np.minimum(highs, highs[0]) - np.maximum(lows, lows[0]), 0).prod(1)
+    return np.asarray(np.divide(common, areas + areas[0] - common, out=np.zeros_like(common), where=common > 0))

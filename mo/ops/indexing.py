@@ -189,8 +189,18 @@ def unique(x: Value, axis: Ints | None = None, *, sorted: bool) -> list[TensorTy
     """The distinct elements or slices, where each first occurs, which of them each of `x` is, and their counts."""
     found = dims.unknown()
     along = None if axis is None else x.axis(axis.require("axis").item())
+    if x.tensor and x.tensor.size <= SMALL and (parts := _distinct(x.tensor.array(), along, sorted=sorted)):
+        found = len(parts[1])
     shape, given = ((found,), product(x.shape)) if along is None else (with_dim(x.shape, along, found), x.shape[along])
     return [TensorType(x.dtype, shape), *(TensorType(i64, (size,)) for size in (found, given, found))]
+
+
+@unique.folds
+def _distinct(x: Array, axis: Array | int | None = None, *, sorted: bool) -> list[Array] | None:
+    if not sorted or not x.size or (x != x).any():
+        return None
+    values, *lists = np.unique(x, True, True, True, None if axis is None else np.asarray(axis).item())
+    return [values, *(numbers.reshape(-1) for numbers in lists)]
 
 
 @op("OneHot", opset=1)

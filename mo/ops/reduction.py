@@ -29,7 +29,7 @@ def _reduction(type: str, function: Callable[..., Any] | None, opset: int = 1, s
 
     @result.folds
     def fold(x: Array, axes: Array, *, keep_dims: bool) -> Any:
-        return function(x, axis=tuple(axes.reshape(-1).tolist()), keepdims=keep_dims) if x.size else None
+        return function(x, axis=tuple(axes.reshape(-1).tolist()), keepdims=keep_dims)
 
     if sizes:
         result.folds_sizes(fold)
@@ -37,14 +37,21 @@ def _reduction(type: str, function: Callable[..., Any] | None, opset: int = 1, s
 
 
 def _mean(x: Array, **how: Any) -> Any:
-    return np.mean(x, dtype=np.float64, **how) if x.dtype.kind == "f" else None
+    return np.mean(x, dtype=np.float64, **how) if x.dtype.kind == "f" and x.size else None
+
+
+def _ends(x: Array) -> tuple[float, float]:
+    """The least and the greatest value of the type, which are the maximum and the minimum of nothing."""
+    if x.dtype.kind in "iu":
+        return np.iinfo(x.dtype).min, np.iinfo(x.dtype).max
+    return (False, True) if x.dtype.kind == "b" else (-np.inf, np.inf)
 
 
 reduce_sum = _reduction("ReduceSum", np.sum, sizes=True)
 reduce_prod = _reduction("ReduceProd", np.prod, sizes=True)
 reduce_mean = _reduction("ReduceMean", _mean)
-reduce_max = _reduction("ReduceMax", np.max)
-reduce_min = _reduction("ReduceMin", np.min)
+reduce_max = _reduction("ReduceMax", lambda x, **how: np.max(x, initial=_ends(x)[0], **how))
+reduce_min = _reduction("ReduceMin", lambda x, **how: np.min(x, initial=_ends(x)[1], **how))
 reduce_all = _reduction("ReduceLogicalAnd", np.all)
 reduce_any = _reduction("ReduceLogicalOr", np.any)
 reduce_l1 = _reduction("ReduceL1", None, opset=4)

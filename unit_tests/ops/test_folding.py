@@ -13,6 +13,7 @@ X, Y, POSITIVE = normal(3, 4) * 3, normal(4) * 3, positive(3, 4) + 0.5
 HALVES = np.float32(np.arange(-6, 6).reshape(3, 4) / 2)
 M, N = np.int64([[7, -7, 0, 9], [-9, 3, -1, 12], [5, 5, -4, 2]]), np.int64([2, -3, 5, -4])
 P, Q = M > 0, N > 0
+BOXES = positive(2, 9, 4)
 PLACES = np.int64([[2, -1, 0, 1], [0, 0, 1, -3]])
 
 
@@ -85,6 +86,11 @@ CASES = {
         *(case(M, fixed=[[[1], [1]], PLACES], reduction=how) for how in ("sum", "sub", "prod", "min", "max")),
     ),
     **each("top_k", case(M, fixed=[3], axis=1), case(X, fixed=[2], axis=0, mode="min")),
+    **each("unique", case(M[:, 0] % 2, sorted=True)),
+    **each(
+        "non_max_suppression",
+        *(case(BOXES, positive(2, 3, 9), fixed=[4, 0.1, 0.7], box_encoding=how) for how in ("corner", "center")),
+    ),
     **each("non_zero", case(M), case(P)),
     **each("one_hot", case(PLACES, fixed=[2, 5.0, -1.0], axis=1)),
     **each(

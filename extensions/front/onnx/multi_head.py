@@ -7,7 +7,7 @@ from typing import Literal
 from mo.extend import InvalidModelError, SourceNode, UnsupportedError, Value, dims, dtypes, extractor, ops, standard_op
 
 _DOMAIN = "com.microsoft"
-_PARTIAL = "no cache that is a shared buffer, rotary embedding, or mask of the forms that only CUDA takes"
+_PARTIAL = "no cache that is a shared buffer, rotary embedding, or mask of rank 4"
 _UNFUSED = "Convert the model from before onnxruntime optimized it"
 
 
@@ -142,15 +142,19 @@ def _mask(query: Value, key: Value, given: Value | None, bias: Value | None, hid
 
 
 def _visible(mask: Value, query: Value, key: Value) -> Value:
-    """From flags for each key or each pair, or from the end of each sequence and optionally then its start."""
+    """From flags for each key or each pair, or from a vector that begins with the end of each sequence.
+
+    One of twice the batch size goes on with the starts. One of `3 * batch + 2` goes on with offsets, which only
+    kernels for packed sequences read.
+    """
     if mask.rank in (2, 3):
         return ops.unsqueeze(mask > 0, [1, 2][: 4 - mask.rank])
-    length, batch = mask.shape[0] if mask.rank == 1 else None, query.shape[0]
-    if length is None or length == 3 * batch + 2:
+    if mask.rank != 1:
         raise UnsupportedError(f"The mask {mask} has a form that only onnxruntime's CUDA kernels take", _UNFUSED)
-    bounds = ops.reshape(ops.cast(mask, dtypes.i64), ops.vector(-1, ops.size_of(query, 0), 1, 1, 1))
-    columns = ops.positions(key, 2)
-    before_end = columns < ops.gather(bounds, 0, 0)
-    if length == batch:
-        return before_end
-    return before_end & (columns >= ops.gather(bounds, -1, 0) * (ops.size_of(bounds, 0) - 1))
+    bounds, batch, columns = ops.cast(mask, dtypes.i64), ops.size_of(query, 0), ops.positions(key, 2)
+    rows = ops.along_axis(ops.positions(query, 0), 0, 4)
+    if mask.shape[0] == query.shape[0]:
+        return columns < ops.reshape(bounds, ops.vector(batch, 1, 1, 1))
+    has_starts = ops.cast(ops.equal(ops.size_of(mask, 0), batch * 2), dtypes.i64)
+    starts = ops.gather(bounds, rows + batch * has_starts, 0) * has_starts
+    return (columns < ops.gather(bounds, rows, 0)) & (columns >= starts)

@@ -241,7 +241,13 @@ def matmul_to_float(
     b_zero_point: Value | None = None,
     bias: Value | None = None,
 ) -> Value:
-    y = _by_column(a, a_scale, a_zero_point) @ _by_column(b, b_scale, b_zero_point)
+    """Both scales broadcast over the product. onnxruntime's optimizer writes them in either order."""
+    if a_scale.size != 1 and _runs_along_columns(a_scale, b):
+        a_scale, b_scale = b_scale, a_scale
+    one, fits_a, fits_b = ops.const(1, a_scale.dtype), a_scale.size == 1, _runs_along_columns(b_scale, b)
+    left = _by_column(a, a_scale if fits_a else one, a_zero_point)
+    y = left @ _by_column(b, b_scale if fits_b else one, b_zero_point)
+    y = y * (one if fits_a else a_scale) * (one if fits_b else b_scale)
     return y if bias is None else y + bias
 
 
@@ -251,6 +257,14 @@ def dynamic_matmul(
 ) -> Value:
     codes, scale, zero_point = ops.dynamic_quantize(a)
     return matmul_to_float(codes, b, scale, b_scale, zero_point, b_zero_point, bias)
+
+
+def _runs_along_columns(scale: Value, matrices: Value) -> bool:
+    return scale.rank <= 1 or (
+        scale.rank <= matrices.rank
+        and scale.shape[-2] == 1
+        and scale.shape[:-2] in ((1,) * (scale.rank - 2), matrices.shape[:-2])
+    )
 
 
 def _by_column(codes: Value, scale: Value, zero_point: Value | None) -> Value:

@@ -2,7 +2,16 @@
 
 from __future__ import annotations
 
-from mo.back.workarounds import elementwise, indexing, movement, packed_weights, products, reductions, selection
+from mo.back.workarounds import (
+    constants,
+    elementwise,
+    indexing,
+    movement,
+    packed_weights,
+    products,
+    reductions,
+    selection,
+)
 from mo.back.workarounds.workaround import Workaround
 from mo.core.discover import definitions
 from mo.graph.graph import Graph
@@ -11,6 +20,7 @@ from mo.rewrite.driver import rewrite
 # In the order in which their rules are tried.
 SUBJECTS = (
     selection,
+    constants,
     elementwise,
     reductions,
     products,

@@ -17,12 +17,13 @@ def mask_of(form, total):
         "ends": ints(total, 2),
         "no keys": ints(0, 1),
         "ends and starts": ints(total - 1, total, 0, 1),
+        "ends and offsets": ints(total - 1, 2, 0, LENGTH, 2 * LENGTH, 0, total, 2 * total),
         "keys": (normal(BATCH, total) > 0).astype(np.int32),
         "pairs": (normal(BATCH, LENGTH, total) > 0).astype(np.int32),
     }[form]
 
 
-FORMS = ["none", "ends", "no keys", "ends and starts", "keys", "pairs"]
+FORMS = ["none", "ends", "no keys", "ends and starts", "ends and offsets", "keys", "pairs"]
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -63,7 +64,7 @@ def test_quantized_attention(columns):
     check("QAttention", inputs, varying={0: [0, 1], 5: [0]}, constant=[1, 2, 4, 7], num_heads=HEADS)
 
 
-@pytest.mark.parametrize("form", ["none", "ends", "keys", "pairs"])
+@pytest.mark.parametrize("form", ["none", "ends", "ends and offsets", "keys", "pairs"])
 @pytest.mark.parametrize(("past", "new", "causal"), [(0, 5, 0), (0, 3, 1), (0, 5, 1), (2, 3, 0), (2, 3, 1)])
 def test_multi_head_attention(form, past, new, causal):
     mask = mask_of(form, past + new)

@@ -73,6 +73,15 @@ def test_products_that_give_floats(columns):
     check("DynamicQuantizeMatMul", [normal(2, 4, 7), b, scale, zero, normal(5)], varying=BATCH, constant=range(1, 5))
 
 
+@pytest.mark.parametrize(
+    ("first", "second"), [((5,), ()), ((1, 5), (1,)), ((), (2, 5, 1)), ((5, 1), (5,)), ((5,), (5, 1))]
+)
+def test_the_scales_of_a_product_come_in_either_order(first, second):
+    scales = [np.asarray(positive(*shape, seed=seed) / 100) for seed, shape in enumerate((first, second))]
+    inputs = [codes(np.uint8, 2, 5, 5), codes(np.uint8, 5, 5), *scales, np.uint8(3), np.uint8(120)]
+    check("MatMulIntegerToFloat", inputs, varying={0: [1]}, constant=range(1, 6))
+
+
 def nbits(bits, depth, zero, columns=6, block=16):
     blocks = -(-depth // block)
     zeros = {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NoReturn, TypeAlias
 
 from mo import ops
@@ -31,14 +32,24 @@ Step: TypeAlias = Callable[[Value, Sequence[OnnxValue]], tuple[Value, Sequence[O
 
 
 def iterate(trips: Value, start: Value, initial: Sequence[OnnxValue], step: Step) -> list[OnnxValue]:
-    """As `ops.loop`. If ranks change from step to step, a short loop of known length is written out instead."""
+    """As `ops.loop`. A short loop of known length is written out if its ranks change, or if it then folds."""
     forms = {place: form_of(item) for place, item in enumerate(initial) if not isinstance(item, TensorSequence)}
     try:
-        return _Loop(trips, start, initial, step).settled(forms)
+        results = _Loop(trips, start, initial, step).settled(forms)
     except ops.RankConflict:
-        if (results := _unrolled(trips, start, initial, step)) is None:
+        if (steps := _unrolled(trips, start, initial, step)) is None:
             raise
-        return results
+        return steps
+    if results and all(map(_is_from_constant_loop, results)):
+        with suppress(ConversionError):  # a step that fails is the runtime's to report
+            folded = _unrolled(trips, start, initial, step)
+            if folded and all(isinstance(x, Value) and x.is_constant for x in folded):
+                return folded
+    return results
+
+
+def _is_from_constant_loop(x: OnnxValue) -> bool:
+    return isinstance(x, Value) and x.op is ops.loop_ and all(operand.is_constant for operand in x.inputs)
 
 
 class _Misfit(BaseException):

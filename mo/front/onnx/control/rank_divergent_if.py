@@ -13,12 +13,15 @@ from typing import Any, TypeAlias
 from mo import ops
 from mo.core.errors import ConversionError, InvalidModelError, Origin
 from mo.front.onnx.control.branches import Side, choose, side
+from mo.front.onnx.control.carried_types import flattened, form_of, rebuilt
 from mo.front.onnx.control.subgraph import Fork
 from mo.front.onnx.loader import SourceGraph, SourceNode
 from mo.front.onnx.read.types import declared_sizes
+from mo.front.onnx.values import OnnxValue
 from mo.graph.builder import current_builder
 from mo.graph.graph import Graph
 from mo.graph.node import Value
+from mo.ops.composite.checks import checked
 
 Lower: TypeAlias = Callable[[Sequence[SourceNode], Sequence[str]], list[Any]]  # nodes, and the tensors wanted of them
 
@@ -68,12 +71,14 @@ class Forks:
                 raise errors[0]
             if errors:
                 truth = errors[0] is otherwise
-                current_builder().graph.context.warn_inexact(
-                    f"The IR always takes the {'then' if truth else 'else'} branch, since the other gives a rank "
-                    f"with which the model is invalid: {errors[0].problems[0].message}",
+                current_builder().graph.context.warn(
+                    f"The IR has only the {'then' if truth else 'else'} branch, and inference stops with an error "
+                    "for inputs that take the other. That one gives a rank with which the model is invalid: "
+                    f"{errors[0].problems[0].message}",
                     fork.source,
                 )
-                return 1, zip(needed(1), build(1, truth))
+                holds = fork.condition if truth else ~fork.condition
+                return 1, zip(needed(1), [_guarded(item, holds) for item in build(1, truth)])
         raise fork
 
     @contextmanager
@@ -86,6 +91,11 @@ class Forks:
             yield
         finally:
             self._assumed = before
+
+
+def _guarded(item: OnnxValue, condition: Value) -> OnnxValue:
+    form = form_of(item)
+    return rebuilt(form, (checked(x, condition) for x in flattened(item, form)))
 
 
 def _try(build: Callable[[], list[Any]]) -> Side | ConversionError:

@@ -16,6 +16,7 @@ from mo.front.onnx.read.schema import pb
 from mo.front.onnx.read.types import dtype_of
 from mo.front.onnx.values import OnnxValue, OptionalValue, require_tensor
 from mo.graph.node import Value
+from mo.ops.composite.checks import checked
 
 _SEQUENCE = "a sequence at the model's boundary needs a known length"
 _OPTIONAL = "inside a graph only"
@@ -81,12 +82,19 @@ def split_to_sequence(x: Value, split: Value | None = None, *, axis: int = 0, ke
     split = ops.cast(split, i64)
     if (known := split.ints()) and min(known) < 1 - split.rank:
         raise InvalidModelError(f"The length {min(known)} of a part is not positive")
+    if split.rank == 0 and known == [1]:  # ONNX Runtime then heeds `keepdims`, and PyTorch's `unbind` relies on it
+        return split_to_sequence(x, axis=axis, keepdims=keepdims)
+    if split.rank == 0 and known is None and not keepdims:
+        return Stacked(checked(x, ops.equal(split, 1)), axis)
     if split.rank == 0:
         whole = ops.size_of(x, axis)
         starts = ops.arange(0, whole, split)
         return Chunks(x, axis, starts, ops.minimum(starts + split, whole))
     if split.size is not None:
         return Listed(ops.split(x, axis, split), x.dtype)
+    if split.op is ops.broadcast and (length := split.inputs[0].scalar()) is not None:
+        before, after = ops.sizes_of(x, range(axis)), ops.sizes_of(x, range(axis + 1, x.rank))
+        return Stacked(ops.reshape(x, ops.vector(before, ops.size_of(split, 0), length, after)), axis)
     stops = ops.cum_sum(split, 0)
     return Chunks(x, axis, stops - split, stops)
 

@@ -13,6 +13,7 @@ from mo.front.onnx.control.branches import choose, side
 from mo.front.onnx.control.loops import iterate
 from mo.front.onnx.control.subgraph import Fork, Subgraph
 from mo.front.onnx.handler import extractor
+from mo.front.onnx.read.types import declared_sizes
 from mo.front.onnx.values import OnnxValue, require_tensor
 from mo.graph.builder import current_builder, warn_inexact
 from mo.graph.node import Value
@@ -47,13 +48,21 @@ def loop(m: Value | None = None, cond: Value | None = None, *initial: OnnxValue,
         return initial
 
     def step(number: Value, carried: Sequence[OnnxValue]) -> tuple[Value, Sequence[OnnxValue], Sequence[Value]]:
-        first, *results = body(number, ops.const(True), *carried)  # an iteration runs only if its condition holds
+        holds = ops.const(True)  # or the iteration would not run
+        first, *results = body(_as_declared(number, body, 0), _as_declared(holds, body, 1), *carried)
         go_on = _one(require_tensor(first, "The body's condition"), boolean, "body's condition")
         if cond is None and m is not None and not go_on.scalar():
             warn_inexact("This Loop has no condition input, but its body's condition ends it, as in ONNX Runtime")
         return go_on, results[: len(initial)], [require_tensor(x, "A scan output") for x in results[len(initial) :]]
 
     return iterate(trips, start, initial, step)
+
+
+def _as_declared(scalar: Value, body: Subgraph, place: int) -> Value:
+    """Exporters rely on ONNX Runtime, which passes a vector if the body declares any axes for this input."""
+    inputs = body.source.inputs[place : place + 1]
+    has_axes = any(declared_sizes(body.source.declared.get(node.outputs[0])) for node in inputs)
+    return ops.unsqueeze(scalar, [0]) if has_axes else scalar
 
 
 @extractor("Scan", since=9)

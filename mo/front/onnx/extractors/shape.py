@@ -61,10 +61,10 @@ def flatten(x: Value, *, axis: int = 1) -> Value:
 
 @extractor("Squeeze")
 def squeeze(x: Value, axes: Value | None = None, *, node: SourceNode) -> Value:
-    if axes is None or (axes.size == 0 and node.opset < 13):
+    if axes is None or axes.size == 0:  # ONNX Runtime reads an empty list as none, and exporters rely on it
         return _squeeze_all(x, node)
     if (listed := axes.ints()) is not None:
-        return ops.squeeze(x, listed) if listed else x
+        return ops.squeeze(x, listed)
     rank = required_rank(node) if axes.size is None else x.rank - axes.size
     return keep_axes(x, 1 - _marked(axes, x.rank), rank)
 

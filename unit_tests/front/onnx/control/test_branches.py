@@ -105,12 +105,31 @@ def test_ranks_that_agree_again_later():
         ir.assert_matches_reference(N=size)
 
 
-def test_a_rank_that_the_rest_of_the_model_rules_out_is_a_warning():
-    text = f"g (float[2,N,3] x) => (float[3,2] y) {{ {SQUEEZE_IF_ONE} y = Transpose<perm=[1,0]>(s) }}"
-    ir = convert(text, one=[1]).assert_matches_reference(N=1)
-    assert "always takes the then branch" in ir.ir.warnings[0]
-    with pytest.raises(UnsupportedError, match="always takes"):
-        convert(text, options={"strict": True}, one=[1])
+@pytest.mark.parametrize(
+    ("output", "rest", "served", "other"),
+    [
+        ("float[3,2] y", "y = Transpose<perm=[1,0]>(s)", 1, 2),
+        ("float[2,3] y", "y = Identity(s)", 1, 4),
+        ("float[2,3] y", "y = Relu(s)", 1, 0),
+        ("float[2,?,3] y", "y = Relu(s)", 2, 1),
+    ],
+)
+def test_a_rank_that_the_rest_of_the_model_rules_out_stops_the_inference(output, rest, served, other):
+    ir = convert(f"g (float[2,N,3] x) => ({output}) {{ {SQUEEZE_IF_ONE} {rest} }}", one=[1])
+    assert "stops with an error" in ir.ir.warnings[0]
+    ir.assert_matches_reference(N=served)
+    ir.assert_stops(ir.sample_feeds(N=other))
+
+
+def test_a_condition_on_data_stops_the_inference_too():
+    ir = convert(
+        """g (float[2,1] x, bool c) => (float[2] y) {
+            y = If(c) <then_branch = t () => (float[] a) { a = Squeeze(x, one) },
+                       else_branch = e () => (float[] b) { b = Neg(x) }>
+        }""",
+        one=[1],
+    ).assert_matches_reference({"c": np.array(True)})
+    ir.assert_stops({"x": normal(2, 1), "c": np.array(False)})
 
 
 def test_an_output_of_two_ranks_is_refused():

@@ -1,0 +1,48 @@
+"""What exporters write because ONNX Runtime takes it, although ONNX says otherwise or nothing."""
+
+import numpy as np
+import pytest
+
+from unit_tests.support import check_node, convert, normal
+
+
+@pytest.mark.parametrize("opset", [13, 21])
+def test_squeeze_with_an_empty_list_drops_every_axis_of_size_one(opset):
+    ir = check_node("Squeeze", [normal(1, 3, 1), np.int64([])], constant=[1], opset=opset)
+    assert ir.ir.outputs[0].shape == (3,)
+
+
+def test_a_loop_counter_that_is_declared_as_a_vector():
+    convert(
+        """g (float[N,4] x) => (float[?,1,4] y, int64[?,1] numbers) {
+            n = Shape<end=1>(x)
+            y, numbers = Loop(n, "") <body = b (int64[1] i, bool c) => (bool d, float[1,4] row, int64[1] next) {
+                d = Identity(c)  next = Add(i, one)  row = Slice(x, i, next) }>
+        }""",
+        one=[1],
+    ).assert_matches_reference(N=3)
+
+
+@pytest.mark.parametrize("keepdims", [0, 1])
+def test_a_split_by_one_heeds_keepdims(keepdims):
+    text = (
+        f"g (float[2,N] x) => (y) {{ s = SplitToSequence<axis=1, keepdims={keepdims}>(x, one) y = SequenceAt(s, one) }}"
+    )
+    convert(text, one=1).assert_matches_reference()
+
+
+def test_a_computed_split_that_drops_the_axis_must_be_one():
+    text = "g (float[4,2] x, int64 n) => (y) { s = SplitToSequence<keepdims=0>(x, n) y = SequenceAt(s, one) }"
+    ir = convert(text, one=1).assert_matches_reference({"n": np.array(1)})
+    ir.assert_stops({"x": normal(4, 2), "n": np.array(2)})
+
+
+@pytest.mark.parametrize("length", [1, 2])
+def test_a_split_by_a_repeated_number_has_parts_of_that_size(length):
+    ir = convert(
+        f"""g (float[3,N] x, float[M] parts) => (y) {{
+            m = Shape(parts)  lengths = ConstantOfShape<value = int64[1] {{{length}}}>(m)
+            s = SplitToSequence<axis=1>(x, lengths)  y = SequenceAt(s, last) }}""",
+        last=-1,
+    ).assert_matches_reference(N=4 * length, M=4)
+    assert ir.ir.outputs[0].shape == (3, length)
