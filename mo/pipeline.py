@@ -41,6 +41,12 @@ def _fuses(context: Context) -> bool:
     return not context.options.disable_fusing
 
 
+def _compress_weights(graph: Graph) -> None:
+    from mo.back.compress.weights import compress_weights
+
+    compress_weights(graph)
+
+
 PASSES = (
     Pass("quantization", choose_quantized_forms, ensures=(has_only_ir_operations,), is_slot=True),
     Pass("simplify", simplify_graph, is_slot=True),
@@ -50,6 +56,7 @@ PASSES = (
     Pass("numerics", warn_of_wide_types),
     Pass("workarounds", apply_workarounds),
     Pass("legalize", legalize, ensures=(has_only_target_operations, has_only_target_types), is_slot=True),
+    Pass("weights", _compress_weights, when=lambda context: bool(context.options.compress_weights)),
     Pass("compress", compress_to_fp16, when=lambda context: context.stores_fp16),
     Pass("name", pin_interface, ensures=(has_named_interface,)),
 )

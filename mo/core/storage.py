@@ -21,6 +21,9 @@ class MemoryStorage:
     def read(self, offset: int, size: int) -> memoryview:
         return self._data[offset : offset + size]
 
+    def read_strips(self, offsets: range, size: int) -> bytes | bytearray:
+        return b"".join([self._data[offset : offset + size] for offset in offsets])
+
 
 class FileStorage:
     """A file that is read in ranges. It is not mapped, because touched pages would count as our memory.
@@ -30,7 +33,7 @@ class FileStorage:
 
     def __init__(self, path: Path, keep_open: bool = True) -> None:
         self.path = path.absolute()
-        self._lock = threading.Lock()
+        self._lock, self._strips_lock = threading.Lock(), threading.Lock()
         self._file = FileIO(path) if keep_open else None
         self._readers, self._is_released = 0, False
         if self._file:
@@ -77,6 +80,15 @@ class FileStorage:
             while len(data) < size and (more := self._read_at(file, offset + len(data), size - len(data))):
                 data += more
         return memoryview(data)
+
+    def read_strips(self, offsets: range, size: int) -> bytes | bytearray:
+        """`size` bytes from each offset. Threads take turns, as so many short calls would fight for the interpreter."""
+        data = bytearray(len(offsets) * size)
+        with self.opened() as file, self._strips_lock, memoryview(data) as view:
+            for place, offset in zip(range(0, len(data), size), offsets):
+                strip = self._read_at(file, offset, size)
+                view[place : place + size] = strip if len(strip) == size else self.read(offset, size)
+        return data
 
     def _read_at(self, file: FileIO, offset: int, size: int) -> bytes:
         if hasattr(os, "pread"):  # threads need not take turns; Windows lacks it

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
 
 import numpy as np
 
@@ -17,6 +19,7 @@ class Tensor:
     """Immutable values of a fixed shape."""
 
     cost = 0  # recipes that run to give one value
+    is_costly = False  # to read at all, so that no pass should look at its values
     block_size = 1  # elements that are computed together, however few are asked for
 
     def __init__(self, dtype: DType, shape: Sequence[int]) -> None:
@@ -28,6 +31,16 @@ class Tensor:
     def read(self, start: int, stop: int) -> Array:
         """A range of the flattened values. Do not write to it."""
         raise NotImplementedError
+
+    def tile(self, rows: range, columns: range) -> Array:
+        """A rectangle of the matrix whose rows run along the last axis. Do not write to it."""
+        width = self.shape[-1]
+        step = len(rows) if len(columns) == width else max(1, max(CHUNK, self.block_size) // width)
+        bands = (rows[first : first + step] for first in range(0, len(rows), step))
+        whole = (self.read(band.start * width, band.stop * width).reshape(-1, width) for band in bands)
+        if len(columns) == width:
+            return next(whole)
+        return np.concatenate([band[:, columns.start : columns.stop].copy() for band in whole])
 
     def array(self) -> Array:
         """All the values at once: for small tensors only."""
@@ -91,9 +104,19 @@ class StoredTensor(Tensor):
         lead = start % 8 if self.dtype.is_packed else 0
         return self.dtype.decode(self.stored(start - lead, stop), stop - start + lead)[lead:]
 
+    def tile(self, rows: range, columns: range) -> Array:
+        if self.dtype.is_packed or len(columns) == self.shape[-1]:
+            return super().tile(rows, columns)
+        row, left, size = map(self.dtype.nbytes, (self.shape[-1], columns.start, len(columns)))
+        starts = range(self.offset + rows.start * row + left, self.offset + rows.stop * row + left, row)
+        return np.frombuffer(self.storage.read_strips(starts, size), self.dtype.numpy).reshape(len(rows), -1)
+
 
 class LazyTensor(Tensor):
-    """Values computed on demand: `compute(first, last)` gives that range of `rows` equal parts."""
+    """Values computed on demand: `compute(first, last)` gives that range of `rows` equal parts.
+
+    With `compute_tile`, a few columns do not cost all of their rows.
+    """
 
     def __init__(
         self,
@@ -102,9 +125,11 @@ class LazyTensor(Tensor):
         operands: Sequence[Tensor],
         rows: int,
         compute: Callable[[int, int], Array],
+        compute_tile: Callable[[range, range], Array] | None = None,
     ) -> None:
         super().__init__(dtype, shape)
-        self._compute = compute
+        self._compute, self._compute_tile = compute, compute_tile
+        self._tiled_axis = self.shape[-1:]  # a reshaped view may have another
         self._row = max(1, self.size // max(1, rows))
         self.cost = 1 + sum(operand.cost for operand in operands)
         self.block_size = -(-max(1, 1, *(operand.block_size for operand in operands)) // self._row) * self._row
@@ -115,13 +140,19 @@ class LazyTensor(Tensor):
             values = np.asarray(self._compute(first, last), self.dtype.numpy).reshape(-1)
         return values[start - first * self._row : stop - first * self._row]
 
+    def tile(self, rows: range, columns: range) -> Array:
+        if self._compute_tile is None or self.shape[-1:] != self._tiled_axis:
+            return super().tile(rows, columns)
+        with np.errstate(all="ignore"):
+            return np.asarray(self._compute_tile(rows, columns), self.dtype.numpy)
+
 
 def map_rows(
     function: Callable[..., Array], operands: Sequence[Tensor], dtype: DType, shape: Sequence[int], axes: int
 ) -> LazyTensor:
-    """A recipe for a `function` that treats each position on the first `axes` axes by itself.
+    """A recipe for an elementwise `function`, computed for one position on the first `axes` axes at a time.
 
-    An operand either has those axes in full, or has them broadcast from 1.
+    An operand either has the whole shape, or is small and is broadcast to it.
     """
     lead = tuple(shape[:axes])
     rows = math.prod(lead)
@@ -140,4 +171,55 @@ def map_rows(
     def compute(first: int, last: int) -> Array:
         return function(*(block(operand, first, last) for operand in operands))
 
-    return LazyTensor(dtype, shape, operands, rows, compute)
+    def tile(operand: Tensor, rows: range, columns: range) -> Array:
+        if operand.size == math.prod(shape):
+            return operand.tile(rows, columns)
+        spread = np.broadcast_to(operand.array(), shape)[..., columns.start : columns.stop]
+        return spread[np.unravel_index(np.arange(rows.start, rows.stop), shape[:-1])]
+
+    def compute_tile(rows: range, columns: range) -> Array:
+        return function(*(tile(operand, rows, columns) for operand in operands))
+
+    return LazyTensor(dtype, shape, operands, rows, compute, compute_tile if len(shape) > 1 else None)
+
+
+def stacked(tensors: Sequence[Tensor]) -> Tensor:
+    """Joined along the first axis, without reading anything yet."""
+    starts = [0, *accumulate(tensor.size for tensor in tensors)]
+
+    def compute(first: int, last: int) -> Array:
+        return np.concatenate([tensors[i].read(part.start, part.stop) for i, part in _overlaps(starts, first, last)])
+
+    shape = (sum(tensor.shape[0] for tensor in tensors), *tensors[0].shape[1:])
+    return LazyTensor(tensors[0].dtype, shape, tensors, starts[-1], compute)
+
+
+def side_by_side(matrices: Sequence[Tensor]) -> Tensor:
+    """Joined along the second of two axes, without reading anything yet."""
+    starts = [0, *accumulate(matrix.shape[1] for matrix in matrices)]
+
+    def compute_tile(rows: range, columns: range) -> Array:
+        parts = _overlaps(starts, columns.start, columns.stop)
+        return np.concatenate([matrices[i].tile(rows, part) for i, part in parts], 1)
+
+    def compute(first: int, last: int) -> Array:
+        return compute_tile(range(first, last), range(starts[-1]))
+
+    height = matrices[0].shape[0]
+    return LazyTensor(matrices[0].dtype, (height, starts[-1]), matrices, height, compute, compute_tile)
+
+
+def transposed(matrix: Tensor) -> Tensor:
+    """Its rows are columns of `matrix`, which are cheap to read only many at a time."""
+    height, width = matrix.shape
+    result = LazyTensor(
+        matrix.dtype, (width, height), [matrix], width, lambda *ends: matrix.tile(range(height), range(*ends)).T
+    )
+    result.block_size = max(result.block_size, 4 * CHUNK // height * height)
+    return result
+
+
+def _overlaps(starts: Sequence[int], first: int, last: int) -> Iterator[tuple[int, range]]:
+    """The parts, which begin at `starts`, that a range touches, and what it takes of each."""
+    for i in range(bisect_right(starts, first) - 1, bisect_right(starts, last - 1)):
+        yield i, range(max(first - starts[i], 0), min(last, starts[i + 1]) - starts[i])

@@ -66,7 +66,7 @@ class Builder:
         return simpler
 
     def constant(self, tensor: Tensor) -> Value:
-        small = tensor.nbytes <= _MAX_SHARED_BYTES
+        small = tensor.nbytes <= _MAX_SHARED_BYTES and not tensor.is_costly
         key = (tensor.dtype, tensor.shape, tensor.tobytes()) if small else tensor
         if equal := self.graph.cse_table.get(key):
             return equal.output

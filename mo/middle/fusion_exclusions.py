@@ -10,6 +10,7 @@ from mo.core.shape import TensorType
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
 from mo.graph.op import op
+from mo.rewrite.by_name import is_named
 
 
 @op("Hold", opset=1, pure=False)
@@ -18,16 +19,22 @@ def _hold(*values: Value) -> list[TensorType]:
 
 
 @contextmanager
-def excluding(model: Graph, patterns: Sequence[str]) -> Iterator[Callable[[Node], bool] | None]:
+def excluding(
+    model: Graph, patterns: Sequence[str], layers: Sequence[str] = ()
+) -> Iterator[Callable[[Node], bool] | None]:
     """Gives the test for nodes whose ONNX name matches a pattern, on which no rule may start.
+
+    `layers` are more patterns, which pick layers with weights as `is_named` does.
 
     Meanwhile their outputs have one more use, so that no rule that starts further on absorbs them.
     """
-    if not patterns:
+    if not patterns and not layers:
         yield None
         return
 
     def is_excluded(node: Node) -> bool:
+        if any(is_named(node, pattern) for pattern in layers):
+            return True
         return any(re.fullmatch(pattern, origin.name) for origin in node.origins for pattern in patterns)
 
     holds = {}

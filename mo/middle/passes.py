@@ -29,7 +29,9 @@ def fuse(graph: Graph, extension_rules: Sequence[Rule]) -> None:
 
 def fold_linear(graph: Graph, extension_rules: Sequence[Rule]) -> None:
     rules = [*rules_in([folding]), *extension_rules]
-    with excluding(graph, graph.context.options.finegrain_fusing) as is_excluded:
+    options = graph.context.options
+    # A layer that is to keep its weights must keep them apart from others', and under their name.
+    with excluding(graph, options.finegrain_fusing, options.compress_exclude) as is_excluded:
         share_tied_weights(graph, is_excluded)  # before a scale is folded into one of the two
         rewrite(graph, rules, is_excluded)
         if merge_siblings(graph, is_excluded):  # their input is down to one use, so its scale may now fold

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from mo.core.errors import UsageError, did_you_mean
 from mo.options import old_options
-from mo.options.grammar import basic, inputs, preprocessing, shapes, transforms
+from mo.options.grammar import basic, compression, inputs, preprocessing, shapes, transforms
 from mo.options.grammar.inputs import InputSpec
 from mo.options.grammar.preprocessing import ChannelValues, LayoutSpec
 from mo.options.grammar.shapes import Size, Sizes
@@ -87,6 +87,13 @@ class Options:
         (), PREPROCESSING, preprocessing.single_layouts, "LAYOUTS", "the order of axes that the IR is to have")
 
     compress_to_fp16: bool = _switch(TARGET, "stores large weights as f16 where that is safe, like --data_type FP16")
+    compress_weights: str | None = _option(
+        None, TARGET, basic.one_of(("int8", "int4")), "TYPE", "stores weights as int8 or int4, and computes in floats")
+    group_size: int | None = _option(
+        None, TARGET, compression.group_size, "N",
+        "int4 weights that share a scale, or -1 for a row; by default the largest of 128, 64 and 32 that fits")
+    compress_exclude: tuple[str, ...] = _option(
+        (), TARGET, basic.patterns, "PATTERNS", "leaves out layers with one in their name, or in their weight's")
     target_runtime: str | None = _option(
         None, TARGET, basic.text, "VERSION", "the OpenVINO release that will read the IR; by default the newest")
     target_device: str = _option("CPU", TARGET, basic.text, "DEVICE", "the device that will run it; by default CPU")
@@ -124,6 +131,12 @@ class Options:
         ):
             if conflict:
                 raise UsageError(f"{first} cannot be combined with {second}", "Give only one of them")
+        for lacks, flag, needed in (
+            (self.group_size and self.compress_weights != "int4", "--group_size", "--compress_weights int4"),
+            (self.compress_exclude and not self.compress_weights, "--compress_exclude", "--compress_weights"),
+        ):
+            if lacks:
+                raise UsageError(f"{flag} needs {needed}", "Give both, or neither")
 
     def changed(self) -> dict[str, Any]:
         """The options that differ from their defaults."""

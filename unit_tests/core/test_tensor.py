@@ -34,6 +34,25 @@ def test_a_recipe_streams_what_numpy_computes(other, axes, monkeypatch):
     np.testing.assert_array_equal(recipe.read(17, 95), (a * b).reshape(-1)[17:95])
 
 
+@pytest.mark.parametrize("kind", ["stored", "array", "scaled", "reshaped", "side by side", "stacked", "transposed"])
+def test_a_tile_is_what_numpy_slices(kind, monkeypatch):
+    monkeypatch.setattr(tensors, "CHUNK", 7)
+    a, b = normal(6, 8), normal(6, 1)
+    stored = StoredTensor(dtypes.f32, a.shape, MemoryStorage(b"odd" + a.tobytes()), 3)
+    scaled = map_rows(np.multiply, [stored, ArrayTensor(b)], dtypes.f32, a.shape, 1)
+    tensor, expected = {
+        "stored": (stored, a),
+        "array": (ArrayTensor(a), a),
+        "scaled": (scaled, a * b),
+        "reshaped": (scaled.reshaped([8, 6]), (a * b).reshape(8, 6)),
+        "side by side": (tensors.side_by_side([ArrayTensor(b), ArrayTensor(-b), scaled]), np.hstack([b, -b, a * b])),
+        "stacked": (tensors.stacked([stored, scaled]), np.vstack([a, a * b])),
+        "transposed": (tensors.transposed(stored), a.T),
+    }[kind]
+    np.testing.assert_array_equal(tensor.tile(range(2, 6), range(1, 5)), expected[2:6, 1:5])
+    assert b"".join(tensor.chunks()) == expected.tobytes()
+
+
 def test_rounding_to_f16_equals_numpy_bit_for_bit():
     halves = np.arange(0x7C00, dtype=np.uint16).view(np.float16).astype(np.float32)
     ties = (halves[:-1] + halves[1:]) / 2

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import cache
 
 from mo import ops
-from mo.back.compress.half_range import role_of, why_not_half
-from mo.back.parallel import for_each
+from mo.back.compress.half_range import Survey, role_of, settle
 from mo.core.dtype import Array, f16, f32
 from mo.core.half import to_half
 from mo.core.tensor import LazyTensor, Tensor
 from mo.graph.builder import building
+from mo.graph.context import Context
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
 from mo.graph.op import RESULT
@@ -23,36 +24,36 @@ _SMALL_SHARE = 1 / 64  # of all weights, for a constant between those sizes
 
 def compress_to_fp16(model: Graph) -> None:
     context = model.context
-    why_not, halved = cache(why_not_half), cache(_halved)  # bodies share their constants' tensors
-    kept: Counter[str] = Counter()
-    compressed = 0
-    constants = [
-        (graph, value, value.tensor)
-        for graph in model.graphs()
-        for node in graph.nodes()
-        for value in node.outputs
-        if value.tensor and value.dtype is f32
-    ]
-    total = sum(tensor.size for _, _, tensor in constants)
+    values = (value for graph in model.graphs() for node in graph.nodes() for value in node.outputs)
+    constants = {value: value.tensor.size for value in values if value.tensor and value.dtype is f32}
+    total = sum(constants.values())
     small = min(max(ALWAYS_SMALL, total * _SMALL_SHARE), NEVER_SMALL_ABOVE)
-    large = dict.fromkeys((tensor, role_of(value)) for _, value, tensor in constants if tensor.size > small)
-    for_each(lambda pair: why_not(*pair), large, nbytes=f32.nbytes(total))
-    for graph, value, tensor in constants:
-        consumers = [node for node, _ in value.uses()]
-        if tensor.size <= small:
-            kept["small"] += 1
-        elif "precise" in value.node.rt_info or any(map(_needs_exact_values, consumers)):
-            kept["needed exactly"] += 1
-        elif reason := why_not(tensor, role_of(value)):
-            kept[reason] += 1
-            context.inform(f"The constant {_label(value, consumers[0])} stays f32: in f16 it {reason}")
-        else:
+    large = [value for value, size in constants.items() if size > small]
+    free = [value for value in large if not _is_needed_exactly(value)]
+    kept = Counter({"small": len(constants) - len(large), "needed exactly": len(large) - len(free)})
+    kept.update(objections := store_as_half(free, context))
+    reasons = ", ".join(f"{count} {reason}" for reason, count in kept.items() if count)
+    summary = f"FP16: {len(free) - len(objections)} constants are stored as f16"
+    context.inform(summary + (f"; kept in f32: {reasons}" if reasons else ""))
+
+
+def store_as_half(constants: Sequence[Value], context: Context) -> list[str]:
+    """Returns the reason for each one that stays f32."""
+    survey_of, halved = cache(Survey), cache(_halved)  # bodies share their constants' tensors
+    surveys = {value: survey_of(value.tensor, role_of(value)) for value in constants if value.tensor}
+    unfit = settle(dict.fromkeys(surveys.values()), context)
+    for value, survey in surveys.items():
+        if survey in unfit:
+            context.inform(f"The constant {label(value)} stays f32: in f16 it {survey.objection}")
+        elif graph := value.node.graph:
             with building(graph, value.node.origin):
-                graph.replace(value, ops.unfoldable_convert(ops.const(halved(tensor)), destination_type=f32))
+                graph.replace(value, ops.unfoldable_convert(ops.const(halved(survey)), destination_type=f32))
             graph.erase_unused([value.node])
-            compressed += 1
-    reasons = ", ".join(f"{count} {reason}" for reason, count in kept.items())
-    context.inform(f"FP16: {compressed} constants are stored as f16" + (f"; kept in f32: {reasons}" if kept else ""))
+    return [survey.objection for survey in surveys.values() if survey in unfit]
+
+
+def _is_needed_exactly(value: Value) -> bool:
+    return "precise" in value.node.rt_info or any(_needs_exact_values(node) for node, _ in value.uses())
 
 
 def _needs_exact_values(consumer: Node) -> bool:
@@ -65,12 +66,19 @@ def _is_quantized(value: Value) -> bool:
     return source.op is ops.unfoldable_convert and source.inputs[0].dtype.bits <= 8
 
 
-def _halved(tensor: Tensor) -> Tensor:
+def _halved(survey: Survey) -> Tensor:
+    tensor = survey.tensor
+    spans = set(tensor.spans())
+
     def compute(start: int, stop: int) -> Array:
-        return to_half(tensor.read(start, stop))
+        values = tensor.read(start, stop)
+        if (start, stop) in spans:
+            survey.observe(start, values)
+        return to_half(values)
 
     return LazyTensor(f16, tensor.shape, [tensor], tensor.size, compute)
 
 
-def _label(value: Value, consumer: Node) -> str:
-    return f"'{value.names[0]}'" if value.names else f"{value} of node {consumer.origin}"
+def label(constant: Value) -> str:
+    """For a message."""
+    return f"'{constant.names[0]}'" if constant.names else f"{constant} of node {next(constant.uses())[0].origin}"

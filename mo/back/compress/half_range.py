@@ -2,21 +2,31 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+import math
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from mo import ops
+from mo.back.parallel import Piece, run_pieces
+from mo.core.dtype import Array, f32
 from mo.core.half import OVERFLOWS_FROM, VANISHES_UP_TO
 from mo.core.tensor import CHUNK, Tensor
+from mo.graph.context import Context, Guess, WrongGuess
 from mo.graph.node import Value
 
 _LEAST_PEAK = 2.0**-16  # below it, even the largest value has only eight bits left
 _MAX_VANISHING = 0.05  # share of a weight's nonzero values, or of its channels
 _SAMPLE_STRIDE = 61
+_GLANCE = 4096  # elements
+_GUESS_FROM_BYTES = 8 << 20
 
 _KEEP_SCALE = (ops.add, ops.subtract, ops.convert, ops.reshape, ops.transpose, ops.squeeze, ops.unsqueeze)
 _MAX_STEPS = 4
+
+_Guess = TypeVar("_Guess", bound=Guess)
 
 
 class Role(NamedTuple):
@@ -46,26 +56,93 @@ def _source_of_scale(value: Value) -> Value:
     return value
 
 
-def why_not_half(tensor: Tensor, role: Role) -> str:
-    """Why f16 cannot hold the tensor, if it cannot."""
-    nonzero = vanishing = 0
-    peak = 0.0
-    for span in tensor.spans():
-        values = tensor.read(*span)
-        least, greatest = values.min(), values.max()
-        if not -OVERFLOWS_FROM < least <= greatest < OVERFLOWS_FROM:
-            return "would overflow"
-        peak = max(peak, -least, greatest)
-        sizes = np.abs(values[::_SAMPLE_STRIDE] if role.is_weight and tensor.size > 1 << 16 else values)
-        present = int(np.count_nonzero(sizes))
-        nonzero += present
-        vanishing += present - int(np.count_nonzero(sizes > VANISHES_UP_TO))
-    vanishes = vanishing > (_MAX_VANISHING * nonzero if role.is_weight else 0)
-    if vanishes and role.judged_axis is not None:
-        vanishes = _faint_share(tensor, role.judged_axis) > _MAX_VANISHING
-    elif not vanishes and role.raw_axis is not None:
-        vanishes = _faint_share(tensor, role.raw_axis) > 0
-    return "would vanish" if vanishes or 0 < peak < _LEAST_PEAK else ""
+class _Figures(NamedTuple):
+    size: int
+    peak: float
+    nonzero: int  # among those sampled, like the next
+    vanishing: int
+
+
+class Survey:
+    """Whether f16 can hold a tensor. Whoever reads the tensor anyway shows it the values, or else it reads them."""
+
+    def __init__(self, tensor: Tensor, role: Role) -> None:
+        self.tensor, self.nbytes, self._role = tensor, tensor.nbytes, role
+        self._parts: dict[Hashable, _Figures] = {}
+        self._found: tuple[str, bool] | None = None
+
+    @property
+    def is_likely_to_fit(self) -> bool:
+        """Judged by a glance at the middle of a weight."""
+        if not self._role.is_weight or self.tensor.size < 16 * _GLANCE or self.tensor.block_size > CHUNK:
+            return False
+        sizes = np.abs(self.tensor.read(middle := self.tensor.size // 2, middle + _GLANCE))
+        return bool(_LEAST_PEAK < sizes.max() < OVERFLOWS_FROM and not sizes[sizes <= VANISHES_UP_TO].any())
+
+    def observe(self, place: Hashable, values: Array) -> None:
+        """Parts in different places must not overlap. Values that overflow must go no further, so they raise."""
+        self._parts[place] = figures = self._measured(values)
+        if not figures.peak < OVERFLOWS_FROM:
+            raise WrongGuess
+
+    def confirm(self) -> None:
+        if self.objection:
+            raise WrongGuess
+
+    @property
+    def objection(self) -> str:
+        """Why f16 cannot hold the tensor, if it cannot."""
+        return self._verdict()[0]
+
+    @property
+    def is_finite(self) -> bool:
+        return self._verdict()[1]
+
+    def _verdict(self) -> tuple[str, bool]:
+        if self._found is None:
+            parts = list(self._parts.values())
+            if sum(part.size for part in parts) != self.tensor.size:
+                parts = [self._measured(self.tensor.read(*span)) for span in self.tensor.spans()]
+            peak = float(np.max([part.peak for part in parts]))
+            vanishes = 0 < peak < _LEAST_PEAK or self._loses_values(parts)
+            objection = "would overflow" if not peak < OVERFLOWS_FROM else "would vanish" * vanishes
+            self._found = objection, math.isfinite(peak)
+        return self._found
+
+    def _measured(self, values: Array) -> _Figures:
+        flat = values.ravel("K")
+        sizes = np.abs(flat[::_SAMPLE_STRIDE] if self._role.is_weight and self.tensor.size > 1 << 16 else flat)
+        nonzero = int(np.count_nonzero(sizes))
+        vanishing = nonzero - int(np.count_nonzero(sizes > VANISHES_UP_TO))
+        return _Figures(flat.size, float(np.maximum(-flat.min(), flat.max())), nonzero, vanishing)
+
+    def _loses_values(self, parts: Sequence[_Figures]) -> bool:
+        role, nonzero = self._role, sum(part.nonzero for part in parts)
+        vanishes = sum(part.vanishing for part in parts) > (_MAX_VANISHING * nonzero if role.is_weight else 0)
+        if vanishes and role.judged_axis is not None:
+            return _faint_share(self.tensor, role.judged_axis) > _MAX_VANISHING
+        if not vanishes and role.raw_axis is not None:
+            return _faint_share(self.tensor, role.raw_axis) > 0
+        return vanishes
+
+
+def settle(surveys: Iterable[Survey], context: Context) -> set[Survey]:
+    """Returns those that f16 cannot hold. Large weights nearly always fit, so that is guessed where it may be."""
+    surveys = list(surveys)
+    guessing = context.may_guess and sum(survey.nbytes for survey in surveys) >= _GUESS_FROM_BYTES
+    guessed = [survey for survey in surveys if guessing and survey.is_likely_to_fit]
+    context.guesses += guessed
+    checked = set(surveys).difference(guessed)
+    _in_parallel(checked, lambda survey: survey.objection)
+    return {survey for survey in checked if survey.objection}
+
+
+def confirm_guesses(context: Context) -> None:
+    _in_parallel(context.guesses, lambda guess: guess.confirm())
+
+
+def _in_parallel(guesses: Iterable[_Guess], function: Callable[[_Guess], object]) -> None:
+    run_pieces([Piece(partial(function, guess), guess.nbytes, f32.nbytes(2 * CHUNK)) for guess in guesses])
 
 
 def _faint_share(matrix: Tensor, axis: int) -> float:

@@ -12,6 +12,7 @@ from mo.targets.quirk import Quirk
 
 _CONVERTS = (ops.convert, ops.unfoldable_convert)
 _GROUP_MULTIPLE = 4
+_KERNEL_STEP = 32  # inputs of 4 bits that take one scale, if their group is larger
 
 
 @workaround(
@@ -31,9 +32,10 @@ def unpack_apart_from_product(node: Node) -> Value | None:
     flat = scaled.shape
     if scaled.op is ops.reshape:
         scaled = _under_converts(scaled.inputs[0])
-    if not (parameters := _parameters(scaled)):
+    if not (operands := _operands(scaled)):
         return None
-    layout = _kernel_layout(scaled.shape, flat, inner)
+    codes, *parameters = operands
+    layout = _kernel_layout(codes, flat, inner)
     if all(parameter.size == 1 or _at_rank(parameter, scaled.rank) == layout for parameter in parameters):
         return None
     return node.with_inputs(x, _apart(weights))
@@ -51,31 +53,36 @@ def unpack_apart_from_gather(node: Node) -> Value | None:
     scaled = _under_converts(table)
     if scaled.op is ops.reshape:
         scaled = _under_converts(scaled.inputs[0])
-    layouts = {_at_rank(parameter, scaled.rank) for parameter in _parameters(scaled) if parameter.size != 1}
+    layouts = {_at_rank(parameter, scaled.rank) for parameter in _operands(scaled)[1:] if parameter.size != 1}
     runs = (scaled.shape[:axis] + (1,) * (scaled.rank - axis) for axis in range(scaled.rank + 1))
     if not layouts or any(layouts == {layout} for layout in runs):
         return None
     return node.with_inputs(_apart(table), *others)
 
 
-def _kernel_layout(packed: Shape, matrix: Shape, inner: int) -> Shape | None:
+def _kernel_layout(codes: Value, matrix: Shape, inner: int) -> Shape | None:
     """The shape of the scales that the kernel expects. The product sums along the axis `inner` of the matrix."""
+    packed = codes.shape
     if len(matrix) != 2:
         return None
     if packed == matrix:
         return with_dim(matrix, inner, 1)
     is_grouped = len(packed) == 3 and packed[-1 if inner == 0 else 0] == matrix[1 - inner]
-    return with_dim(packed, inner + 1, 1) if is_grouped and packed[inner + 1] % _GROUP_MULTIPLE == 0 else None
+    if not is_grouped:
+        return None
+    group = codes.static_dim(inner + 1)
+    multiple = _KERNEL_STEP if codes.dtype.is_packed and group > _KERNEL_STEP else _GROUP_MULTIPLE
+    return with_dim(packed, inner + 1, 1) if group % multiple == 0 else None
 
 
-def _parameters(scaled: Value) -> list[Value]:
-    """The scale and the zero point, if `scaled` is a dequantized constant."""
+def _operands(scaled: Value) -> list[Value]:
+    """The codes, the scale and the zero point, if `scaled` is a dequantized constant."""
     if scaled.op is ops.multiply:
         for centered, scale in (scaled.inputs, scaled.inputs[::-1]):
             numbers, *zero = centered.inputs if centered.op is ops.subtract else [centered]
             codes = _under_converts(numbers)
             if codes.is_constant and codes.dtype.bits <= 8 and codes.shape == scaled.shape:
-                return [scale, *zero]
+                return [codes, scale, *zero]
     return []
 
 

@@ -1,112 +1,134 @@
-"""Streams constants into the .bin, each distinct content once."""
+"""Streams constants into the .bin, on all cores."""
 
 from __future__ import annotations
 
 import os
+import sys
 import threading
-import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from io import FileIO
 from typing import IO
 
-from mo.back.parallel import for_each
+import numpy as np
+
+from mo.back.parallel import Piece, run_pieces
+from mo.back.write.layout import BinLayout
+from mo.core.recipe import Recipe, RecipeOutput
 from mo.core.storage import FileStorage
-from mo.core.tensor import StoredTensor, Tensor
+from mo.core.tensor import CHUNK, StoredTensor, Tensor
 
-_SAMPLE = 1024  # leading elements that tell most tensors apart
+__all__ = ["BinLayout", "write_bin"]
+
 _KERNEL_COPY_FROM = 1 << 16  # bytes
+_KERNEL_COPY_STEP = 1 << 24  # elements; signals and progress wait for a step
+_RESERVE_FROM = 1 << 22  # bytes
 _PROGRESS_STEP = 1 << 26  # bytes
+_HELD_PER_ELEMENT = 12  # bytes for an operand, a result and scratch space
 
 
-class BinLayout:
-    """Where each tensor lies in the .bin. Equal bytes share a place."""
+def write_bin(
+    layout: BinLayout,
+    file: IO[bytes],
+    progress: Callable[[float], None] = lambda share: None,
+    meanwhile: Callable[[], object] = lambda: None,
+) -> None:
+    """`meanwhile` is other work for the calling thread, which overlaps with the writing."""
+    output = _Output(file, layout.size)
+    pieces = list(_pieces(layout, output))
+    total, done, shown, lock = sum(piece.reads for piece in pieces), 0, 0, threading.Lock()
 
-    def __init__(self, tensors: Iterable[Tensor]) -> None:
-        self.offsets: dict[Tensor, int] = {}
-        self.distinct: list[Tensor] = []
-        self.size = 0
-        first_by_sample: dict[tuple[int, int], Tensor | None] = {}
-        by_digest: dict[bytes, Tensor] = {}
-        for tensor in tensors:
-            if tensor in self.offsets:
-                continue
-            sample = (tensor.nbytes, zlib.crc32(tensor.stored(0, min(tensor.size, _SAMPLE))))
-            twin = first_by_sample.setdefault(sample, tensor)
-            if twin is not tensor:  # only look-alikes are worth hashing in full
-                if twin is not None:
-                    by_digest.setdefault(_digest(twin), twin)
-                    first_by_sample[sample] = None
-                twin = by_digest.setdefault(_digest(tensor), tensor)
-            self.offsets[tensor] = self._append(tensor) if twin is tensor else self.offsets[twin]
-
-    def _append(self, tensor: Tensor) -> int:
-        # The runtime uses constants where they lie in the mapped file, so each is aligned to its elements.
-        offset = self.size + (-self.size % tensor.dtype.nbytes(1) if tensor.size else 0)
-        self.size = offset + tensor.nbytes
-        self.distinct.append(tensor)
-        return offset
-
-
-def _digest(tensor: Tensor) -> bytes:
-    import hashlib
-
-    digest = hashlib.sha256()
-    for chunk in tensor.chunks():
-        digest.update(chunk)
-    return digest.digest()
-
-
-def write_bin(layout: BinLayout, file: IO[bytes], progress: Callable[[float], None] = lambda share: None) -> None:
-    """One piece is computed while another is written."""
-    lock = threading.Lock()
-    position = shown = 0
-
-    def write(piece: tuple[Tensor, Sequence[tuple[int, int]]]) -> None:
-        nonlocal position, shown
-        tensor, spans = piece
-        offset = layout.offsets[tensor]
-        if not _copy_in_kernel(tensor, file, offset):
-            for start, stop in spans:
-                data, place = tensor.stored(start, stop), offset + tensor.dtype.nbytes(start)
-                with lock:
-                    if place != position:  # seeking flushes; a gap that it leaves reads as zeros
-                        file.seek(place)
-                    position = place + file.write(data)
+    def run_and_tell(piece: Piece) -> None:
+        nonlocal done, shown
+        piece.run()
         with lock:
-            if offset >= shown + _PROGRESS_STEP:
-                progress((shown := offset) / layout.size)
+            done += piece.reads
+            if done >= shown + _PROGRESS_STEP:
+                progress((shown := done) / total)
 
-    for_each(write, _pieces(layout.distinct), nbytes=layout.size)
+    if total >= _PROGRESS_STEP:
+        pieces = [piece._replace(run=partial(run_and_tell, piece)) for piece in pieces]
+    run_pieces(pieces, meanwhile)
 
 
-def _pieces(tensors: Iterable[Tensor]) -> Iterator[tuple[Tensor, Sequence[tuple[int, int]]]]:
-    """A stored tensor is one piece, which the kernel may copy."""
-    for tensor in tensors:
-        if isinstance(tensor, StoredTensor):
-            yield tensor, list(tensor.spans())
+def _pieces(layout: BinLayout, output: _Output) -> Iterator[Piece]:
+    def write_span(tensor: Tensor, start: int, stop: int) -> None:
+        output.write(tensor.stored(start, stop), layout.offsets[tensor] + tensor.dtype.nbytes(start))
+
+    def copy_span(tensor: StoredTensor, start: int, stop: int) -> None:
+        first, last = map(tensor.dtype.nbytes, (start, stop))
+        if not output.copy(tensor, first, last - first, layout.offsets[tensor] + first):
+            for chunk in range(start, stop, CHUNK):
+                write_span(tensor, chunk, min(chunk + CHUNK, stop))
+
+    def write_step(recipe: Recipe, rows: range) -> None:
+        results = recipe.compute(rows)
+        for tensor in outputs_of[recipe]:
+            place = layout.offsets[tensor] + tensor.dtype.nbytes(rows.start * tensor.row)
+            output.write(results[tensor.port].reshape(-1).view(np.uint8).data, place)
+
+    outputs_of: dict[Recipe, list[RecipeOutput]] = {}
+    for tensor in layout.distinct:
+        if isinstance(tensor, RecipeOutput):
+            if (recipe := tensor.recipe) not in outputs_of:
+                for rows in recipe.steps():
+                    yield Piece(partial(write_step, recipe, rows), len(rows) * recipe.reads, recipe.holds)
+            outputs_of.setdefault(recipe, []).append(tensor)
+        elif isinstance(tensor, StoredTensor):
+            for start, stop in _cut(tensor.size, _KERNEL_COPY_STEP):
+                nbytes = tensor.dtype.nbytes(stop - start)
+                yield Piece(partial(copy_span, tensor, start, stop), nbytes, min(nbytes, tensor.dtype.nbytes(CHUNK)))
         else:
-            yield from ((tensor, [span]) for span in tensor.spans())
+            for start, stop in tensor.spans():
+                nbytes = tensor.dtype.nbytes(stop - start)
+                yield Piece(partial(write_span, tensor, start, stop), nbytes, (stop - start) * _HELD_PER_ELEMENT)
 
 
-def _copy_in_kernel(tensor: Tensor, file: IO[bytes], offset: int) -> bool:
-    """Copy a range of one file to another, if the system can."""
-    if not (
-        tensor.nbytes >= _KERNEL_COPY_FROM
-        and isinstance(tensor, StoredTensor)
-        and isinstance(tensor.storage, FileStorage)
-        and isinstance(getattr(file, "raw", None), FileIO)
-        and hasattr(os, "copy_file_range")
-    ):
-        return False
-    done = 0
-    with tensor.storage.opened() as source:
-        try:
-            while done < tensor.nbytes and (
-                step := os.copy_file_range(
-                    source.fileno(), file.fileno(), tensor.nbytes - done, tensor.offset + done, offset + done
-                )
-            ):
-                done += step
-        except OSError:  # across file systems, say; a real fault will show again in the plain write
+def _cut(size: int, step: int) -> Sequence[tuple[int, int]]:
+    return [(start, min(start + step, size)) for start in range(0, size, step)]
+
+
+class _Output:
+    """A file that threads write to in any order. A gap reads as zeros."""
+
+    def __init__(self, file: IO[bytes], size: int) -> None:
+        self._file, self._position, self._lock = file, 0, threading.Lock()
+        self._descriptor = file.fileno() if isinstance(getattr(file, "raw", None), FileIO) else None
+        if self._descriptor is not None and size >= _RESERVE_FROM:
+            _reserve(self._descriptor, size)
+
+    def write(self, data: memoryview, place: int) -> None:
+        with self._lock:
+            if place != self._position:  # seeking flushes
+                self._file.seek(place)
+            self._position = place + self._file.write(data)
+
+    def copy(self, tensor: StoredTensor, start: int, size: int, place: int) -> bool:
+        """Have the kernel copy a range of the tensor's bytes, if it can."""
+        if size < _KERNEL_COPY_FROM or self._descriptor is None or not isinstance(tensor.storage, FileStorage):
             return False
-    return done == tensor.nbytes
+        if not hasattr(os, "copy_file_range"):
+            return False
+        done, start = 0, tensor.offset + start
+        with tensor.storage.opened() as source:
+            try:
+                while done < size and (
+                    step := os.copy_file_range(
+                        source.fileno(), self._descriptor, size - done, start + done, place + done
+                    )
+                ):
+                    done += step
+            except OSError:  # across file systems, say; a real fault will show again in the plain write
+                return False
+        return done == size
+
+
+def _reserve(descriptor: int, size: int) -> None:
+    """Writing into reserved blocks is a fifth faster. Where the file system cannot reserve, nothing happens.
+
+    `os.posix_fallocate` would there write to every block instead, which on a network takes minutes.
+    """
+    if sys.platform == "linux" and sys.maxsize > 2**32:
+        import ctypes
+
+        ctypes.CDLL(None).fallocate(descriptor, 0, ctypes.c_int64(0), ctypes.c_int64(size))

@@ -7,20 +7,32 @@ import zlib
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeAlias
 
 from mo.back.write.lock import locked
 from mo.core.errors import OutputError
 
+Writer: TypeAlias = Callable[[IO[bytes]], None]
+OverlappingWriter: TypeAlias = Callable[[IO[bytes], Callable[[], None]], None]
 
-def write_together(writers: Mapping[Path, Callable[[IO[bytes]], None]]) -> None:
+
+def write_together(writers: Mapping[Path, Writer], slow: tuple[Path, OverlappingWriter] | None = None) -> None:
     """Write each file beside its target, then swap them all in. A failure leaves the earlier files whole.
 
     The first file is the one that readers open. It is away while the others change, so that even a killed
     process never leaves it beside another run's files. Writers of the same files take turns.
+    The writer of the `slow` file is also given a function that writes the others, to call while it is under way.
     """
-    paths = list(writers)
+    paths = [*writers, *(slow[:1] if slow else ())]
     path = paths[0]
+
+    def write_others() -> None:
+        nonlocal path
+        for path, write in writers.items():
+            write(files[path])
+            files[path].close()
+        path = paths[-1]
+
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with locked(_hidden(path.with_suffix(""), "lock")):
@@ -28,11 +40,13 @@ def write_together(writers: Mapping[Path, Callable[[IO[bytes]], None]]) -> None:
             try:
                 with ExitStack() as opened:
                     files = {path: opened.enter_context(_hidden(path, "new").open("xb")) for path in reversed(paths)}
-                    for path, write in writers.items():
+                    for path in paths:
                         if path.is_dir():
                             raise IsADirectoryError(0, "It is a directory")
-                        write(files[path])
-                        files[path].close()
+                    if slow:
+                        slow[1](files[path], write_others)
+                    else:
+                        write_others()
                 for path in filter(os.path.lexists, paths):
                     path.replace(_hidden(path, "old"))
                 for path in reversed(paths):

@@ -1,4 +1,4 @@
-"""Language models tie their last layer to the embedding table, and exporters store it again, transposed."""
+"""Language models tie their last layer to the embedding table, and exporters store it again or transpose it."""
 
 from __future__ import annotations
 
@@ -8,16 +8,17 @@ from itertools import pairwise
 import numpy as np
 
 from mo import ops
-from mo.core.tensor import Tensor
+from mo.core.tensor import Tensor, transposed
 from mo.graph.builder import building
 from mo.graph.graph import Graph
 from mo.graph.node import Node
 
-_BLOCK_BYTES = 8 << 20  # compared at a time
+_BLOCK_BYTES = 4 << 20  # compared at a time
 _MAX_CANDIDATES = 4  # tables of one shape
 
 
 def share_tied_weights(graph: Graph, is_excluded: Callable[[Node], bool] | None) -> None:
+    turned = _fold_transposed_tables(graph)
     nodes = graph.nodes()
     tables: dict[object, list[Tensor]] = {}
     for table in dict.fromkeys(node.inputs[0].tensor for node in nodes if node.op is ops.gather):
@@ -27,12 +28,26 @@ def share_tied_weights(graph: Graph, is_excluded: Callable[[Node], bool] | None)
         if node.op is not ops.matmul or not (weights := node.inputs[1].tensor) or (is_excluded and is_excluded(node)):
             continue
         candidates = tables.get((weights.dtype, weights.shape), [])[:_MAX_CANDIDATES]
-        if node.inputs[1].sole_use and (table := next((t for t in candidates if _is_transposed(t, weights)), None)):
+        equal = (table for table in candidates if node.inputs[1].sole_use and _is_transposed(table, weights))
+        if table := turned.get(weights) or next(equal, None):
             with building(graph, node.origin):
                 shared = node.with_inputs(node.inputs[0], ops.const(table), transpose_b=not node.attrs["transpose_b"])
             graph.replace(node.output, shared)
             graph.erase_unused([node], replacement=shared.node)
             graph.context.applied_rules["share_tied_weights"] += 1
+
+
+def _fold_transposed_tables(graph: Graph) -> dict[Tensor, Tensor]:
+    """Gather(Transpose(w)) has the runtime keep `w` twice. Returns the table that was made of each `w`."""
+    turned: dict[Tensor, Tensor] = {}
+    for table in [node.inputs[0] for node in graph.nodes() if node.op is ops.gather]:
+        if table.op is not ops.transpose or table.rank != 2 or not table.size or not table.node.graph:
+            continue
+        if (weights := table.inputs[0].tensor) and weights.dtype.is_native:
+            with building(graph, table.node.origin):
+                graph.replace(table, ops.const(turned.setdefault(weights, transposed(weights))))
+            graph.erase_unused([table.node])
+    return turned
 
 
 def _is_transposed(table: Tensor, weights: Tensor) -> bool:
@@ -42,8 +57,6 @@ def _is_transposed(table: Tensor, weights: Tensor) -> bool:
     bits = np.dtype(f"u{table.dtype.nbytes(1)}")
     for first, last in pairwise(ends):
         block = table.read(first * width, last * width).view(bits).reshape(-1, width)
-        for column in range(width):
-            strip = weights.read(column * rows + first, column * rows + last).view(bits)
-            if not np.array_equal(block[:, column], strip):
-                return False
+        if not np.array_equal(block.T, weights.tile(range(width), range(first, last)).view(bits)):
+            return False
     return True

@@ -7,7 +7,8 @@ import numpy as np
 
 from mo.back.compress.fp16 import compress_to_fp16
 from mo.back.legalize import legalize
-from mo.back.write.bin_writer import BinLayout, write_bin
+from mo.back.write.bin_writer import write_bin
+from mo.back.write.layout import BinLayout
 from mo.back.write.naming import pin_interface
 from mo.back.write.xml_writer import xml_lines
 from mo.core import dim as dims

@@ -6,8 +6,10 @@ import threading
 import numpy as np
 import pytest
 
-from mo.back.parallel import for_each
-from mo.back.write.bin_writer import BinLayout, write_bin
+from mo.back import parallel
+from mo.back.parallel import Piece, run_pieces
+from mo.back.write.bin_writer import write_bin
+from mo.back.write.layout import BinLayout
 from mo.core.dtype import f32
 from mo.core.storage import FileStorage
 from mo.core.tensor import ArrayTensor, LazyTensor, StoredTensor
@@ -56,10 +58,27 @@ def test_two_threads_write_every_piece_in_its_place(tmp_path):
     assert ((tmp_path / "m.bin").read_bytes() == expected, layout.size) == (True, len(expected))
 
 
-def test_an_error_in_a_thread_reaches_the_caller():
-    def fail(piece):
-        raise OSError(piece, threading.current_thread())
+@pytest.fixture
+def cores(monkeypatch):
+    monkeypatch.setattr(parallel, "_cores", lambda: 16)
 
-    with pytest.raises(OSError, match="piece") as raised:
-        for_each(fail, ["piece"] * 2, nbytes=1 << 30)
-    assert raised.value.args[1] is not threading.current_thread()
+
+def test_an_error_in_a_thread_reaches_the_caller_and_cancels_the_rest(cores):
+    failed, ran = threading.Event(), []
+
+    def fail():
+        ran.append(threading.current_thread())
+        failed.set()
+        raise OSError("piece")
+
+    with pytest.raises(OSError, match="piece"):
+        run_pieces([Piece(fail, 1 << 30, 1 << 30)] * 50, meanwhile=lambda: (failed.wait(), ran[0].join()))
+    assert len(ran) == 1
+    assert ran[0] is not threading.current_thread()
+
+
+@pytest.mark.parametrize(
+    ("reads", "holds", "threads"), [(10, 10, 1), (1 << 20, 1 << 20, 16), (1 << 20, 4 << 20, 6), (1 << 20, 1 << 30, 2)]
+)
+def test_threads_follow_the_cores_and_the_budget(cores, reads, holds, threads):
+    assert parallel.thread_count([Piece(print, reads, holds)] * 100) == threads

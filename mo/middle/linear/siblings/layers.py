@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, islice
-
-import numpy as np
+from itertools import islice
 
 from mo import ops
 from mo.core import dim as dims
-from mo.core.dtype import Array
-from mo.core.shape import static, with_dim
-from mo.core.tensor import LazyTensor, Tensor, map_rows
+from mo.core.shape import with_dim
+from mo.core.tensor import side_by_side, stacked
 from mo.graph.builder import current_builder
 from mo.graph.node import Node, Value
 from mo.middle.linear.siblings.splits import Parts, sole_consumer
@@ -80,7 +76,7 @@ def _joined(parts: Sequence[Value], axis: int, steps: int) -> Value | None:
     if any((part.op, part.attrs, part.dtype, with_dim(part.shape, axis, 0)) != form for part in parts):
         return None
     if first.is_constant:
-        return ops.const(_concatenated([part.tensor for part in parts if part.tensor], axis))
+        return ops.const((side_by_side if axis else stacked)([part.tensor for part in parts if part.tensor]))
     if not steps or not (first.op is ops.reshape or first.op in _DECOMPRESSING):
         return None
     operands = []
@@ -103,20 +99,3 @@ def _joined_operand(parts: Sequence[Value], place: int, axis: int, steps: int) -
     if any(x.rank != part.rank or x.shape[axis] != part.shape[axis] for x, part in zip(operands, parts)):
         return None
     return _joined(operands, axis, steps)
-
-
-def _concatenated(tensors: Sequence[Tensor], axis: int) -> Tensor:
-    """Along the first or second axis, without reading anything yet."""
-    dtype, total = tensors[0].dtype, sum(tensor.shape[axis] for tensor in tensors)
-    shape = static(with_dim(tensors[0].shape, axis, total)) or ()
-    if axis:
-        return map_rows(lambda *blocks: np.concatenate(blocks, 1), tensors, dtype, shape, 1)
-    starts = [0, *accumulate(tensor.size for tensor in tensors)]
-
-    def elements(first: int, last: int) -> Array:
-        places = range(bisect_right(starts, first) - 1, bisect_right(starts, last - 1))
-        return np.concatenate(
-            [tensors[i].read(max(first - starts[i], 0), min(last, starts[i + 1]) - starts[i]) for i in places]
-        )
-
-    return LazyTensor(dtype, shape, tensors, starts[-1], elements)
