@@ -1,11 +1,11 @@
-"""The ONNX model as a networkx graph, in which inputs and initializers are nodes too."""
+"""The ONNX model as a networkx graph of its operators and inputs, and on request of its initializers."""
 
 from __future__ import annotations
 
 import copy
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self
 
 from mo.core.dtype import DType, f32
 from mo.core.errors import InvalidModelError, Origin, did_you_mean
@@ -49,6 +49,10 @@ class SourceNode:
     @property
     def opset(self) -> int:
         return self.graph.opsets.get(self.domain, 0)
+
+    @property
+    def is_initializer(self) -> bool:
+        return self.op == INITIALIZER and not isinstance(self.pb, pb.NodeProto)
 
     @property
     def origin(self) -> Origin:
@@ -102,14 +106,27 @@ class SourceGraph(_Network):  # type: ignore[misc,valid-type]
         return self
 
     def add_source(self, op: str, name: str, proto: Any) -> SourceNode:
-        """Add a placeholder or an initializer."""
+        """Add a placeholder, or name the producer of an initializer."""
         _require_text(name)
-        return self._add(SourceNode(self, op, self._unique(name), (), (name,), proto))
+        node = self._produce(SourceNode(self, op, self._unique(name), (), (name,), proto))
+        if op != INITIALIZER:
+            self.add_node(node)
+        return node
+
+    def add_initializers(self) -> None:
+        """Make them nodes too. They outnumber the operators, and a conversion finds them by name."""
+        for node in list(self):
+            for body in node.bodies.values():
+                body.add_initializers()
+        self.add_nodes_from(self.producers.values())
+        for node in self:
+            self.connect(node)
 
     def connect(self, node: SourceNode) -> None:
         for place, name in enumerate(node.needs):
             if producer := self.producers.get(name):
-                self.add_edge(producer, node, place)
+                if producer in self:
+                    self.add_edge(producer, node, place)
             elif name:
                 self.free_names[name] = None
 
@@ -118,7 +135,7 @@ class SourceGraph(_Network):  # type: ignore[misc,valid-type]
         wanted = self.outputs if outputs is None else outputs
         roots = [self.producers[name] for name in wanted if name in self.producers]
         try:
-            return postorder(roots, cast(Any, self)._pred.__getitem__)
+            return postorder(roots, lambda node: filter(None, map(self.producers.get, node.needs)))
         except CycleError as error:
             cycle = " -> ".join(f"'{node.name}'" for node in reversed(error.args[0][:8]))
             raise InvalidModelError(f"The graph has a cycle through the nodes {cycle}") from None
@@ -129,6 +146,12 @@ class SourceGraph(_Network):  # type: ignore[misc,valid-type]
         view.outputs = list(outputs)
         view.inputs = [node for node in view.ordered() if node.op == PLACEHOLDER]
         return view
+
+    def discard(self) -> None:
+        """Free the nodes. They and the graph refer to each other, which only a collection would undo."""
+        self.clear()
+        self.producers, self.inputs, self._names = {}, [], {}
+        self.__dict__.pop("declared", None)
 
     @cached_property
     def declared(self) -> dict[str, pb.TypeProto]:
@@ -172,15 +195,15 @@ class SourceGraph(_Network):  # type: ignore[misc,valid-type]
                 if attribute.HasField("g"):
                     body = SourceGraph().read(self.model, attribute.g, self.opsets, (*self.path, name, key), arguments)
                     node.bodies = {**node.bodies, key: body}
-        return self._add(node)
+        self.add_node(self._produce(node))
+        return node
 
-    def _add(self, node: SourceNode) -> SourceNode:
+    def _produce(self, node: SourceNode) -> SourceNode:
         for name in node.outputs:
             if name and self.producers.setdefault(name, node) is not node:
                 raise InvalidModelError(
                     f"The tensor '{name}' is produced twice, by {self.producers[name].origin} and {node.origin}"
                 )
-        self.add_node(node)
         return node
 
     def _unique(self, wanted: str) -> str:
@@ -211,11 +234,14 @@ def undefined(name: str, graph: SourceGraph) -> InvalidModelError:
     return InvalidModelError(f"Nothing produces the tensor '{name}'", did_you_mean(name, graph.producers))
 
 
-def protobuf2nx(model: OnnxModel | pb.ModelProto) -> SourceGraph:
+def protobuf2nx(model: OnnxModel | pb.ModelProto, *, with_initializers: bool = True) -> SourceGraph:
     if not isinstance(model, OnnxModel):
         model = load_onnx_model(model)
     metadata = (text for entry in model.proto.metadata_props for text in (entry.key, entry.value))
     _require_text(model.proto.graph.name, *metadata)
     # Before IR version 3 there were no opset imports, and one version of each operator.
     opsets = opsets_of(model.proto) or ({"": 1} if model.proto.ir_version < 3 else {})
-    return SourceGraph().read(model, model.proto.graph, opsets)
+    graph = SourceGraph().read(model, model.proto.graph, opsets)
+    if with_initializers:
+        graph.add_initializers()
+    return graph

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import repeat
 from typing import Any
 
@@ -20,7 +20,7 @@ from mo.front.onnx.control import functions
 from mo.front.onnx.control.expansion import Budget, check_inlining, count_operators
 from mo.front.onnx.control.rank_divergent_if import Forks
 from mo.front.onnx.control.subgraph import Fork, Subgraph
-from mo.front.onnx.extractor import REVIEWED_OPSETS, Extractor, onnx_op_extractor
+from mo.front.onnx.extractor import REVIEWED_OPSETS, Extractor
 from mo.front.onnx.handler import Handler
 from mo.front.onnx.loader import PLACEHOLDER, SourceGraph, SourceNode, undefined
 from mo.front.onnx.read.reader import OnnxModel
@@ -37,6 +37,7 @@ class Lowering:
 
     def __init__(self, model: OnnxModel, extractors: Mapping[str, Extractor]) -> None:
         self._extractors = extractors
+        self._extractor_of = cache(lambda op, domain: extractors.get(table_key(op, domain)))
         self._functions = functions.local_functions(model)
         self._budget = Budget()
         self._forks = Forks()
@@ -58,12 +59,13 @@ class Lowering:
     ) -> list[Any]:
         builder, errors, place = current_builder(), list[ConversionError](), 0
         caller, keeps_names = builder.origin, not source.path and builder.graph.parent is None
+        last_readers = {name: node for node in nodes for name in node.needs} | dict.fromkeys(wanted)
         self._budget.spend(source.path, len(nodes))
         self._budget.depth += 1
         try:
             while place < len(nodes):
                 node, done = nodes[place], 1
-                builder.origin = origin = node.origin
+                builder.origin = None if node.is_initializer else node.origin
                 try:
                     try:
                         results: Iterable[tuple[str, Any]] = zip(node.outputs, self._lower_node(node, scope))
@@ -74,12 +76,15 @@ class Lowering:
                         done, results = self._forks.resolve(fork, nodes[place:], wanted, again)
                 except Exception as error:
                     operands = [scope[name] for name in node.inputs if isinstance(scope.get(name), OnnxValue)]
-                    errors.append(as_conversion_error(error).locate(origin, operands))
+                    errors.append(as_conversion_error(error).locate(node.origin, operands))
                     results = zip(node.outputs, repeat(_FAILED))
                 for name, value in results:
                     scope[name] = value
                     if keeps_names and name and type(value) is Value:
                         value.names.append(name)
+                for name in node.needs:  # frees the constants that were only folded
+                    if last_readers[name] is node:
+                        scope.pop(name, None)
                 place += done
         finally:
             builder.origin = caller
@@ -96,8 +101,11 @@ class Lowering:
         return self._sweep(source, own, nodes, wanted)
 
     def _lower_node(self, node: SourceNode, scope: Mapping[str, Any]) -> Sequence[Any]:
-        supported, fields = onnx_op_extractor(node, self._extractors)
-        if not (supported or functions.function_key(node) in self._functions or functions.has_schema_body(node)):
+        if node.is_initializer:
+            return [ops.const(node.graph.model.tensors.read(node.pb))]
+        extractor = self._extractor_of(node.op, node.domain)
+        fields = extractor and extractor(node)
+        if not (fields or functions.function_key(node) in self._functions or functions.has_schema_body(node)):
             raise self._not_implemented(node)
         unusual = False
         for name in node.needs:
@@ -106,10 +114,10 @@ class Lowering:
                     raise undefined(name, node.graph)
                 unusual = True
         if unusual and any(name and scope[name] is _FAILED for name in node.needs):
-            self._inspect_within(node, supported)
+            self._inspect_within(node, supported=bool(fields))
             return [_FAILED] * len(node.outputs)
         inputs = [scope[name] if name else None for name in node.inputs]
-        if supported:
+        if fields:
             if unusual:
                 _check_kinds(fields["handler"], fields["attributes"], inputs)
             result = self._apply(fields["handler"], fields["attributes"], node, inputs, scope)
