@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple, NoReturn
 
+from mo.cli.repeats import uses_that_count
 from mo.core.errors import UsageError, did_you_mean
 from mo.options import old_options
 from mo.options.checks import CHECK_DECLARATIONS, CHECKS
@@ -31,11 +32,6 @@ _SWITCHES = [name for name, declared in DECLARATIONS.items() if declared.metavar
     name for name in old_options.NAMES if name not in old_options.WITH_VALUE
 ]
 _LISTS = [name for name in DECLARATIONS if getattr(Options, name) == ()] + ["extension"]
-# Given twice, a list adds up. But of Model Optimizer's flags the last counts, which its callers rely on.
-_LAST_COUNTS = (
-    *("input", "input_shape", "output", "freeze_placeholder_with_value", "mean_values", "scale_values"),
-    *("layout", "source_layout", "target_layout", "finegrain_fusing", "transform"),
-)
 
 _JOBS = "Many models"
 _JOB_FLAGS = ("workers", "scheduler", "force")
@@ -100,12 +96,11 @@ def _form(name: str) -> dict[str, Any]:
 def parse_command(arguments: Sequence[str]) -> Command:
     try:
         namespace, rest = build_parser().parse_known_args(_tidied(arguments))
+        given: dict[str, Any] = dict(vars(namespace))
+        counted = {name: uses_that_count(name, given[name]) for name in _LISTS if name in given}
     except UsageError as error:
         return Command("convert", {}, {}, error)
-    given: dict[str, Any] = vars(namespace)
-    overruled = [name for name in _LAST_COUNTS if len(set(given.get(name, ()))) > 1]
-    for name in filter(given.__contains__, _LISTS):
-        given[name] = given[name][-1] if name in _LAST_COUNTS else ",".join(given[name])
+    given |= {name: ",".join(uses) for name, uses in counted.items()}
     run = {name: given.pop(name) for name in ("jobs", *_JOB_FLAGS) if name in given}
     action = given.pop("action", "jobs" if "jobs" in run else "convert")
     if action in ("help", "version"):
@@ -118,8 +113,10 @@ def parse_command(arguments: Sequence[str]) -> Command:
     if models:
         given["input_model"] = models[0]
     warnings = tuple(
-        f"Only the last --{name} counts: '{given[name]}'. To give several values, join them with commas"
-        for name in overruled
+        f"--{name} '{use}' is overruled by a later --{name}. To give both, join them with a comma"
+        for name, uses in counted.items()
+        for use in getattr(namespace, name)
+        if use not in uses
     )
     return Command(action, given, run, _mistake(action, given, run, models, rest), warnings)
 

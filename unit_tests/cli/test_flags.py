@@ -146,4 +146,9 @@ def test_the_last_use_of_a_model_optimizer_flag_counts(cli):
     twice = ["--layout=x(nc)", "--input_shape=[1,4]", "--layout=x(nc)", "--input_shape=[3,4]"]
     saved = cli(network(), *twice)
     assert saved.inputs == {"x": "[3,4]"}
-    assert ("Only the last --input_shape counts" in saved.err, "--layout" in saved.err) == (True, False)
+    assert ("--input_shape '[1,4]' is overruled" in saved.err, "--layout" in saved.err) == (True, False)
+
+
+def test_a_later_list_replaces_one_about_the_same_tensor(cli):
+    saved = cli(network(), "--input=x[1,4]", "--input=x[2,4]", "--output=y", "--output=b", "--output=y")
+    assert (saved.inputs, [port.any_name for port in saved.model.outputs]) == ({"x": "[2,4]"}, ["b", "y"])
