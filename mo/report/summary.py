@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from mo.api import IRModel, Port
+from mo.targets.target import CURRENT, DEVICES, Target
 
 _MAX_PORTS = 6  # on one line
 
@@ -26,7 +27,13 @@ def summary_lines(ir: IRModel, xml: Path) -> Iterator[str]:
     yield f"Inputs:  {_listed(ir.inputs)}"
     yield f"Outputs: {_listed(ir.outputs)}"
     yield f"Graph:   {ir.graph.context.source_ops.total()} nodes -> {layer_counts(ir).total()} layers"
+    yield f"Target:  {_releases(ir.graph.context.target)}"
     yield f"Size:    {megabytes(source_bytes(ir))} -> {megabytes(written)}"
+
+
+def _releases(target: Target) -> str:
+    last = DEVICES[target.device].releases[1]
+    return f"OpenVINO {target.runtime} {'and later' if last == CURRENT.runtime else f'to {last}'}, {target.device}"
 
 
 def megabytes(count: int) -> str:

@@ -20,6 +20,8 @@ class Operation(Protocol):
 
 
 class Target(NamedTuple):
+    """`runtime` is the oldest release that the IR is for. Every later one must get it right too."""
+
     device: str = "CPU"
     runtime: str = "2026.5"
     ir_version: int = 11
@@ -43,8 +45,7 @@ class Target(NamedTuple):
         return op.opset <= self.max_opset and op.type not in self.missing_ops and repr(op) not in self.missing_ops
 
     def __str__(self) -> str:
-        has_a_choice = self.runtime != CURRENT.runtime and not DEVICES[self.device].only_runtime
-        runtime = f"OpenVINO {self.runtime}" if has_a_choice else "OpenVINO"
+        runtime = "OpenVINO" if DEVICES[self.device].only_runtime else f"OpenVINO {self.runtime}"
         return runtime if self.device == "CPU" else f"{runtime} on {self.device}"
 
 
@@ -88,6 +89,7 @@ _2021 = _2022._replace(
     missing_types=_TYPES_AFTER_2021,
 )
 RUNTIMES = {target.runtime: target for target in (_2021, _2022, _2023, _2024, _2025, CURRENT)}
+DEFAULT = _2025  # so that IR runs on every release that is still in wide use
 
 DEVICES = {
     "CPU": Device(),
@@ -135,7 +137,7 @@ def find_target(runtime: str | None, device: str | None) -> Target:
             f"OpenVINO {str(runtime).strip()} has no {name} plugin that mo can write for",
             f"Leave out --target_runtime, or give one from {first} to {last}",
         )
-    base = RUNTIMES[traits.only_runtime or release or CURRENT.runtime]
+    base = RUNTIMES[traits.only_runtime or release or DEFAULT.runtime]
     shared = {field: trait for field, trait in traits._asdict().items() if field in Target._fields}
     return base._replace(**shared)._replace(
         device=name,
@@ -158,8 +160,8 @@ def _release(text: str | None) -> str | None:
     if not (spelled := str(text or "").strip().lower()):
         return None
     if spelled in ("current", "latest"):
-        return CURRENT.runtime
-    choices = f"Give a release such as {', '.join(RUNTIMES)}, or 'current'"
+        return (DEFAULT if spelled == "current" else CURRENT).runtime
+    choices = f"Give a release such as {', '.join(RUNTIMES)}, or 'latest'"
     if not (match := re.fullmatch(r"v?([0-9]{4})(?:\.([0-9]+)(?:\.[0-9]+)*(?:-\S+)?)?\s*(?:lts)?", spelled)):
         raise UsageError(f"--target_runtime '{text}' is not an OpenVINO release number", choices)
     given = (int(match[1]), int(match[2] or 0))

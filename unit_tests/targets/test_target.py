@@ -24,9 +24,14 @@ def test_a_release_means_the_newest_that_is_not_above_it(given, runtime, ir_vers
     assert (target.runtime, target.ir_version, target.max_opset) == (runtime, ir_version, max_opset)
 
 
-@pytest.mark.parametrize("runtime", [None, "", "Current", "LATEST", "2099.1"])
-def test_the_default_is_the_current_cpu(runtime):
-    assert find_target(runtime, None) == find_target(runtime, "cpu") == CURRENT
+@pytest.mark.parametrize("runtime", [None, "", "Current"])
+def test_the_default_is_the_cpu_from_2025_4_on(runtime):
+    assert find_target(runtime, None) == find_target(runtime, "cpu") == find_target("2025.4", None)
+
+
+@pytest.mark.parametrize("runtime", ["LATEST", "2099.1"])
+def test_the_latest_release_can_be_asked_for(runtime):
+    assert find_target(runtime, None) == CURRENT
 
 
 @pytest.mark.parametrize(

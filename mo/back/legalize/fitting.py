@@ -18,6 +18,7 @@ from mo.graph.node import Node, Value
 from mo.graph.op import CONST, PARAMETER, RESULT, Op
 from mo.rewrite.driver import rewrite
 from mo.rewrite.rule import Rule, rules_in
+from mo.targets.target import CURRENT, DEFAULT, find_target
 
 _DEFINED = {op for module in (ops, versions) for op in vars(module).values() if isinstance(op, Op)}
 _EVERY_OP = list(_DEFINED - {CONST, PARAMETER, RESULT})
@@ -28,6 +29,7 @@ def legalizing_rules() -> list[Rule]:
 
 
 def fit_to_target(model: Graph) -> None:
+    _raise_default_release(model)
     target = model.context.target
     require_fit_inputs(model)
     if target.compared_outputs:
@@ -39,6 +41,19 @@ def fit_to_target(model: Graph) -> None:
         (mark_precise if target.reads_precise_marks else warn_of_overflow)(graph)
     if target.splits_batches:
         _warn_of_batches(model)
+
+
+def _raise_default_release(model: Graph) -> None:
+    """Unless a release was asked for, an input or output of a newer type is a reason to write for the latest."""
+    context, target = model.context, model.context.target
+    if context.options.target_runtime or target.runtime != DEFAULT.runtime:
+        return
+    latest = find_target(CURRENT.runtime, target.device)
+    for node in (*model.parameters, *model.results):
+        if (dtype := (node.outputs or node.inputs)[0].dtype).name in target.missing_types - latest.missing_types:
+            context.target = latest
+            context.warn(f"The IR needs {latest} or later, as '{node.attrs['name']}' has the type {dtype}")
+            return
 
 
 def _replace_illegal(model: Graph, inspector: Inspector) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import NoReturn
 
 from mo import ops
+from mo.back.legalize.inspector import Inspector
 from mo.core import dim as dims
 from mo.core.dim import Dim, Sym
 from mo.core.errors import UnsupportedError, combined
@@ -17,12 +18,20 @@ from mo.graph.graph import Graph, bodies
 from mo.graph.node import Node, Value
 from mo.graph.op import PARAMETER, RESULT
 from mo.graph.order import postorder
+from mo.targets.target import DEVICES, RUNTIMES, Target, find_target
+
+
+class _Cause(UnsupportedError):
+    nodes_shown = sys.maxsize
 
 
 class TargetError(UnsupportedError):
     """A model that converts for other targets, but not for this one."""
 
-    nodes_shown = sys.maxsize
+    def __str__(self) -> str:
+        """One paragraph: every cause, and then the remedy that they share."""
+        causes = combined([_Cause(problem.message, origin=problem.origin) for problem in self.problems])
+        return " ".join([*str(causes).splitlines(), f"{self.problems[0].remedy}."])
 
 
 def require_fit_inputs(model: Graph) -> None:
@@ -60,6 +69,8 @@ def refuse_nodes(model: Graph, reasons: Mapping[Node, str]) -> NoReturn:
         remedy = f"To convert the part before them, add --output {shlex.quote(','.join(names))}"
     else:
         remedy = "No --output cut leaves them out, so choose another target or change the model"
+    if later := _later_release(model.context.target, reasons):
+        remedy = f"If the IR need not run before OpenVINO {later}, convert with --target_runtime {later}. {remedy}"
     problems = {}
     for node, reason in reasons.items():
         origin = node.origin
@@ -67,6 +78,14 @@ def refuse_nodes(model: Graph, reasons: Mapping[Node, str]) -> NoReturn:
             reason += f", which the {'input' if node.op is PARAMETER else 'output'} '{name}' needs"
         problems[origin, reason] = TargetError(reason, remedy, origin=origin)
     raise combined(list(problems.values()))
+
+
+def _later_release(target: Target, illegal: Collection[Node]) -> str | None:
+    """The first that takes these nodes as they are."""
+    if DEVICES[target.device].only_runtime:
+        return None
+    later = (find_target(release, target.device) for release in RUNTIMES if release > target.runtime)
+    return next((each.runtime for each in later if not any(map(Inspector(each).why_illegal, illegal))), None)
 
 
 def _cut_before(model: Graph, illegal: Collection[Node]) -> list[str]:

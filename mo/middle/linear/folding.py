@@ -12,7 +12,7 @@ from mo.graph.node import Node, Value
 from mo.middle.linear.affine import ARITHMETIC, chain_to, is_moderate
 from mo.middle.linear.weights import LINEAR, layer_of
 from mo.rewrite.rule import rule
-from mo.targets.target import CURRENT
+from mo.targets.target import CURRENT, DEFAULT
 
 _MAX_MOVES = 4  # Reshapes and Transposes between a projection and its attention
 _STEPPED = (ops.floor, ops.ceiling, ops.round_to_even, ops.equal, ops.not_equal)
@@ -76,9 +76,9 @@ def fold_arithmetic_into_layer_after(node: Node) -> Value | None:
 
 
 def _feeds_rms_kernel(x: Value) -> bool:
-    """Only the current CPU plugin is known to find an RMS norm that has lost its scale."""
+    """Only recent CPU plugins are known to find an RMS norm that has lost its scale."""
     is_normalized = x.op is ops.divide and x.inputs[1].op is ops.sqrt
-    return is_normalized and current_builder().graph.context.target != CURRENT
+    return is_normalized and current_builder().graph.context.target not in (DEFAULT, CURRENT)
 
 
 @rule(*LINEAR)

@@ -73,7 +73,7 @@ def division_of_bytes(node: Node) -> bool:
     return node.output.dtype.is_integer and node.output.dtype.bits == 8
 
 
-@meets(ops.divide, quirk=Quirk("floor-division", "rounds every quotient of integers toward zero", ("2022.3", "2025.4")))
+@meets(ops.divide, quirk=Quirk("floor-division", "rounds every quotient of integers toward zero", ("2022.3", "2026.4")))
 def floor_division(node: Node) -> bool:
     return node.output.dtype.is_integer and node.attrs["m_pythondiv"] and not all(map(is_never_negative, node.inputs))
 
@@ -141,7 +141,7 @@ def reduction_to_a_scalar(node: Node) -> bool:
 @meets(
     ops.reduce_mean,
     quirk=Quirk(
-        "short-rms-norm", f"crashes in an RMS norm of fewer than {_SHORTEST_RMS_ROW} elements", ("2024.6", "2025.4")
+        "short-rms-norm", f"crashes in an RMS norm of fewer than {_SHORTEST_RMS_ROW} elements", ("2024.6", "2026.2")
     ),
 )
 def short_rms_norms(node: Node) -> bool:

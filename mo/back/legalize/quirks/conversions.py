@@ -24,7 +24,7 @@ def truncation_to_narrow_types(node: Node) -> bool:
 
 @meets(
     ops.convert,
-    quirk=Quirk("saturating-cast", "does not wrap integers that are converted to 8 or 16 bits", ("2021.4", "2024.6")),
+    quirk=Quirk("saturating-cast", "does not wrap integers that are converted to 8 or 16 bits", ("2021.4", "2025.3")),
 )
 def wrapping_to_narrow_types(node: Node) -> bool:
     source, dtype = node.inputs[0].dtype, node.output.dtype
@@ -36,7 +36,7 @@ def conversion_to_boolean(node: Node) -> bool:
     return node.output.dtype is boolean
 
 
-@meets(ops.convert, quirk=Quirk("f4-ties", "rounds ties wrongly in a conversion to f4", ("2024.6", "2024.6")))
+@meets(ops.convert, quirk=Quirk("f4-ties", "rounds ties wrongly in a conversion to f4", ("2024.6", "2025.0")))
 def conversion_to_f4(node: Node) -> bool:
     return node.output.dtype.is_float and node.output.dtype.is_packed
 
@@ -44,7 +44,7 @@ def conversion_to_f4(node: Node) -> bool:
 @meets(
     ops.loop_,
     quirk=Quirk(
-        "folded-f16-in-loop", "misreads an f16 operand of a Loop that it folds to a constant", ("2024.6", "2025.4")
+        "folded-f16-in-loop", "misreads an f16 operand of a Loop that it folds to a constant", ("2024.6", "2026.1")
     ),
 )
 def folded_halves(node: Node) -> bool:

@@ -53,7 +53,7 @@ def idle_top_values(node: Node) -> bool:
     ops.gather_elements,
     ops.gather_nd,
     quirk=Quirk(
-        "negative-element-indices", "misreads negative indices in GatherElements and GatherND", ("2021.4", "2024.6")
+        "negative-element-indices", "misreads negative indices in GatherElements and GatherND", ("2021.4", "2025.0")
     ),
 )
 def negative_indices(node: Node) -> bool:

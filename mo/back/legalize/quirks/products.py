@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
+
 from mo import ops
 from mo.back.legalize.facts import (
     has_few_short_rows,
     is_foldable,
 )
 from mo.back.legalize.limit import meets
+from mo.back.workarounds.neighbours import PASS_ON
 from mo.core.shape import count
 from mo.graph.node import Node
+from mo.graph.order import postorder
 from mo.targets.quirk import Quirk
 
+_WITHIN_ATTENTION = (*PASS_ON, ops.unfoldable_convert, ops.broadcast, ops.select, ops.fake_quantize, ops.prelu)
 _SHORT_ROWS = Quirk(
     "short-products",
     "gives NaN at random for a product of a few short rows",
@@ -39,19 +44,38 @@ def early_attention(node: Node) -> bool:
     ops.matmul,
     ops.attention,
     quirk=Quirk(
-        "constant-keys", "reads only the first of a constant stack of matrices in attention", ("2025.4", "2025.4")
+        "constant-keys", "reads only the first of a constant stack of matrices in attention", ("2025.3", "2026.0")
     ),
 )
 def constant_stacks(node: Node) -> bool:
-    """It also makes its attention kernel of two products."""
-    is_stack = any(x.rank > 2 and count(x.shape[:-2]) != 1 and is_foldable(x) for x in node.inputs[1:3])
-    return is_stack and not (node.op is ops.matmul and is_foldable(node.inputs[0]))
+    """It also makes its attention kernel of the products around a Softmax."""
+    if not any(x.rank > 2 and count(x.shape[:-2]) != 1 and is_foldable(x) for x in node.inputs[1:3]):
+        return False
+    if node.op is ops.attention:
+        return True
+    first = node.inputs[0]
+    return not is_foldable(first) and (_meets_softmax([first.node], _sources) or _meets_softmax(_users(node), _users))
+
+
+def _meets_softmax(starts: Iterable[Node], neighbours: Callable[[Node], Iterable[Node]]) -> bool:
+    def within(node: Node) -> Iterable[Node]:
+        return neighbours(node) if node.op.elementwise or node.op in _WITHIN_ATTENTION else ()
+
+    return any(node.op is ops.softmax for node in postorder(list(starts), within))
+
+
+def _sources(node: Node) -> Iterable[Node]:
+    return (x.node for x in node.inputs)
+
+
+def _users(node: Node) -> Iterable[Node]:
+    return (user for user, _ in node.output.uses())
 
 
 @meets(
     ops.matmul,
     quirk=Quirk(
-        "constant-inner-product", "crashes on a product with a constant that gives one number", ("2025.4", "2025.4")
+        "constant-inner-product", "crashes on a product with a constant that gives one number", ("2025.3", "2026.4")
     ),
 )
 def constant_inner_products(node: Node) -> bool:

@@ -16,7 +16,7 @@ from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
 
 # Each holds every value of the type before it, but for the 64-bit ones, which no plugin computes in anyway.
-_WIDER = {"u2": "u8", "i2": "i8", "u4": "u8", "i4": "i8", "i16": "i32", "u16": "i32", "u32": "i64"}
+_WIDER = {"u2": "u4", "i2": "i8", "u4": "u8", "i4": "i8", "i16": "i32", "u16": "i32", "u32": "i64"}
 _WIDER |= {"f4e2m1": "f16", "f8e4m3": "f16", "f8e5m2": "f16", "f8e8m0": "f32", "bf16": "f32", "f64": "f32"}
 _WIDER |= {"u64": "i64"}
 _BYTES = (i8, u8)  # some devices only store and convert these
