@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from mo.back.legalize.fitting import fit_to_target
 from mo.back.workarounds.bodies import tidy_bodies
+from mo.back.workarounds.empty import guard_empty_operands
 from mo.graph.graph import Graph
 from mo.rewrite.driver import rewrite
 from mo.rewrite.rule import Rule
@@ -18,6 +19,7 @@ from mo.rewrite.rule import Rule
 def legalize(graph: Graph, extension_rules: Sequence[Rule]) -> None:
     if extension_rules:
         rewrite(graph, extension_rules)
+    guard_empty_operands(graph)
     if sum(1 for _ in graph.graphs()) > 1:
         tidy_bodies(graph)
     fit_to_target(graph)

@@ -2,29 +2,19 @@
 
 from __future__ import annotations
 
-import math
-
 from mo import ops
 from mo.core import dim as dims
-from mo.core.dtype import DType
+from mo.core.dtype import DType, f16, f32
 from mo.graph.node import Node, Value
-from mo.graph.op import Op
 
 MAX_SELECT_RANK = 5
 LANES = 16  # of f32 in an AVX-512 register
-# What each gives for no elements.
-REDUCTIONS: dict[Op[Value], float] = {
-    **dict.fromkeys((ops.reduce_sum, ops.reduce_l1, ops.reduce_l2, ops.reduce_any), 0),
-    **dict.fromkeys((ops.reduce_prod, ops.reduce_all), 1),
-    ops.reduce_max: -math.inf,
-    ops.reduce_min: math.inf,
-    ops.reduce_mean: math.nan,
-}
+
 _MAX_FOLLOWED = 64  # values behind one; the builder has folded all but the few that would enlarge a constant
 
 
 def is_never_negative(x: Value) -> bool:
-    if not x.dtype.is_signed or x.op is ops.non_zero:
+    if not x.dtype.is_signed or x.op is ops.non_zero or (x.op.type == "TopK" and x.port == 1):
         return True
     if x.tensor:
         return all(x.tensor.read(*span).min() >= 0 for span in x.tensor.spans())
@@ -42,6 +32,11 @@ def is_foldable(x: Value) -> bool:
             pending += [source for source in value.inputs if source not in seen]
             seen.update(value.inputs)
     return True
+
+
+def is_folded_in_f16(x: Value) -> bool:
+    is_rounded = x.op.type == "Convert" and x.inputs[0].dtype is f32
+    return x.dtype is f16 and not x.is_constant and not is_rounded and is_foldable(x)
 
 
 def is_narrow_integer(dtype: DType) -> bool:

@@ -160,7 +160,7 @@ def _keep_changing_outputs(graph: Graph, loop: Node) -> None:
     with building(graph, loop.origin):
         uses = list(anchor.uses())
         sizes = ops.concat(*map(ops.measure, changing), axis=0)
-        _redirect(uses, anchor, ops.gather(ops.unsqueeze(anchor, [0]), ops.minimum(ops.reduce_min(sizes, [0]), 0), 0))
+        redirect(uses, anchor, ops.gather(ops.unsqueeze(anchor, [0]), ops.minimum(ops.reduce_min(sizes, [0]), 0), 0))
 
 
 def _hold_outputs(graph: Graph, branch: Node) -> None:
@@ -175,10 +175,11 @@ def _hold_outputs(graph: Graph, branch: Node) -> None:
                 rank = output.rank
                 whole = ops.slice_(output, [0] * rank, ops.measure(output), [1] * rank, list(range(rank)))
             whole.shape = output.shape
-            _redirect(uses, output, whole)
+            redirect(uses, output, whole)
 
 
-def _redirect(uses: Iterable[tuple[Node, int]], old: Value, new: Value) -> None:
+def redirect(uses: Iterable[tuple[Node, int]], old: Value, new: Value) -> None:
+    """As `Graph.replace`, for a new value that is made of the old one."""
     assert old.node.graph
     for consumer, index in uses:
         old.node.graph.set_input(consumer, index, new)

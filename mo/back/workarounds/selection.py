@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from mo import ops
+from mo.back.workarounds.empty import at_least_one
 from mo.back.workarounds.workaround import workaround
 from mo.core import dim as dims
 from mo.graph.node import Node, Value
@@ -19,7 +20,8 @@ def take_at_least_one(node: Node) -> list[Value] | None:
     x, k = node.inputs
     if k.ints() is not None or dims.at_most(1, k.elements()[0]):
         return None
-    return [ops.slice_axis(y, node.attrs["axis"], stop=k) for y in ops.top_k(x, ops.maximum(k, 1), **node.attrs)]
+    axis = node.attrs["axis"]
+    return [ops.slice_axis(y, axis, stop=k) for y in ops.top_k(at_least_one(x, axis), ops.maximum(k, 1), **node.attrs)]
 
 
 @workaround(

@@ -31,7 +31,7 @@ class Case(NamedTuple):
         """What the operations give as they are, unless the current runtime lacks them too."""
         if self.answer is not None:
             return {"y0": np.asarray(self.answer)}
-        plain = Built(self.function, self.arrays)
+        plain = Built(self.function, self.arrays, "latest")
         assert not plain.context.applied_rules
         return plain.run()
 
@@ -210,7 +210,11 @@ for target, reduction in ((GPU, "sum"), (GPU, "max"), (NPU, "prod"), (V23, "sub"
     scatter = partial(ops.scatter_nd, reduction=reduction)
     case("older_scatter_nd", target, scatter, CUBE, POINTS[[0, 1, 0]], normal(3, 5))
 case("scatter_points_as_rows", MYRIAD, ops.scatter_nd, CUBE, POINTS, normal(3, 5))
-case("older_top_k", V21, lambda x: ops.top_k(x, 2, axis=1, mode="min"), X)
+TIED = np.round(normal(3, 40))
+for target, k, axis, mode in ((V21, 1, 0, "max"), (V21, 9, 1, "min"), (V22, 1, 1, "max"), (V22, 40, -1, "max")):
+    case("older_top_k", target, lambda x, k=k, axis=axis, mode=mode: ops.top_k(x, k, axis=axis, mode=mode), TIED)
+case("older_top_k", V22, lambda x: ops.top_k(x, 20, axis=1), TIED, dynamic=True)
+case("older_top_k", V22, lambda x: ops.top_k(x, 20, axis=1)[1], TIED.astype("i4") + 2**26)
 
 # Reductions and normalizations
 case("l1_norm_as_sum", MYRIAD, lambda x: ops.reduce_l1(x, [0, 2], keep_dims=True), CUBE)
@@ -297,7 +301,20 @@ case("dft_as_matrix_product", MYRIAD, lambda x: ops.dft(x, [0], [6]), normal(5, 
 case("dft_as_matrix_product", MYRIAD, lambda x: ops.inverse_dft(x, [1]), normal(5, 3, 2))
 
 
+# Constants
+case("fold_whatever_its_size", MYRIAD, lambda x: x + ops.sin(ops.filled(0.5, [80, 80], f32) * np.arange(80)), X[0, :1])
+case("empty_result_as_constant", V23, lambda x: ops.concat(ops.exp(ops.slice_axis(x, 1, 2, 2)), x, axis=1), X)
+
+
 # Control flow
+def add_halves(x):
+    step = ops.filled(1.5, [80, 80], dtypes.f16)
+    return ops.branch(ops.reduce_max(x, [0, 1]) > 0, lambda: [x + step], lambda: [x])
+
+
+case("fold_operands_in_f32", V25, add_halves, np.ones((80, 80), "f2"))
+
+
 def either(flag, x):
     return ops.branch(flag, lambda: [ops.exp(x), x * 2], lambda: [x - 1, ops.tanh(x)])
 

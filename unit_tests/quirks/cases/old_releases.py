@@ -106,18 +106,13 @@ def _():
     return parse(text, 23), {"x": np.float32([0.25, 0.75, 1.25, 2.5, 3.5, 5])}
 
 
-@shows("folded-f16-in-loop", reference=lambda *_: [np.full((80, 80), 4.0)], refuses=True)
+@shows("folded-f16-in-body", reference=lambda *_: [np.full((80, 80), 4.0)])
 def _():
     def summed(x):
         step = ops.filled(1.5, [80, 80], f16)
         return ops.loop(2, True, [x], lambda _, carried: (True, [carried[0] + step], []))
 
     return summed, {"x0": np.ones((80, 80), "f2")}
-
-
-@shows("empty-operand", reference=lambda *_: [X])
-def _():
-    return lambda x: ops.reduce_prod(ops.slice_axis(x, 0, 0, 0), [0]) * x, {"x0": X}
 
 
 @shows("constant-first-in-concat")
@@ -171,3 +166,8 @@ def _():
 @shows("constant-inner-product", reference=lambda *_: [X[0] @ X[1]])
 def _():
     return lambda x: ops.as_scalar(x @ X[1:2].T), {"x0": X[:1]}
+
+
+@shows("top-k-ties")
+def _():
+    return one_node("TopK", [np.round(normal(3, 40)), [20]], constant=[1], outputs=2)

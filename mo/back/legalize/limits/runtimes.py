@@ -7,7 +7,13 @@ from mo.back.legalize.facts import MAX_SELECT_RANK
 from mo.back.legalize.limit import limit
 from mo.core.dtype import f64
 from mo.graph.node import Node
-from mo.graph.op import PARAMETER
+from mo.graph.op import PARAMETER, RESULT
+
+
+@limit(PARAMETER, RESULT, until="2022.3")
+def empty_interface(node: Node) -> str | None:
+    is_empty = 0 in (node.outputs or node.inputs)[0].shape and not (node.graph and node.graph.parent)
+    return "has no empty tensors as inputs or outputs" if is_empty else None
 
 
 @limit(ops.dft, ops.inverse_dft, ops.real_dft, ops.inverse_real_dft, until="2022.3")

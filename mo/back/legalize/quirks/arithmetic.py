@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from mo import ops
-from mo.back.legalize.facts import (
-    REDUCTIONS,
-    is_never_negative,
-)
+from mo.back.legalize.facts import is_never_negative
 from mo.back.legalize.limit import meets
+from mo.back.workarounds.empty import EMPTY_REDUCTIONS
 from mo.graph.node import Node
 from mo.graph.op import PARAMETER
 from mo.targets.quirk import Quirk
@@ -132,7 +130,8 @@ def shared_operand_of_erf(node: Node) -> bool:
 
 
 @meets(
-    *REDUCTIONS, quirk=Quirk("reduced-scalar", "cannot broadcast a scalar that a reduction gives", ("2021.4", "2021.4"))
+    *EMPTY_REDUCTIONS,
+    quirk=Quirk("reduced-scalar", "cannot broadcast a scalar that a reduction gives", ("2021.4", "2021.4")),
 )
 def reduction_to_a_scalar(node: Node) -> bool:
     return node.inputs[0].rank > node.output.rank == 0

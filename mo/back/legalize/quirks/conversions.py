@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 from mo import ops
-from mo.back.legalize.facts import (
-    holds_all,
-    is_foldable,
-    is_narrow_integer,
-)
+from mo.back.legalize.facts import holds_all, is_folded_in_f16, is_narrow_integer
 from mo.back.legalize.limit import meets
-from mo.core.dtype import boolean, f16
+from mo.core.dtype import boolean
 from mo.graph.node import Node
 from mo.targets.quirk import Quirk
 
@@ -43,9 +39,12 @@ def conversion_to_f4(node: Node) -> bool:
 
 @meets(
     ops.loop_,
+    ops.if_,
     quirk=Quirk(
-        "folded-f16-in-loop", "misreads an f16 operand of a Loop that it folds to a constant", ("2024.6", "2026.1")
+        "folded-f16-in-body",
+        "misreads an f16 operand of a Loop or an If that it folds to a constant",
+        ("2024.6", "2026.1"),
     ),
 )
 def folded_halves(node: Node) -> bool:
-    return any(x.dtype is f16 and not x.is_constant and is_foldable(x) for x in node.inputs)
+    return any(map(is_folded_in_f16, node.inputs))

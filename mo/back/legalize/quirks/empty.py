@@ -3,23 +3,34 @@
 from __future__ import annotations
 
 from mo import ops
-from mo.back.legalize.facts import (
-    REDUCTIONS,
-)
 from mo.back.legalize.limit import meets
+from mo.back.workarounds.empty import EMPTY_REDUCTIONS
 from mo.graph.node import Node
 from mo.graph.op import RESULT
 from mo.targets.quirk import Quirk
 
 
 @meets(
-    RESULT,
     ops.matmul,
-    *REDUCTIONS,
+    *EMPTY_REDUCTIONS,
     quirk=Quirk(
-        "empty-operand", "fails on an empty tensor in a product, a reduction or an output", ("2022.3", "2022.3")
+        "empty-operand", "skips a product or a reduction of a tensor whose size is fixed at 0", ("2022.3", "2023.3")
     ),
 )
 def empty_operands(node: Node) -> bool:
-    is_inner_result = node.op is RESULT and node.graph and node.graph.parent
-    return 0 in node.inputs[0].shape and not is_inner_result
+    return 0 in node.inputs[0].shape
+
+
+@meets(
+    quirk=Quirk("empty-result", "fails to compile many layers whose result has a size fixed at 0", ("2023.3", "2026.4"))
+)
+def empty_results(node: Node) -> bool:
+    return node.op.pure and all(y.size == 0 for y in node.outputs)
+
+
+@meets(
+    RESULT, quirk=Quirk("empty-i64-output", "crashes on an empty constant of i64 as an output", ("2023.3", "2024.6"))
+)
+def empty_constant_outputs(node: Node) -> bool:
+    (x,) = node.inputs
+    return x.size == 0 and x.is_constant and x.dtype.bits == 64 and not (node.graph and node.graph.parent)

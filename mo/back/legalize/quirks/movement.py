@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 from mo import ops
-from mo.back.legalize.facts import (
-    is_foldable,
-    is_never_negative,
-)
+from mo.back.legalize.facts import is_foldable, is_never_negative
 from mo.back.legalize.limit import meets
 from mo.graph.node import Node
 from mo.graph.op import PARAMETER

@@ -5,10 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from mo import ops
-from mo.back.legalize.facts import (
-    has_few_short_rows,
-    is_foldable,
-)
+from mo.back.legalize.facts import has_few_short_rows, is_foldable
 from mo.back.legalize.limit import meets
 from mo.back.workarounds.neighbours import PASS_ON
 from mo.core.shape import count

@@ -8,6 +8,7 @@ to say what stops it. A rule that names no operation is tried on all.
 from mo.back.legalize.rules import (
     arithmetic,
     bits,
+    constants,
     control,
     element_types,
     fourier,
@@ -18,12 +19,14 @@ from mo.back.legalize.rules import (
     normalization,
     pooling,
     products,
+    ranking,
     recurrent,
     reduction,
     shapes,
 )
 
 FAMILIES = (
+    constants,
     arithmetic,
     bits,
     control,
@@ -36,6 +39,7 @@ FAMILIES = (
     normalization,
     pooling,
     products,
+    ranking,
     recurrent,
     reduction,
     shapes,

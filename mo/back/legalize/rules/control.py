@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from mo import ops
+from mo.back.legalize.facts import is_folded_in_f16
 from mo.back.legalize.stages import early_rule
+from mo.core.dtype import f16, f32
 from mo.core.errors import UnsupportedError
 from mo.core.shape import same_shape, static
 from mo.graph.builder import current_builder
@@ -14,6 +17,25 @@ from mo.graph.node import Node, Value
 from mo.graph.op import PARAMETER, RESULT
 
 MAX_UNROLLED_STEPS = 256
+
+
+@early_rule(ops.if_, ops.loop_)
+def fold_operands_in_f32(node: Node) -> Sequence[Value] | None:
+    """The CPU computes f16 in f32 anyway."""
+    if not any(map(is_folded_in_f16, node.inputs)):
+        return None
+    narrow = partial(ops.unfoldable_convert, destination_type=f16)
+    operands = [narrow(_in_f32(x)) if is_folded_in_f16(x) else x for x in node.inputs]
+    return current_builder().emit(node.op, operands, node.attrs)
+
+
+def _in_f32(x: Value) -> Value:
+    if x.dtype is not f16:
+        return x
+    if x.is_constant or x.op.type == "Convert":
+        return ops.cast(x.inputs[0] if x.inputs else x, f32)
+    attrs = {name: f32 if attr is f16 else attr for name, attr in x.attrs.items()}
+    return current_builder().emit(x.op, list(map(_in_f32, x.inputs)), attrs)[x.port]
 
 
 @early_rule(ops.if_)

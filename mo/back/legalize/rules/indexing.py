@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 
 from mo import ops
 from mo.back.legalize import versions
 from mo.back.legalize.facts import is_never_negative
 from mo.core.dtype import i64
 from mo.core.errors import UnsupportedError
-from mo.graph.builder import current_builder, warn_inexact
+from mo.graph.builder import current_builder
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
 
@@ -115,12 +114,3 @@ def _combine_rows(x: Value, depth: int, numbers: Value, updates: Value, reductio
     hits = ops.equal(ops.reshape(numbers, [-1, 1, 1]), ops.unsqueeze(ops.arange(0, rows.static_dim(0)), [1]))
     offered = ops.broadcast(ops.reshape(updates, [numbers.size, 1, -1]), [numbers.size, *rows.shape])
     return ops.reshape(combine(rows, reduce(ops.select(hits, offered, neutral), [0])), ops.shape_of(x))
-
-
-@rule(ops.top_k)
-def older_top_k(node: Node) -> Sequence[Value]:
-    x, k = node.inputs
-    attrs = {name: attr for name, attr in node.attrs.items() if name != "stable"}
-    if node.attrs["stable"] and k.ints() != [1] and next(node.outputs[1].uses(), None):
-        warn_inexact("This runtime's TopK may give the indices of equal values in any order")
-    return versions.top_k_3(x, k, **attrs)

@@ -5,9 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from mo import ops
-from mo.back.legalize.facts import MAX_SELECT_RANK, REDUCTIONS
+from mo.back.legalize.facts import MAX_SELECT_RANK
 from mo.back.legalize.stages import early_rule
+from mo.back.workarounds.empty import EMPTY_REDUCTIONS
 from mo.core.shape import static
 from mo.graph.builder import current_builder
 from mo.graph.graph import bodies
@@ -30,6 +33,13 @@ def infer_shape_again(node: Node) -> Sequence[Value] | None:
     builder.graph.set_input(node, 0, node.inputs[0])  # or the builder would answer with the node itself
     results = builder.emit(node.op, node.inputs, node.attrs)
     return results if all(value.size is not None for value in results) else None
+
+
+@early_rule()
+def empty_result_as_constant(node: Node) -> Sequence[Value] | None:
+    if not node.op.pure or any(y.size != 0 for y in node.outputs):
+        return None
+    return [ops.const(np.zeros(static(y.shape) or ()), y.dtype) for y in node.outputs]
 
 
 @rule(ops.reshape)
@@ -56,7 +66,7 @@ def split_without_empty_parts(node: Node) -> Sequence[Value | None] | None:
     return [next(parts) if n else ops.filled(0, list(old.shape), x.dtype) for n, old in zip(lengths, node.outputs)]
 
 
-@early_rule(*REDUCTIONS)
+@early_rule(*EMPTY_REDUCTIONS)
 def reduction_over_no_axes(node: Node) -> Value | None:
     x, axes = node.inputs
     if axes.size != 0:
@@ -64,16 +74,16 @@ def reduction_over_no_axes(node: Node) -> Value | None:
     return ops.absolute(x) if node.op in (ops.reduce_l1, ops.reduce_l2) else x
 
 
-@early_rule(ops.matmul, *REDUCTIONS)
+@early_rule(ops.matmul, *EMPTY_REDUCTIONS)
 def reduction_of_nothing(node: Node) -> Value | None:
-    dtype, shape, number = node.output.dtype, node.output.shape, REDUCTIONS.get(node.op, 0)
+    dtype, shape, number = node.output.dtype, node.output.shape, EMPTY_REDUCTIONS.get(node.op, 0)
     if node.inputs[0].size != 0 or not node.output.size or (math.isnan(number) and not dtype.is_float):
         return None
     least, greatest = dtype.limits
     return ops.filled(number if dtype.is_float else min(max(number, least), greatest), list(shape), dtype)
 
 
-@rule(*REDUCTIONS)
+@rule(*EMPTY_REDUCTIONS)
 def reduce_and_then_squeeze(node: Node) -> Value | None:
     x, axes = node.inputs
     if node.output.rank or not x.size or not x.rank:

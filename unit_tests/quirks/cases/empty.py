@@ -1,0 +1,52 @@
+import numpy as np
+
+from mo import ops
+from unit_tests.quirks.showing import shows
+from unit_tests.support import normal, parse, positive
+
+X = positive(6, 4)
+
+
+def after_a_full_frame(body, **weights):
+    """`kept` has some rows of x in the first inference, and none in the second."""
+    text = f"""g (float[6,4] x, float[6] scores) => (y) {{
+        keep = Greater(scores, half)  found = NonZero(keep)  rows = Transpose(found)  kept = GatherND(x, rows)  {body}
+    }}"""
+    frames = ({"x": X, "scores": np.float32(scores)} for scores in ([1, 1, 0, 1, 0, 1], [0] * 6))
+    return parse(text, half=np.float32(0.5), zero=[0], **weights), *frames
+
+
+@shows("stale-sum-of-nothing")
+def _():
+    return after_a_full_frame("t = Transpose(kept)  p = MatMul(t, kept)  s = ReduceProd(kept, zero)  y = Add(p, s)")
+
+
+@shows("stale-pad-of-nothing")
+def _():
+    body = "n = Shape<end = 1>(kept)  m = Sub(most, n)  p = Concat<axis = 0>(zero, zero, m, zero)  y = Pad(kept, p)"
+    return after_a_full_frame(body, most=[8])
+
+
+@shows("stale-unique-of-nothing")
+def _():
+    return after_a_full_frame("y = Unique(kept)")
+
+
+@shows("pooling-of-no-samples")
+def _():
+    return after_a_full_frame("r = Reshape(kept, images)  y = MaxPool<kernel_shape = [2, 2]>(r)", images=[-1, 1, 2, 2])
+
+
+@shows("empty-operand", reference=lambda *_: [X], also_off=("empty-result",))
+def _():
+    return lambda x: ops.reduce_prod(ops.slice_axis(x, 0, 0, 0), [0]) * x, {"x0": X}
+
+
+@shows("empty-result", reference=lambda *_: [np.zeros((0, 3, 5))])
+def _():
+    return lambda x: ops.unsqueeze(ops.slice_axis(x, 0, 0, 0), [1]) @ normal(1, 4, 5) + normal(3, 1), {"x0": X}
+
+
+@shows("empty-i64-output", refuses=True)
+def _():
+    return parse("g (float[6,4] x) => (y) { y = Shape<start = 2>(x) }"), {"x": X}
