@@ -21,7 +21,7 @@ from mo.targets.quirk import Quirk
 STALE_SUM = Quirk(
     "stale-sum-of-nothing", "skips a reduction or a product over a dynamic size of 0", ("2022.3", "2023.3")
 )
-STALE_PAD = Quirk("stale-pad-of-nothing", "skips a Pad of an empty tensor by computed amounts", ("2022.3", "2024.6"))
+STALE_PAD = Quirk("stale-pad-of-nothing", "skips a Pad of an empty tensor by computed amounts", ("2022.3", "2022.3"))
 STALE_UNIQUE = Quirk("stale-unique-of-nothing", "skips a Unique of an empty tensor", ("2022.3", "2026.5"))
 EMPTY_BATCH = Quirk("pooling-of-no-samples", "fails to pool a batch of no samples", ("2022.3", "2026.5"))
 

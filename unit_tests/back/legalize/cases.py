@@ -172,7 +172,7 @@ case("concat_without_empty_parts", V21, lambda x: ops.concat(x, ops.slice_axis(x
 case("split_without_empty_parts", V21, lambda x: ops.split(x, 1, [1, 0, 3])[::2], X)
 case("reduce_and_then_squeeze", V21, lambda x: x * ops.reduce_max(x, [0, 1]), X)
 case("reduction_over_no_axes", V21, lambda x: ops.reduce_max(x, []) + 1, X)
-case("reduction_of_nothing", V22, lambda x: ops.reduce_prod(ops.slice_axis(x, 0, 0, 0), [0]) * x, X, answer=X)
+case("reduction_of_nothing", V23, lambda none, x: ops.reduce_prod(none, [0]) * x, X[:0], X, answer=X)
 case("reduction_of_nothing", NPU, lambda x: ops.slice_axis(x, 1, 0, 0) @ np.ones((0, 4)) + x, X, answer=X)
 case("reshape_each_sample", MYRIAD, lambda x: ops.reshape(ops.relu(x), [5, 24]), normal(5, 4, 3, 2))
 case("select_among_vectors", V22, lambda x, y: ops.select(x > 0, x, y), normal(2, 1, 2, 3, 1, 2), normal(2, 1, 1, 2, 2))
@@ -303,6 +303,14 @@ case("dft_as_matrix_product", MYRIAD, lambda x: ops.inverse_dft(x, [1]), normal(
 
 # Constants
 case("fold_whatever_its_size", MYRIAD, lambda x: x + ops.sin(ops.filled(0.5, [80, 80], f32) * np.arange(80)), X[0, :1])
+case(
+    "reshape_of_nothing_as_broadcast",
+    V22,
+    lambda x: ops.reshape(normal(2, 0), ops.shape_of(x)) + x,
+    X[:, :0],
+    dynamic=True,
+    answer=X[:, :0],
+)
 case("empty_result_as_constant", V23, lambda x: ops.concat(ops.exp(ops.slice_axis(x, 1, 2, 2)), x, axis=1), X)
 
 

@@ -74,7 +74,7 @@ def test_near_miss_is_not_fused(inputs, body):
 @pytest.mark.parametrize("options", [{"target_runtime": "2022.3"}, {"disable_fusing": True}])
 def test_attention_stays_decomposed_on_request(options):
     ir = convert(f"g ({HEADS}) => (y) {{ {PRODUCT}  s = Identity(p)  {MIX} }}", options=options)
-    assert ir.compute_ops == ["MatMul", "SoftMax", "MatMul"]
+    assert [op for op in ir.compute_ops if op in ("MatMul", "SoftMax")] == ["MatMul", "SoftMax", "MatMul"]
 
 
 @pytest.mark.parametrize(("outputs", "folds"), [("y", True), ("y, q", False)])

@@ -55,7 +55,8 @@ def test_other_statistics_are_no_layer_norm(body):
 )
 @pytest.mark.parametrize("end", ["y = Mul(gamma, n)", "s = Mul(gamma, n)  y = MatMul(s, w)"])
 def test_rms_norm_runs_as_one_kernel(inverse, end):
-    ir = converted(X, f"{SQUARES}  {inverse}  n = Mul(x, i)  {end}", w=normal(6, 4), **NUMBERS)
+    weights = NUMBERS | {"gamma": normal(16), "w": normal(16, 4)}
+    ir = converted("float[N,L,16] x", f"{SQUARES}  {inverse}  n = Mul(x, i)  {end}", **weights)
     assert ir.compute_ops[:-1] == ["Power", "ReduceMean", "Add", "Sqrt", "Divide"]
     assert "RMS" in kernels(ir)
 

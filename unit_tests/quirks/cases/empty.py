@@ -42,9 +42,19 @@ def _():
     return lambda x: ops.reduce_prod(ops.slice_axis(x, 0, 0, 0), [0]) * x, {"x0": X}
 
 
-@shows("empty-result", reference=lambda *_: [np.zeros((0, 3, 5))])
+@shows("empty-result", reference=lambda *_: [np.zeros((6, 0, 5))])
 def _():
-    return lambda x: ops.unsqueeze(ops.slice_axis(x, 0, 0, 0), [1]) @ normal(1, 4, 5) + normal(3, 1), {"x0": X}
+    def product(x):
+        rows = ops.reshape(ops.broadcast(ops.unsqueeze(x, [1]), [6, 0, 4], mode="numpy"), [0, 1, 4])
+        return ops.reshape(rows @ normal(0, 4, 5), [6, 0, 5])
+
+    return product, {"x0": X}
+
+
+@shows("reshape-of-nothing")
+def _():
+    text = "g (float[2,N,4] x) => (y) { s = Shape(x)  r = Reshape<allowzero = 1>(none, s)  y = Add(r, x) }"
+    return parse(text, none=normal(2, 0, 4)), {"x": normal(2, 0, 4)}
 
 
 @shows("empty-i64-output", refuses=True)

@@ -171,3 +171,9 @@ def _():
 @shows("top-k-ties")
 def _():
     return one_node("TopK", [np.round(normal(3, 40)), [20]], constant=[1], outputs=2)
+
+
+@shows("select-in-f32")
+def _():
+    text = "g (int32[3] x, int32[3] z) => (y) { c = Less(x, z)  y = Where(c, x, large) }"
+    return parse(text, large=np.int32(2**31 - 1)), {"x": ints(2**24 + 1, -5, 3), "z": ints(2**25, 0, 0)}

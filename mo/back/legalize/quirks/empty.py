@@ -34,3 +34,15 @@ def empty_results(node: Node) -> bool:
 def empty_constant_outputs(node: Node) -> bool:
     (x,) = node.inputs
     return x.size == 0 and x.is_constant and x.dtype.bits == 64 and not (node.graph and node.graph.parent)
+
+
+@meets(
+    ops.reshape,
+    quirk=Quirk(
+        "reshape-of-nothing",
+        "fails on a Reshape of an empty constant to sizes that are not fixed",
+        ("2022.3", "2026.4"),
+    ),
+)
+def reshaped_empty_constants(node: Node) -> bool:
+    return node.inputs[0].size == 0 and node.output.size is None

@@ -69,3 +69,8 @@ def negative_indices(node: Node) -> bool:
 def fixed_batch(node: Node) -> bool:
     before, after = node.inputs[0].shape, node.output.shape
     return len(after) > 1 and before[:1] == after[:1] != (1,) and node.inputs[1].elements()[0] != 0
+
+
+@meets(ops.select, quirk=Quirk("select-in-f32", "rounds integers to f32 in every Select", ("2023.3", "2025.2")))
+def selected_integers(node: Node) -> bool:
+    return node.output.dtype.is_integer and not all(map(ops.is_exact_in_f32, node.inputs[1:]))

@@ -42,6 +42,19 @@ def empty_result_as_constant(node: Node) -> Sequence[Value] | None:
     return [ops.const(np.zeros(static(y.shape) or ()), y.dtype) for y in node.outputs]
 
 
+@early_rule(ops.reshape)
+def reshape_of_nothing_as_broadcast(node: Node) -> Value | None:
+    """A size that is left to be inferred can only be 0."""
+    x, shape = node.inputs
+    if x.size != 0:
+        return None
+    if node.attrs["special_zero"]:
+        shape = ops.select(
+            ops.equal(shape, 0), [*map(int, static(x.shape) or ()), *[0] * node.output.rank][: node.output.rank], shape
+        )
+    return ops.filled(0, ops.maximum(shape, 0), x.dtype)
+
+
 @rule(ops.reshape)
 def reshape_to_scalar_as_squeeze(node: Node) -> Value | None:
     """The target shape of a scalar would be an empty tensor."""
