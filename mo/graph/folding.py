@@ -72,7 +72,7 @@ def follow_contents(
     if any((size := count(type.shape)) is None or size > SMALL for type in types):
         return None
     known = [array for x in inputs if (array := x.known()) is not None]
-    return _evaluate(op, known, attrs, types) if len(known) == len(inputs) else None
+    return evaluate(op, known, attrs, types) if len(known) == len(inputs) else None
 
 
 def as_constant(contents: Array, type: TensorType) -> Tensor | None:
@@ -92,7 +92,7 @@ def _size_array(value: Value) -> Array:
     return dim_array(value.elements(), static(value.shape) or ())
 
 
-def _evaluate(
+def evaluate(
     op: Op[Any], arrays: Sequence[Array], attrs: Mapping[str, Any], types: Sequence[TensorType]
 ) -> list[Array] | None:
     if op.fold is None:
@@ -107,7 +107,7 @@ def _evaluate(
 def _fold_now(
     op: Op[Any], tensors: Sequence[Tensor], attrs: Mapping[str, Any], types: Sequence[TensorType]
 ) -> list[Tensor] | None:
-    arrays = _evaluate(op, [tensor.array() for tensor in tensors], attrs, types)
+    arrays = evaluate(op, [tensor.array() for tensor in tensors], attrs, types)
     if arrays is None:
         return None
     # A view would keep all of a large operand in memory.
@@ -124,11 +124,11 @@ def _fold_by_rows(
         return None
 
     def function(*arrays: Array) -> Array:
-        results = _evaluate(op, arrays, attrs, [out])
+        results = evaluate(op, arrays, attrs, [out])
         assert results is not None, f"{op} declined to fold some values, but not others"
         return results[0]
 
-    if _evaluate(op, [tensor.read(0, 1) for tensor in tensors], attrs, [out]) is None:
+    if evaluate(op, [tensor.read(0, 1) for tensor in tensors], attrs, [out]) is None:
         return None
     return [map_rows(function, tensors, out.dtype, shape, axes)]
 
@@ -137,7 +137,7 @@ def _fold_whole(
     op: Op[Any], tensors: Sequence[Tensor], attrs: Mapping[str, Any], types: Sequence[TensorType]
 ) -> list[Tensor] | None:
     def results() -> list[Array] | None:
-        return _evaluate(op, [tensor.array() for tensor in tensors], attrs, types)
+        return evaluate(op, [tensor.array() for tensor in tensors], attrs, types)
 
     def recipe(port: int, type: TensorType) -> Tensor:
         return LazyTensor(type.dtype, static(type.shape) or (), tensors, 1, lambda *_: (results() or [])[port])

@@ -95,7 +95,7 @@ class Options:
     compress_exclude: tuple[str, ...] = _option(
         (), TARGET, basic.patterns, "PATTERNS", "leaves out layers with one in their name, or in their weight's")
     target_runtime: str | None = _option(
-        None, TARGET, basic.text, "VERSION", "the OpenVINO release that will read the IR; by default the newest")
+        None, TARGET, basic.text, "VERSION", "the oldest OpenVINO release that will read the IR; by default 2025.4")
     target_device: str = _option("CPU", TARGET, basic.text, "DEVICE", "the device that will run it; by default CPU")
     strict: bool = _switch(TARGET, "keeps every NaN and infinity, and quantizes as ONNX does, at some cost in speed")
     allow_inexact: bool = _switch(TARGET, "converts with a warning what the runtime cannot compute exactly")

@@ -42,13 +42,14 @@ def _():
     return lambda x: ops.reduce_prod(ops.slice_axis(x, 0, 0, 0), [0]) * x, {"x0": X}
 
 
-@shows("empty-result", reference=lambda *_: [np.zeros((6, 0, 5))])
+@shows("empty-result", reference=lambda *_: [np.zeros((2, 0, 4))])
 def _():
     def product(x):
-        rows = ops.reshape(ops.broadcast(ops.unsqueeze(x, [1]), [6, 0, 4], mode="numpy"), [0, 1, 4])
-        return ops.reshape(rows @ normal(0, 4, 5), [6, 0, 5])
+        sizes = ops.select([True, False, True], ops.measure(column := ops.unsqueeze(x, [1])), [1, 0, 1])
+        rows = ops.reshape(ops.broadcast(column, sizes, mode="numpy"), ops.vector(0, 1, 3))
+        return ops.reshape(rows @ normal(0, 3, 4), [2, 0, 4])
 
-    return product, {"x0": X}
+    return product, {"x0": normal(2, 3)}
 
 
 @shows("reshape-of-nothing")

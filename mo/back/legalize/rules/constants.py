@@ -9,7 +9,7 @@ from mo.back.legalize.stages import early_rule
 from mo.core.dtype import Array
 from mo.core.shape import static
 from mo.graph.builder import current_builder
-from mo.graph.folding import _evaluate as evaluate
+from mo.graph.folding import evaluate
 from mo.graph.node import Node, Value
 from mo.graph.order import postorder
 
