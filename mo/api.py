@@ -43,6 +43,7 @@ class IRModel:
         self._metadata = {
             "MO_version": mo.__version__,
             "framework": {entry.key: entry.value for entry in source.proto.metadata_props},
+            "class_labels": {output.name: _as_json(output.labels) for output in interface.outputs if output.labels},
         }
         self.name = graph.context.options.model_name or source.proto.graph.name or "model"
         self.inputs = [_port(node.attrs["name"], node.output) for node in graph.parameters]
@@ -117,6 +118,12 @@ def convert(
         except Exception:
             model.tensors.release()
             raise
+
+
+def _as_json(labels: tuple[int | str, ...]) -> str:
+    import json  # few models have labels
+
+    return json.dumps(labels)
 
 
 def _port(name: str, value: Value) -> Port:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from onnx import helper
 from onnx.backend import base
 
 from mo.api import IRModel, convert_model
+from mo.core.dtype import Array
 from mo.core.errors import UsageError
 from mo.runtime import Session, available_devices
 
@@ -23,6 +24,7 @@ class BackendRep(base.BackendRep):
         self._session = Session(ir.xml, ir.weights, device)
         self._inputs, self._outputs = ([port.name for port in ports] for ports in (ir.inputs, ir.outputs))
         self._sequences = sequences
+        self._labels = {output.name: output.labels for output in ir.interface.outputs}
 
     def run(self, inputs: Any, **kwargs: Any) -> tuple[Any, ...]:
         """`inputs` are arrays by name or in the model's order; the outputs can be indexed by name too."""
@@ -37,9 +39,16 @@ class BackendRep(base.BackendRep):
             if (whole := name.rpartition(".")[0]) in self._sequences:  # IR numbers the tensors of a sequence
                 results.setdefault(whole, []).append(array)
             else:
-                results[name] = array
+                results[name] = _with_labels(array, self._labels[name]) if self._labels.get(name) else array
         outputs: tuple[Any, ...] = base.namedtupledict("Outputs", list(results))(*results.values())
         return outputs
+
+
+def _with_labels(array: Array, labels: Sequence[int | str]) -> Any:
+    """Indices stand for strings, and a table for maps."""
+    if array.dtype.kind == "i":
+        return np.array(labels, object)[array]
+    return [dict(zip(labels, row)) for row in array.tolist()]
 
 
 class Backend(base.Backend):

@@ -58,7 +58,9 @@ class Session:
             if (name := next((name for name in port.get_names() if name in feeds), None)) is None:
                 raise UsageError(f"No value is given for the input '{port.any_name}'")
             tensor = openvino.Tensor(port.get_element_type(), openvino.Shape(feeds[name].shape))
-            if feeds[name].size:
+            if port.get_element_type() == openvino.Type.string:
+                tensor = openvino.Tensor(feeds[name].astype(str))
+            elif feeds[name].size:
                 _bytes(tensor)[:] = BY_NAME[tensor.element_type.to_string()].encode(feeds[name])
             self._request.set_tensor(port, tensor)
         self._request.infer()

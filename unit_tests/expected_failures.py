@@ -4,7 +4,7 @@
 
 # The conversion raises UnsupportedError.
 REFUSED = {
-    r"(string_|strnorm|regex_full_match|equal_string|ai_onnx_ml_label_encoder).*": "strings",
+    r"(string_|strnorm|regex_full_match|equal_string).*": "making strings, or comparing two inputs of them",
     r"image_decoder_.*": "IR has no operation that decodes images",
     r"cast.*FNUZ.*|cast.*_INT2.*|(de)?quantizelinear_int2": "IR has no FNUZ or int2 type for an input or output",
     r"bitcast_(float64_to_int64|int64_to_float64)": "the runtime has only 32 of the 64 bits",

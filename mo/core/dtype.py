@@ -103,6 +103,7 @@ u16 = DType("u16", "U16", "u", 16, "uint16")
 u8 = DType("u8", "U8", "u", 8, "uint8")
 u4 = DType("u4", "U4", "u", 4, "uint8")
 u2 = DType("u2", "U2", "u", 2, "uint8")
+string = DType("string", "STRING", "s", 64, "object")  # in IR only as an input
 
 BY_NAME = {dtype.name: dtype for dtype in list(globals().values()) if isinstance(dtype, DType)}
 _BY_NUMPY_NAME = {dtype._numpy_name: dtype for dtype in reversed(BY_NAME.values())}

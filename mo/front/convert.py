@@ -11,6 +11,7 @@ from mo.core.errors import InvalidModelError, UnsupportedError, UsageError
 from mo.front.interface import InputBinding, Interface, OutputBinding, numbered_sequences
 from mo.front.interface.binding import Binder
 from mo.front.interface.inputs import Entry, check_dimension_names, make_shape, make_value
+from mo.front.interface.labels import remove_strings, without_labels
 from mo.front.interface.preprocess.layers import adapted_input, add_adapted_output
 from mo.front.interface.preprocess.layouts import fitted, with_layouts
 from mo.front.interface.state import stateful
@@ -51,6 +52,7 @@ def lower_model(source: SourceGraph, extractors: Extractors, context: Context) -
         read = {state.output: (state, values[state.input]) for state in states}
         outputs = _add_outputs(source, outputs, results, read)
     graph.erase_dead()
+    remove_strings(graph)
     if "LowLatency2" in transforms and not carried:
         context.warn("LowLatency2 has no effect: the model has no recurrent layer, and no loop that carries a value")
     if variables := [*(state.name for state in states), *carried]:
@@ -123,7 +125,8 @@ def _add_outputs(
         if binding.name in states and not isinstance(item, Value):
             raise UnsupportedError(f"The output '{binding.name}' is not a tensor, and so cannot be a state")
         for name, value in numbered_sequences.output_tensors(source, binding.name, item):
-            added.append(binding._replace(name=name, **fitted(binding, value.rank)))
+            output, value = without_labels(binding._replace(name=name, **fitted(binding, value.rank)), value)
+            added.append(output)
             if name in states:
                 stateful.write(*states[name], value)
             else:

@@ -1,5 +1,6 @@
 """The operations of OpenVINO's IR, by family. Calling one adds it to the current graph."""
 
+from mo.ops.composite.categories import labelled, place_among, possible_strings, unpack_strings
 from mo.ops.composite.heads import (
     additive_mask,
     attend,
@@ -16,7 +17,7 @@ from mo.ops.composite.heads import (
 )
 from mo.ops.composite.integers import EXACT_IN_F32, divided, is_exact_in_f32, magnitude, narrowed, remainder, wrapping
 from mo.ops.composite.rotary import rotate_halves, rotate_heads, rotate_neighbours
-from mo.ops.constants import const
+from mo.ops.constants import const, exact_const, is_exact_const
 from mo.ops.control import LoopBody, RankConflict, branch, branch_between, either_type, if_, loop, loop_, new_body
 from mo.ops.convolution import (
     Sizes,

@@ -12,3 +12,15 @@ from mo.graph.op import Data
 def const(data: Data | Tensor, dtype: DType | None = None) -> Value:
     builder = current_builder()
     return builder.constant(data) if isinstance(data, Tensor) else builder.literal(data, dtype)
+
+
+def exact_const(data: Data) -> Value:
+    """A constant that is never stored in fewer bits or merged with others, such as a table of thresholds."""
+    value = const(data)
+    if value.dtype.is_float and not is_exact_const(value):
+        value.node.rt_info = (*value.node.rt_info, "precise")
+    return value
+
+
+def is_exact_const(x: Value) -> bool:
+    return x.is_constant and "precise" in x.node.rt_info

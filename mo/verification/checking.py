@@ -27,6 +27,8 @@ from mo.verification.result import Run, Verification
 from mo.verification.tolerance import Tolerance, usual_tolerance
 from mo.verification.trial import Case, Trial
 
+_CATEGORY_LISTS = ("cats_strings", "classes_strings", "keys_strings", "pool_strings")
+
 
 def verify(
     model: IRModel | ModelSource,
@@ -100,11 +102,20 @@ def _candidates(ir: IRModel, given: Tensors | None) -> Sequence[Tensors]:
     if given is not None:
         return [checked(given, bindings)]
     labels = {x.name: declared_sizes(x.type) or () for x in ir.source.proto.graph.input}
-    return samples.candidates(ir.graph, bindings, labels)
+    return samples.candidates(ir.graph, bindings, labels, _categories(ir))
+
+
+def _categories(ir: IRModel) -> list[str]:
+    """The strings that the model looks for."""
+    attributes = (attribute for node in ir.source.proto.graph.node for attribute in node.attribute)
+    listed = (each.strings for each in attributes if each.name in _CATEGORY_LISTS)
+    return list(dict.fromkeys(text.decode(errors="replace") for texts in listed for text in texts))
 
 
 def _notes(cases: Sequence[Case], tolerance: Tolerance, generated: bool) -> Iterator[str]:
     for name in cases[0].pieces[0]:
+        if cases[0].pieces[0][name].dtype == object:
+            continue
         sizes = (np.abs(piece[name].astype(np.float64)) for case in cases for piece in case.pieces)
         if not any(np.any((size > tolerance.atol) & np.isfinite(size)) for size in sizes):
             remedy = ": give real inputs with --verify inputs.npz" if generated else ""

@@ -66,5 +66,10 @@ def _load(model: Path, only_evaluator: bool) -> tuple[str, Callable[..., Any]]:
 
 
 def _tensors(names: Sequence[str], values: Sequence[Any]) -> Tensors:
-    """Sequences and absent optionals are left out."""
-    return {name: np.asarray(value) for name, value in zip(names, values) if isinstance(value, np.ndarray | np.generic)}
+    """Sequences of tensors and absent optionals are left out. A sequence of maps is an array of them."""
+    return {name: np.asarray(value) for name, value in zip(names, values) if _is_comparable(value)}
+
+
+def _is_comparable(value: Any) -> bool:
+    is_maps = isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+    return is_maps or isinstance(value, np.ndarray | np.generic)

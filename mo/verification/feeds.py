@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from mo.core.dtype import BY_NAME, Array
+from mo.core.dtype import BY_NAME, Array, string
 from mo.core.errors import UsageError, did_you_mean
 from mo.front.interface import InputBinding
 from mo.options.grammar.preprocessing import Axes
@@ -47,7 +47,14 @@ def checked(given: Mapping[str, Array], bindings: Sequence[InputBinding]) -> dic
                 "Give the inputs as the IR takes them, after any change of size or layout",
             )
         dtype = BY_NAME[binding.type]
-        if array.dtype.kind not in "biufV" or not (dtype.is_float or np.array_equal(array.astype(dtype.numpy), array)):
+        if dtype is string and array.dtype.kind in "UO":
+            feeds[name] = array.astype(object)
+            continue
+        if (
+            dtype is string
+            or array.dtype.kind not in "biufV"
+            or not (dtype.is_float or np.array_equal(array.astype(dtype.numpy), array))
+        ):
             raise UsageError(f"The values for '{name}' are {array.dtype}, and do not fit the IR's type {dtype}")
         feeds[name] = array.astype(dtype.numpy)
     return feeds

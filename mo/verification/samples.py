@@ -42,16 +42,19 @@ _NEEDS_POSITIVE = {("Log", 0), ("Sqrt", 0), ("Power", 0), ("Divide", 1), ("Mod",
 
 
 def candidates(
-    graph: Graph, bindings: Sequence[InputBinding], labels: Mapping[str, Sequence[int | str]]
+    graph: Graph, bindings: Sequence[InputBinding], labels: Mapping[str, Sequence[int | str]], words: Sequence[str] = ()
 ) -> list[dict[str, Array]]:
-    """Sets of inputs, the most telling first. `labels` are the sizes that the ONNX model declares, by input."""
+    """Sets of inputs, the most telling first. `labels` are the sizes that the ONNX model declares, by input.
+
+    Strings are drawn from `words`.
+    """
     values = {node.attrs["name"]: node.output for node in graph.parameters}
     found = []
     for seed, plan in enumerate(_PLANS):
         shapes = {x.name: _shape(x, values[x.name], labels.get(x.tensor, ()), plan) for x in bindings}
         is_open = any(isinstance(size, Range) for x in bindings for size in x.shape)
         if seed < 2 or ((plan.plain or is_open) and max(map(np.prod, shapes.values()), default=0) <= _MAX_ELEMENTS):
-            found.append({x.name: _filled(x, values[x.name], shapes, plan, seed) for x in bindings})
+            found.append({x.name: _filled(x, values[x.name], shapes, plan, seed, words) for x in bindings})
     return found
 
 
@@ -92,9 +95,13 @@ def _size_for_weights(value: Value, axis: int) -> int | None:
     return None
 
 
-def _filled(binding: InputBinding, value: Value, shapes: Mapping[str, list[int]], plan: _Plan, seed: int) -> Array:
+def _filled(
+    binding: InputBinding, value: Value, shapes: Mapping[str, list[int]], plan: _Plan, seed: int, words: Sequence[str]
+) -> Array:
     dtype, name, shape = BY_NAME[binding.type], binding.name.lower(), shapes[binding.name]
     random = np.random.default_rng([seed, list(shapes).index(binding.name)])
+    if dtype.name == "string":
+        return random.choice(np.array(words or [""], object), shape)
     uses = list(_uses(value))
     is_single = np.prod(shape) == 1
     positive = any((node.op.type, place) in _NEEDS_POSITIVE for node, place in uses)

@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+
 from mo.api import IRModel
 from mo.core.dtype import BY_NAME, Array
 from mo.core.errors import UnsupportedError
@@ -37,6 +39,7 @@ class Trial:
         self.engine = ""
         self._interface, self._folder, self._seconds = ir.interface, folder, seconds
         self._layouts = {y.name: axis_order(y.source_layout, y.target_layout) for y in ir.interface.outputs}
+        self._labels = {y.name: y.labels for y in ir.interface.outputs}
         types = [binding.model_type for binding in ir.interface.inputs] + [port.type for port in ir.outputs]
         self._needs_evaluator = not all(BY_NAME[type].is_native for type in types)  # onnxruntime speaks NumPy only
         self._saved: IRModel | None = None
@@ -75,7 +78,8 @@ class Trial:
 
     def _expected(self, case: Case, found: Tensors) -> dict[str, Array]:
         def laid_out(name: str, tensors: Tensors) -> Array:
-            return tensors[name].transpose(order) if (order := self._layouts.get(name)) else tensors[name]
+            array = _without_labels(tensors[name], self._labels[name]) if self._labels.get(name) else tensors[name]
+            return array.transpose(order) if (order := self._layouts.get(name)) else array
 
         names = [name for name in found if name in case.pieces[0]]
         joined = {n: self.batches.join([laid_out(n, piece) for piece in case.pieces], found[n].shape) for n in names}
@@ -113,3 +117,12 @@ class Trial:
                 f"Cannot verify. {subject} did not finish within {self._seconds:g} seconds",
                 "Give smaller inputs, or a higher --verify_timeout",
             ) from None
+
+
+def _without_labels(array: Array, labels: Sequence[int | str]) -> Array:
+    """Maps as the table of their values, and strings as indices."""
+    if array.size and isinstance(array.flat[0], dict):
+        return np.array([[row[label] for label in labels] for row in array], np.float32)
+    return np.array([labels.index(text) if text in labels else -1 for text in array.flat], np.int64).reshape(
+        array.shape
+    )

@@ -6,7 +6,11 @@ OPERATORS = {
         "fused_norms": "SimplifiedLayerNormalization",
     },
     "ai.onnx.ml": {
-        "features": "ArrayFeatureExtractor Binarizer LabelEncoder",
+        "encoders": "CastMap CategoryMapper DictVectorizer LabelEncoder OneHotEncoder ZipMap",
+        "features": "ArrayFeatureExtractor Binarizer FeatureVectorizer Imputer Normalizer Scaler",
+        "linear_models": "LinearClassifier LinearRegressor",
+        "svm": "SVMClassifier SVMRegressor",
+        "tree_models": "TreeEnsembleClassifier TreeEnsembleRegressor",
         "trees": "TreeEnsemble",
     },
     "ai.onnx.preview": {
@@ -29,5 +33,6 @@ OPERATORS = {
             "QLinearLeakyRelu QLinearMul QLinearSigmoid QLinearSoftmax QLinearWhere QuantizeLinear"
         ),
         "quantized_weights": "GatherBlockQuantized MatMulNBits",
+        "tokenizer": "Tokenizer",
     },
 }

@@ -1,62 +1,70 @@
-"""The operators of ai.onnx.ml that pick or recode numeric features."""
+"""The operators of ai.onnx.ml that pick, fill in or rescale features."""
 
 from __future__ import annotations
 
-import numpy as np
+import math
+from collections.abc import Sequence
+from typing import Literal
 
-from mo.extend import DType, InvalidModelError, Tensor, UnsupportedError, Value, dtypes, extractor, ops
+from mo.extend import Array, InvalidModelError, Value, dtypes, extractor, ops
 
-_DOMAIN = "ai.onnx.ml"
+from ._scores import DOMAIN
 
 
-@extractor("ArrayFeatureExtractor", domain=_DOMAIN, partial="not strings")
+@extractor("ArrayFeatureExtractor", domain=DOMAIN)
 def array_feature_extractor(x: Value, indices: Value) -> Value:
     """A vector counts as one row."""
     return ops.gather(x if x.rank > 1 else ops.with_rank(x, 2), ops.as_vector(indices), -1)
 
 
-@extractor("Binarizer", domain=_DOMAIN)
+@extractor("Binarizer", domain=DOMAIN)
 def binarizer(x: Value, *, threshold: float = 0.0) -> Value:
     return ops.cast(ops.less(threshold, x if x.dtype.is_float else ops.cast(x, dtypes.f32)), x.dtype)
 
 
-@extractor("LabelEncoder", since=2, domain=_DOMAIN, partial="not strings")
-def label_encoder(
+@extractor("FeatureVectorizer", domain=DOMAIN)
+def feature_vectorizer(*inputs: Value, inputdimensions: Sequence[int] = ()) -> Value:
+    """Each input is cut, or filled up with zeros, to its number of columns."""
+    if len(inputdimensions) != len(inputs):
+        raise InvalidModelError(f"There are {len(inputdimensions)} inputdimensions for {len(inputs)} inputs")
+    columns = []
+    for x, width in zip(inputs, inputdimensions):
+        rows = ops.cast(ops.flatten(x, int(x.rank > 1)), dtypes.f32)
+        rows = ops.slice_axis(rows, 1, stop=width)
+        columns.append(rows if rows.shape[1] == width else ops.pad_end(rows, 1, width - ops.size_of(rows, 1)))
+    return ops.concat(*columns, axis=1)
+
+
+@extractor("Imputer", domain=DOMAIN)
+def imputer(
     x: Value,
     *,
-    default_float: float = -0.0,
-    default_int64: int = -1,
-    default_string: str = "_Unused",
-    default_tensor: Tensor | None = None,
-    keys_floats: list[float] | None = None,
-    keys_int64s: list[int] | None = None,
-    keys_strings: list[str] | None = None,
-    keys_tensor: Tensor | None = None,
-    values_floats: list[float] | None = None,
-    values_int64s: list[int] | None = None,
-    values_strings: list[str] | None = None,
-    values_tensor: Tensor | None = None,
+    imputed_value_floats: Array | None = None,
+    imputed_value_int64s: Array | None = None,
+    replaced_value_float: float = 0.0,
+    replaced_value_int64: int = 0,
 ) -> Value:
-    """Of equal keys the last one counts, and NaN matches NaN."""
-    if keys_strings or values_strings:
-        raise UnsupportedError("Strings are not supported", "Map the labels in the application, and cut the model")
-    keys, values = _listed(keys_tensor, keys_floats, keys_int64s), _listed(values_tensor, values_floats, values_int64s)
-    if keys.rank != 1 or keys.shape != values.shape:
-        raise InvalidModelError(f"The keys {keys} and the values {values} differ in number")
-    default = default_float if values.dtype.is_float else default_int64
-    fallback = ops.const(default, values.dtype) if default_tensor is None else ops.const(default_tensor)
-    column = ops.unsqueeze(x, [x.rank])
-    matches = ops.equal(column, keys)
-    if x.dtype.is_float:
-        matches = matches | (ops.is_nan(column) & ops.is_nan(keys))
-    places = ops.reduce_max(ops.select(matches, np.arange(keys.static_dim(0)) + 1, 0), [x.rank])
-    return ops.gather(ops.concat(ops.as_vector(fallback), values, axis=0), places, 0)
+    kind = "floats" if x.dtype.is_float else "int64s"
+    imputed = imputed_value_floats if x.dtype.is_float else imputed_value_int64s
+    replaced = replaced_value_float if x.dtype.is_float else replaced_value_int64
+    if imputed is None or not imputed.size:
+        raise InvalidModelError(f"An input of {x.dtype} needs imputed_value_{kind}")
+    is_missing = ops.is_nan(x) if math.isnan(replaced) else ops.equal(x, replaced)
+    return ops.select(is_missing, ops.exact_const(imputed.astype(x.dtype.numpy)), x)
 
 
-def _listed(tensor: Tensor | None, floats: list[float] | None, integers: list[int] | None) -> Value:
-    forms: list[tuple[Tensor | list[float] | list[int] | None, DType | None]]
-    forms = [(tensor, None), (floats, dtypes.f32), (integers, dtypes.i64)]
-    given = [ops.const(data, dtype) for data, dtype in forms if data]
-    if len(given) != 1:
-        raise InvalidModelError("LabelEncoder needs one list of keys and one of values")
-    return given[0]
+@extractor("Normalizer", domain=DOMAIN)
+def normalizer(x: Value, *, norm: Literal["MAX", "L1", "L2"] = "MAX") -> Value:
+    """A row whose norm is 0 stays as it is. MAX is the greatest value, not the greatest magnitude."""
+    if x.rank not in (1, 2):
+        raise InvalidModelError(f"The features have rank {x.rank}, not 1 or 2")
+    x = ops.cast(x, dtypes.f32)
+    size = {"MAX": ops.reduce_max, "L1": ops.reduce_l1, "L2": ops.reduce_l2}[norm](x, [x.rank - 1], keep_dims=True)
+    return x / ops.select(ops.equal(size, 0), 1, size)
+
+
+@extractor("Scaler", domain=DOMAIN)
+def scaler(x: Value, *, offset: Array | None = None, scale: Array | None = None) -> Value:
+    x = ops.cast(x, dtypes.f32)
+    x = x if offset is None else x - ops.exact_const(offset)
+    return x if scale is None else x * ops.exact_const(scale)

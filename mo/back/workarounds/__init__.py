@@ -5,6 +5,7 @@ from __future__ import annotations
 from mo.back.workarounds import (
     constants,
     elementwise,
+    exact_constants,
     indexing,
     movement,
     packed_weights,
@@ -22,6 +23,7 @@ SUBJECTS = (
     selection,
     constants,
     elementwise,
+    exact_constants,
     reductions,
     products,
     indexing,

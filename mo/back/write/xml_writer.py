@@ -57,7 +57,7 @@ class _GraphWriter:
         text = f"{indent}<layer {head}>\n"
         if data := self._data(node):
             text += f"{inner}<data{_attributes(data)}/>\n"
-        if marks := _marks(node):
+        if marks := _marks(node, self._graph.context.target.reads_precise_marks):
             hints = "".join(f'<attribute name="{mark}" version="0"/>' for mark in marks)
             text += f"{inner}<rt_info>{hints}</rt_info>\n"
         if node.inputs:
@@ -120,12 +120,12 @@ class _GraphWriter:
         yield f"{indent}</{key}>\n"
 
 
-def _marks(node: Node) -> tuple[str, ...]:
+def _marks(node: Node, reads_precise: bool) -> tuple[str, ...]:
     if node.op.type == "Convert" and node.output.dtype is f32:
         source = node.inputs[0]
         if source.is_constant and source.dtype in (f16, bf16):  # lets the runtime keep them in 16 bits
             return ("decompression",)
-    return node.rt_info
+    return node.rt_info if reads_precise else tuple(mark for mark in node.rt_info if mark != "precise")
 
 
 def _declared(dim: Dim) -> str:

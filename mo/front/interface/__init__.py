@@ -42,6 +42,7 @@ class OutputBinding(NamedTuple):
     alias: str = ""
     source_layout: Axes | None = None
     target_layout: Axes | None = None
+    labels: tuple[int | str, ...] = ()  # of the columns that stand for maps, or of the indices that stand for strings
 
 
 class Interface(NamedTuple):

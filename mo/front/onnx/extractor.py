@@ -4,8 +4,12 @@ from __future__ import annotations
 
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache, partial
 from typing import Any, TypeAlias, cast
 
+import numpy as np
+
+from mo.core.dtype import Array
 from mo.core.errors import InvalidModelError
 from mo.front.onnx import extractors
 from mo.front.onnx.handler import Handler, extractor
@@ -42,7 +46,9 @@ class Extractor:
         if (handler := self.handler(node)) is None:
             return None
         attributes = {
-            name: _decode(node, name, proto) for name, proto in node.attributes.items() if name != _IGNORED_ATTRIBUTE
+            name: _as_array(name, proto) if name in handler.arrays else _decode(node, name, proto)
+            for name, proto in node.attributes.items()
+            if name != _IGNORED_ATTRIBUTE
         }
         handler.check(attributes, node.inputs)
         return {**attributes, "attributes": attributes, "handler": handler}
@@ -122,6 +128,16 @@ def _decode(node: SourceNode, name: str, proto: pb.AttributeProto) -> Any:
     if decoder := _DECODERS.get(proto.type or _implied_type(proto)):
         return decoder(proto, node)
     raise InvalidModelError(f"The attribute '{name}' has no value, or one of a kind that no operator takes")
+
+
+def _as_array(name: str, proto: pb.AttributeProto) -> Array:
+    """With no Python object for each element: equal strings share one."""
+    kind = proto.type or _implied_type(proto)
+    if kind == _KINDS.STRINGS:
+        return np.fromiter(map(cache(partial(str, errors="replace")), proto.strings), object, len(proto.strings))
+    if kind not in (_KINDS.INTS, _KINDS.FLOATS):
+        raise InvalidModelError(f"The attribute '{name}' is not a list")
+    return np.asarray(proto.ints, np.int64) if kind == _KINDS.INTS else np.asarray(proto.floats, np.float32)
 
 
 def _implied_type(proto: pb.AttributeProto) -> int:

@@ -2,8 +2,8 @@
 
 Its signature says what the node may have. Positional parameters are inputs, None where omitted; one that
 has the name of an attribute takes that attribute as a constant, which serves old opsets. Keyword-only
-parameters are attributes, and a `Literal` annotation lists the values that are supported. The keyword-only
-parameter `node` gets the `SourceNode` itself.
+parameters are attributes, and a `Literal` annotation lists the values that are supported. A list comes
+as a NumPy array where the annotation is `Array`. The keyword-only parameter `node` gets the `SourceNode` itself.
 """
 
 from __future__ import annotations
@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, wraps
 from typing import Any, TypeVar
 
+from mo.core.dtype import Array
 from mo.core.errors import InvalidModelError, UnsupportedError, did_you_mean
 from mo.front.onnx.values import Container
 from mo.graph.signature import Signature
@@ -42,6 +43,11 @@ class Handler:
     @cached_property
     def choices(self) -> dict[str, tuple[Any, ...]]:
         return {name: self.signature.choices(name) for name in self.keywords}
+
+    @cached_property
+    def arrays(self) -> set[str]:
+        """The attributes that it wants as arrays."""
+        return {name for name in self.keywords if Array in self.signature.types(name)}
 
     def takes_container(self, place: int) -> bool:
         """Whether this input may be a sequence or an optional."""

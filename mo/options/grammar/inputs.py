@@ -16,6 +16,7 @@ Numbers: TypeAlias = "bool | int | float | tuple[Numbers, ...]"
 _TYPES = {
     **{f"{short}{bits}": f"f{bits}" for short in ("f", "fp", "float") for bits in (32, 16, 64)},
     **{f"{kind}{bits}": f"{kind[0]}{bits}" for kind in ("i", "u", "int", "uint") for bits in (8, 16, 32, 64)},
+    "string": "string",
     "boolean": "boolean",
     "bool": "boolean",
     "bool_": "boolean",

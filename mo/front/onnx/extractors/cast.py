@@ -6,10 +6,10 @@ import math
 from typing import Literal
 
 from mo import ops
-from mo.core.dtype import DType, boolean, f4e2m1, f8e8m0, f32, i32
+from mo.core.dtype import DType, boolean, f4e2m1, f8e8m0, f32, i32, string
 from mo.front.onnx.extractors._wide_inputs import with_infinities
 from mo.front.onnx.handler import extractor
-from mo.front.onnx.read.types import CODE_OF_DTYPE, dtype_of
+from mo.front.onnx.read.types import CODE_OF_DTYPE, dtype_of, no_strings
 from mo.graph.builder import has_quirk
 from mo.graph.node import Value
 from mo.targets.quirks.floats import LOST_NAN, NAN_IS_FALSE
@@ -23,6 +23,8 @@ def cast(x: Value, *, to: int | str, saturate: int = 1, round_mode: RoundMode = 
     dtype = dtype_of(to)
     if dtype is x.dtype:
         return x
+    if string in (dtype, x.dtype):
+        raise no_strings()
     if x.dtype.is_float and x.dtype.bits <= 8 and not (dtype.is_float and dtype.bits > 8):
         x = ops.cast(x, f32)
     if dtype is boolean:

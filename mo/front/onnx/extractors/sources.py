@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
+import numpy as np
+
 from mo import ops
 from mo.core.dtype import f32, i64
 from mo.core.errors import InvalidModelError
@@ -13,7 +15,7 @@ from mo.front.onnx.extractors.shape import with_declared_length
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import INITIALIZER, PLACEHOLDER, SourceNode
 from mo.front.onnx.read.schema import pb
-from mo.front.onnx.read.types import dtype_of, no_strings
+from mo.front.onnx.read.types import dtype_of
 from mo.graph.builder import has_quirk
 from mo.graph.node import Value
 from mo.targets.quirks.selection import RANGE_DRIFTS
@@ -32,7 +34,7 @@ def initializer(*, node: SourceNode) -> Value:
     return ops.const(node.graph.model.tensors.read(node.pb))
 
 
-@extractor("Constant", partial="not strings")
+@extractor("Constant")
 def constant(
     *,
     value: Tensor | None = None,
@@ -45,7 +47,7 @@ def constant(
     value_strings: list[str] | None = None,
 ) -> Value:
     if value_string is not None or value_strings is not None:
-        raise no_strings()
+        return ops.const(np.array(value_strings if value_string is None else value_string, object))
     forms = [
         (value, None),
         (sparse_value, None),

@@ -1,4 +1,4 @@
-"""Operators on text. Tokens that are integers convert; strings and encoded images do not."""
+"""Operators on text. Counting tokens converts; making strings and decoding images does not."""
 
 from __future__ import annotations
 
@@ -12,27 +12,28 @@ from mo import ops
 from mo.core.dtype import Array, f32
 from mo.core.errors import InvalidModelError, UnsupportedError
 from mo.front.onnx.handler import extractor
+from mo.front.onnx.loader import SourceNode
 from mo.front.onnx.read.types import no_strings
 from mo.graph.builder import has_quirk
 from mo.graph.node import Value
 from mo.targets.quirks.selection import SUM_OVER_NO_TOKENS
 
-_REFUSED = "refused: strings are not supported"
+_REFUSED = "refused, with the cut that lets the rest convert"
 
 
 @extractor("StringConcat", since=20, partial=_REFUSED)
-def string_concat(a: Value, b: Value) -> NoReturn:
-    raise no_strings()
+def string_concat(a: Value, b: Value, *, node: SourceNode) -> NoReturn:
+    raise no_strings(node.outputs, (max(a.rank, b.rank), "string"))
 
 
 @extractor("StringSplit", since=20, partial=_REFUSED)
-def string_split(x: Value, *, delimiter: str | None = None, maxsplit: int | None = None) -> NoReturn:
-    raise no_strings()
+def string_split(x: Value, *, delimiter: str | None = None, maxsplit: int | None = None, node: SourceNode) -> NoReturn:
+    raise no_strings(node.outputs, (x.rank + 1, "string"), (x.rank, "i64"))
 
 
 @extractor("RegexFullMatch", since=20, partial=_REFUSED)
-def regex_full_match(x: Value, *, pattern: str | None = None) -> NoReturn:
-    raise no_strings()
+def regex_full_match(x: Value, *, pattern: str | None = None, node: SourceNode) -> NoReturn:
+    raise no_strings(node.outputs, (x.rank, "boolean"))
 
 
 @extractor("StringNormalizer", since=10, partial=_REFUSED)
@@ -43,8 +44,9 @@ def string_normalizer(
     is_case_sensitive: int = 0,
     locale: str | None = None,
     stopwords: list[str] | None = None,
+    node: SourceNode,
 ) -> NoReturn:
-    raise no_strings()
+    raise no_strings(node.outputs, (x.rank, "string"))
 
 
 @extractor("ImageDecoder", since=20, partial="refused: IR cannot decode images")
@@ -54,7 +56,7 @@ def image_decoder(encoded: Value, *, pixel_format: str = "RGB") -> NoReturn:
     )
 
 
-@extractor("TfIdfVectorizer", since=9, partial="not strings")
+@extractor("TfIdfVectorizer", since=9)
 def tf_idf_vectorizer(
     x: Value,
     *,
@@ -69,7 +71,8 @@ def tf_idf_vectorizer(
     weights: list[float] | None = None,
 ) -> Value:
     if pool_strings:
-        raise no_strings()
+        words, codes = np.unique(np.array(pool_strings, object), return_inverse=True)
+        x, pool_int64s = ops.place_among(x, words), codes.tolist()
     pools = np.split(np.array(pool_int64s or [], np.int64), ngram_counts)[1:]
     if x.rank not in (1, 2) or any(len(pool) % length for length, pool in enumerate(pools, 1)):
         raise InvalidModelError("The input must have rank 1 or 2, and the pool must hold whole n-grams")

@@ -49,6 +49,8 @@ class TensorReader:
         dtype, shape = dtype_of(proto.data_type), tuple(proto.dims)
         if shape and min(shape) < 0:
             raise InvalidModelError(f"The tensor '{proto.name}' has the negative shape {list(shape)}")
+        if dtype is dtypes.string:
+            return _strings(proto, shape)
         needed = dtype.nbytes(math.prod(shape))
         storage, offset, length = self._locate(proto, dtype, needed)
         if length != needed:
@@ -110,6 +112,14 @@ class TensorReader:
             return dense
 
         return LazyTensor(values.dtype, shape, (), size, compute)
+
+
+def _strings(proto: pb.TensorProto, shape: tuple[int, ...]) -> Tensor:
+    if len(proto.string_data) != math.prod(shape):
+        raise InvalidModelError(
+            f"The tensor '{proto.name}' has {len(proto.string_data)} strings, but the shape {shape}"
+        )
+    return ArrayTensor(np.array([text.decode(errors="replace") for text in proto.string_data], object).reshape(shape))
 
 
 def _typed_data(proto: pb.TensorProto, dtype: DType) -> bytes:

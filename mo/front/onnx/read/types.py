@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from mo.core import dtype as dtypes
 from mo.core.dtype import DType
 from mo.core.errors import InvalidModelError, UnsupportedError
@@ -10,7 +12,7 @@ from mo.front.onnx.read.schema import pb
 _DTYPES = {
     "FLOAT": dtypes.f32, "DOUBLE": dtypes.f64, "FLOAT16": dtypes.f16, "BFLOAT16": dtypes.bf16,
     "FLOAT8E4M3FN": dtypes.f8e4m3, "FLOAT8E5M2": dtypes.f8e5m2, "FLOAT8E8M0": dtypes.f8e8m0,
-    "FLOAT4E2M1": dtypes.f4e2m1, "BOOL": dtypes.boolean,
+    "FLOAT4E2M1": dtypes.f4e2m1, "BOOL": dtypes.boolean, "STRING": dtypes.string,
     "INT64": dtypes.i64, "INT32": dtypes.i32, "INT16": dtypes.i16, "INT8": dtypes.i8, "INT4": dtypes.i4,
     "UINT64": dtypes.u64, "UINT32": dtypes.u32, "UINT16": dtypes.u16, "UINT8": dtypes.u8,
     "UINT4": dtypes.u4, "UINT2": dtypes.u2, "INT2": dtypes.i2,
@@ -40,7 +42,13 @@ def declared_sizes(declared: pb.TypeProto | None) -> list[int | str] | None:
     ]
 
 
-def no_strings() -> UnsupportedError:
+def no_strings(outputs: Sequence[str] = (), *ranks_and_types: tuple[int, str]) -> UnsupportedError:
+    """`outputs` are those of the node that would make the strings, or read them."""
+    inputs = [
+        f"{name}[{','.join('?' * rank)}]{{{type}}}" for name, (rank, type) in zip(outputs, ranks_and_types) if name
+    ]
+    cut = f"--input '{','.join(inputs)}'" if inputs else "--input or --output"
     return UnsupportedError(
-        "Strings are not supported", "Handle text in the application, and cut it off the model with --input or --output"
+        "IR can look strings up among fixed ones, but cannot make or parse them",
+        f"Handle that text in the application, and cut it off the model with {cut}",
     )

@@ -29,6 +29,7 @@ _CHILDREN: dict[str, dict[int, str]] = {
 # Packed float_data and double_data have the same bytes as raw_data.
 _DATA_FIELDS = {4: "float_data", 9: "raw_data", 10: "double_data"}
 _EXTERNAL_DATA = 13
+_LISTS = (7, 8, 9)  # an attribute's floats, ints and strings: a field for each element, and a forest has millions
 
 
 def damaged(detail: str) -> InvalidModelError:
@@ -64,6 +65,8 @@ class _Scanner:
             if kind == "tensor":
                 if number in _DATA_FIELDS:
                     data_fields.append((number, head, payload, position))
+            elif kind == "attribute" and number in _LISTS:
+                break
             elif position - payload > _KEPT_WHOLE and number in children:
                 inner = self.message(children[number], payload, position, depth + 1)
                 pieces += [self._bytes(copied, head), _delimited(number, inner)]

@@ -1,4 +1,4 @@
-"""The operators of ai.onnx.ml, against ONNX Runtime."""
+"""TreeEnsemble, against ONNX Runtime."""
 
 import numpy as np
 import pytest
@@ -49,17 +49,3 @@ def test_tree_ensemble(aggregate, transform):
 def test_a_broken_ensemble_is_refused(change, words):
     with pytest.raises(InvalidModelError, match=words):
         Converted(one_node("TreeEnsemble", [normal(2, 3)], domain=DOMAIN, **forest(0) | change)[0])
-
-
-@pytest.mark.parametrize(
-    ("op", "inputs", "attributes"),
-    [
-        ("LabelEncoder", [np.int64([[4, 5], [9, 4]])], {"keys_int64s": [9, 4], "values_floats": [0.5, 2.0]}),
-        ("LabelEncoder", [np.float32([1, np.nan, 3])], {"keys_floats": [np.nan, 3.0], "values_int64s": [7, 8]}),
-        ("ArrayFeatureExtractor", [normal(5), np.int64([4, 0])], {}),
-        ("ArrayFeatureExtractor", [normal(2, 3, 5), np.int64([[4], [0]])], {}),
-        ("Binarizer", [normal(3, 4)], {"threshold": 0.3}),
-    ],
-)
-def test_features(op, inputs, attributes):
-    check_node(op, inputs, domain=DOMAIN, **attributes)
