@@ -4,15 +4,21 @@ from __future__ import annotations
 
 from mo.back.workarounds import (
     constants,
+    convolutions,
     elementwise,
     exact_constants,
+    fused_kernels,
     indexing,
+    lookalikes,
     movement,
     packed_weights,
     products,
+    ranks,
     reductions,
+    regrouping,
     selection,
 )
+from mo.back.workarounds.shared_weights import WEIGHTS_BOTH_WAYS, transpose_shared_weights
 from mo.back.workarounds.workaround import Workaround
 from mo.core.discover import definitions
 from mo.graph.graph import Graph
@@ -20,6 +26,7 @@ from mo.rewrite.driver import rewrite
 
 # In the order in which their rules are tried.
 SUBJECTS = (
+    ranks,
     selection,
     constants,
     elementwise,
@@ -29,9 +36,15 @@ SUBJECTS = (
     indexing,
     movement,
     packed_weights,
+    lookalikes,
+    regrouping,
+    convolutions,
+    fused_kernels,
 )
 
 
 def apply_workarounds(model: Graph) -> None:
     target = model.context.target
     rewrite(model, [r for r in definitions(SUBJECTS) if isinstance(r, Workaround) and r.quirk.affects(target)])
+    if WEIGHTS_BOTH_WAYS.affects(target):
+        transpose_shared_weights(model)

@@ -2,11 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from mo import ops
+from mo.back.workarounds.fences import fence_input, with_input
+from mo.back.workarounds.neighbours import as_seen, search
 from mo.back.workarounds.workaround import workaround
 from mo.core.dtype import i64
 from mo.graph.node import Node, Value
 from mo.targets.quirk import Quirk
+
+_PASS_INDICES_ON = (
+    ops.reshape, ops.squeeze, ops.unsqueeze, ops.broadcast, ops.slice_, ops.split, ops.gather, ops.concat, ops.convert,
+    ops.unfoldable_convert,
+)  # fmt: skip
 
 
 @workaround(
@@ -45,3 +54,81 @@ def gather_nothing_as_broadcast(node: Node) -> Value | None:
     axis, picked = x.axis(along.require("axis").item()), range(node.attrs["batch_dims"], indices.rank)
     sizes = ops.sizes_of(x, range(axis)), ops.sizes_of(indices, picked), ops.sizes_of(x, range(axis + 1, x.rank))
     return ops.filled(0, ops.vector(*sizes), x.dtype)
+
+
+@workaround(
+    ops.gather,
+    quirk=Quirk(
+        "gather-from-added-axis",
+        "drops Unsqueeze and a Gather of zeros along that axis, whatever the shape of the indices",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_gather_from_added_axis(node: Node) -> Value | None:
+    x, indices, _ = node.inputs
+    if as_seen(x).op is not ops.unsqueeze or not indices.rank or (listed := indices.ints()) is None:
+        return None
+    return None if any(listed) else fence_input(node)
+
+
+@workaround(
+    ops.gather_elements,
+    quirk=Quirk(
+        "slice-before-gather-elements",
+        "drops a Slice from 0 before GatherElements, so that negative indices count from another end",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_slice_before_gather_elements(node: Node) -> Value | None:
+    x, indices = as_seen(node.inputs[0]), node.inputs[1]
+    if x.op is not ops.slice_ or any(x.inputs[1].ints() or ()) or min(indices.ints() or [-1]) >= 0:
+        return None
+    return fence_input(node)
+
+
+@workaround(
+    ops.gather,
+    quirk=Quirk(
+        "indices-after-nms-unsigned",
+        "reads a Gather's indices as unsigned if anything in them comes from NonMaxSuppression",
+        ("2026.5", "2026.5"),
+    ),
+)
+def count_indices_from_the_front(node: Node) -> Value | None:
+    """Gather(x, i) == Gather(x, Select(i < 0, i + length, i))"""
+    x, indices, along = node.inputs
+    marked = search(indices, lambda y: y.inputs if y.op in _PASS_INDICES_ON else ())
+    if not any(source.op is ops.non_max_suppression for y in marked for source in y.inputs):
+        return None
+    if not indices.dtype.is_signed or all(map(_keeps_sign, search(indices, _moved))):
+        return None
+    length = ops.cast(ops.size_of(x, along.require("axis").item()), indices.dtype)
+    return with_input(node, 1, ops.select(indices < 0, indices + length, indices))
+
+
+def _moved(y: Value) -> Sequence[Value]:
+    """The operands whose elements `y` holds."""
+    return y.inputs if y.op is ops.concat else y.inputs[:1] if y.op in _PASS_INDICES_ON else ()
+
+
+def _keeps_sign(y: Value) -> bool:
+    return y.op in (*_PASS_INDICES_ON, ops.non_max_suppression, ops.non_zero) or min(y.ints() or [-1]) >= 0
+
+
+@workaround(
+    ops.slice_,
+    quirk=Quirk(
+        "slice-bound-overflows",
+        "takes a Slice's far end for the greatest size of a dynamic axis, which overflows in later layers",
+        ("2026.5", "2026.5"),
+    ),
+)
+def bring_far_bounds_closer(node: Node) -> Value | None:
+    """No axis is longer than 2**31. The runtime knows only the greatest i64 as no bound."""
+    x = node.inputs[0]
+    for place in (1, 2):
+        bounds = (node.inputs[place].ints() if node.inputs[place].is_constant else None) or []
+        near = [bound if bound == i64.limits[1] else max(-ops.END, min(bound, ops.END)) for bound in bounds]
+        if near != bounds and x.size is None:
+            return with_input(node, place, ops.const(near, node.inputs[place].dtype))
+    return None

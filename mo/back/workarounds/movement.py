@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from mo import ops
+from mo.back.workarounds.fences import fence_input
+from mo.back.workarounds.neighbours import ARITHMETIC, as_seen
 from mo.back.workarounds.workaround import workaround
+from mo.core import dim as dims
 from mo.graph.node import Node, Value
 from mo.targets.quirk import Quirk
 
@@ -40,3 +43,41 @@ def broadcast_to_nothing_exactly(node: Node) -> Value | None:
     rank = node.output.rank
     own, wanted = (ops.vector([1] * (rank - sizes.static_dim(0)), sizes) for sizes in (ops.shape_of(x), target))
     return ops.broadcast(x, ops.select(ops.equal(wanted, 1), own, wanted), mode="numpy")
+
+
+@workaround(
+    *ARITHMETIC,
+    ops.floor_mod,
+    ops.truncated_mod,
+    quirk=Quirk(
+        "broadcast-moved-past-nothing",
+        "moves a Broadcast behind arithmetic with the greater of each two sizes as its target, so that 1 beats 0",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_broadcast_that_may_be_empty(node: Node) -> Value | None:
+    for place, (repeated, other) in enumerate((node.inputs, node.inputs[::-1])):
+        if repeated.op is not ops.broadcast or not repeated.sole_use:
+            continue
+        target = repeated.inputs[1].elements()
+        for axis, size in enumerate(node.output.shape, -node.output.rank):
+            wanted = target[axis] if -axis <= len(target) else 1
+            own = [x.shape[axis] for x in (repeated.inputs[0], other) if -axis <= x.rank]
+            if not dims.at_most(1, size) and not (dims.same(wanted, size) and any(dims.same(n, size) for n in own)):
+                return fence_input(node, place)
+    return None
+
+
+@workaround(
+    ops.concat,
+    quirk=Quirk(
+        "repeated-parts-resized",
+        "makes an Interpolate of a Split whose parts are repeated, even along another axis",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_repeated_parts(node: Node) -> Value | None:
+    first = as_seen(node.inputs[0])
+    if first.op is not ops.split_evenly or len(node.inputs) <= len(first.node.outputs):
+        return None
+    return fence_input(node) if all(as_seen(part).node is first.node for part in node.inputs) else None

@@ -2,16 +2,66 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 
 from mo import ops
-from mo.graph.node import Value
+from mo.graph.node import Node, Value
 
 TOTALS = (ops.reduce_sum, ops.reduce_prod, ops.reduce_mean, ops.reduce_l1, ops.reduce_l2)
 REDUCTIONS = (*TOTALS, ops.reduce_max, ops.reduce_min)
 COMPARING = (ops.equal, ops.not_equal, ops.less, ops.less_equal, ops.greater, ops.greater_equal)
 PASS_ON = (ops.reshape, ops.squeeze, ops.unsqueeze, ops.transpose, ops.convert)
+ARITHMETIC = (ops.add, ops.subtract, ops.multiply, ops.divide, ops.maximum, ops.minimum, ops.power)
+CONVOLUTIONS = (ops.convolution, ops.group_convolution, ops.transposed_convolution, ops.transposed_group_convolution)
 MAX_STEPS = 16  # of a search among the neighbours
+_MAX_FOLDED_DEPTH = 6
+_MAY_DO_NOTHING = (ops.reshape, ops.broadcast, ops.tile, ops.slice_)
+
+
+def is_folded(x: Value, depth: int = _MAX_FOLDED_DEPTH) -> bool:
+    """Whether the runtime makes a constant of `x`. Unlike mo, it takes fixed input sizes for constants."""
+    if x.is_constant or x.op is ops.measure:
+        return x.is_constant or x.inputs[0].size is not None
+    if x.contents is not None and x.known() is not None:
+        return True
+    return depth > 0 and x.op.pure and all(is_folded(operand, depth - 1) for operand in x.inputs)
+
+
+def as_seen(x: Value) -> Value:
+    """`x` without the layers that do nothing at the fixed input sizes, which the runtime drops before it matches."""
+    for _ in range(MAX_STEPS):
+        if x.op not in _MAY_DO_NOTHING or x.size is None or x.shape != x.inputs[0].shape:
+            break
+        x = x.inputs[0]
+    return x
+
+
+def does_nothing(node: Node) -> bool:
+    return node.op in _MAY_DO_NOTHING and as_seen(node.output) is not node.output
+
+
+def with_constant(y: Value) -> tuple[Value, Value] | None:
+    """The operand that varies and the one that the runtime folds, if `y` is arithmetic on such a pair."""
+    if y.op not in ARITHMETIC:
+        return None
+    a, b = y.inputs
+    a_folds, b_folds = is_folded(a), is_folded(b)
+    return None if a_folds == b_folds else (b, a) if a_folds else (a, b)
+
+
+def users(x: Value) -> list[Node]:
+    """No more than a few, so that a value with many does not take quadratic time."""
+    return [user for user, _ in islice(x.uses(), MAX_STEPS)]
+
+
+def search(start: Value, step: Callable[[Value], Iterable[Value]]) -> Iterator[Value]:
+    """`start` and the values that `step` leads to, the nearest first and only so many."""
+    found = [start]
+    for x in found:
+        yield x
+        if len(found) < 4 * MAX_STEPS:
+            found += [y for y in dict.fromkeys(islice(step(x), MAX_STEPS)) if y not in found]
 
 
 def fused_after(y: Value) -> Iterator[list[Value]]:

@@ -9,6 +9,7 @@ import numpy as np
 from mo import ops
 from mo.core.dtype import Array
 from mo.graph.node import Node, Value
+from mo.ops.rounding import SCALINGS, constant_size, is_lost_in_regrouping
 
 ARITHMETIC = (ops.add, ops.subtract, ops.multiply, ops.divide)
 _MAX_STEPS = 8  # chains shrink as they are visited, so a longer one is one that cannot
@@ -66,9 +67,14 @@ class Chain(NamedTuple):
 
 def chain_to(value: Value) -> Chain:
     """The chain that ends in `value`. It has no steps if it would undo a quantization."""
-    source, steps = value, list[Node]()
+    source, steps, factor = value, list[Node](), 1.0
     while len(steps) < _MAX_STEPS and (operand := _varying_operand(source)) is not None:
         if steps and not source.sole_use:
+            break
+        size = constant_size(source)
+        if source.op in SCALINGS:
+            factor *= size
+        elif steps and is_lost_in_regrouping(size, factor):
             break
         steps.append(source.node)
         source = operand

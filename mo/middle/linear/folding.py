@@ -6,15 +6,18 @@ import numpy as np
 
 from mo import ops
 from mo.core import dim as dims
+from mo.core.dtype import Array
 from mo.core.shape import count, static
 from mo.graph.builder import current_builder
 from mo.graph.node import Node, Value
 from mo.middle.linear.affine import ARITHMETIC, chain_to, is_moderate
-from mo.middle.linear.weights import LINEAR, layer_of
+from mo.middle.linear.weights import LINEAR, Layer, layer_of
 from mo.rewrite.rule import rule
 from mo.targets.target import CURRENT, DEFAULT
 
 _MAX_MOVES = 4  # Reshapes and Transposes between a projection and its attention
+_MAX_FOLDED_MEAN = 4.0  # after its scale, so in standard deviations
+_MAX_CANCELLED_NORM = 4.0
 _STEPPED = (ops.floor, ops.ceiling, ops.round_to_even, ops.equal, ops.not_equal)
 
 
@@ -54,7 +57,7 @@ def _last_bit_matters(source: Value, result: Value) -> bool:
 
 @rule(*LINEAR)
 def fold_arithmetic_into_layer_after(node: Node) -> Value | None:
-    """layer(x * s + b, w) == layer(x, w * s) + layer(b, w). Padding would see the bias, so there it stays in front."""
+    """layer(x * s + b, w) == layer(x, w * s) + layer(b, w). A bias that padding would see, or a large one, stays."""
     if not (layer := layer_of(node)):
         return None
     chain = chain_to(data := layer.input.value)
@@ -68,11 +71,24 @@ def fold_arithmetic_into_layer_after(node: Node) -> Value | None:
         return None
     if not affine.shifts:
         return layer.applied(x, weights)
-    if (response := layer.response(affine.bias)) is not None and is_moderate(response):
+    if (response := _harmless_response(layer, x, affine.bias)) is not None and is_moderate(response):
         return layer.applied(x, weights) + response
     if affine.scales and affine.scale.all() and is_moderate(bias := affine.bias / affine.scale):
         return layer.applied(x + bias, weights)
     return None
+
+
+def _harmless_response(layer: Layer, x: Value, bias: Array) -> Array | None:
+    """What the bias adds to the output, unless it may be a mean that must leave the data before anything is rounded.
+
+    Folded, the layer sums the terms `mean * w` only to cancel them. Rounded to 16 bits, they leave an error of about
+    2**-9 times their norm. The data of a norm have no mean to cancel.
+    """
+    if x.op in (ops.mvn, ops.group_norm):
+        return layer.response(bias)
+    if np.abs(bias).max() > _MAX_FOLDED_MEAN or (squares := layer.response(bias, power=2)) is None:
+        return None
+    return layer.response(bias) if squares.max() <= _MAX_CANCELLED_NORM**2 else None
 
 
 def _feeds_rms_kernel(x: Value) -> bool:

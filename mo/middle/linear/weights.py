@@ -83,19 +83,20 @@ class Layer(NamedTuple):
             return False
         return current_builder().graph.context.stores_fp16 and fits_half_precision(tensor.read(0, SMALL))
 
-    def response(self, bias: Array) -> Array | None:
-        """What a bias on the input adds to the output."""
+    def response(self, bias: Array, power: int = 1) -> Array | None:
+        """What a bias on the input adds to each output: the sum of its terms, each to this power."""
         if (vector := self.input.vector(bias)) is None or not self.sees_only_data:
             return None
         tensor, kept = self.weights.tensor, self.output.weight_axes
         assert tensor is not None
-        factors = np.broadcast_to(self._spread(vector, self.input), tensor.shape)
+        factors = np.broadcast_to(self._spread(vector**power, self.input), tensor.shape)
         total = np.zeros([tensor.shape[axis] for axis in kept])
         row = tensor.size // tensor.shape[0]
         step = max(1, CHUNK // row)
         for first in range(0, tensor.shape[0], step):
             part = factors[first : first + step]
             block = tensor.read(first * row, first * row + part.size).reshape(part.shape)
+            block = block if power == 1 else block.astype(part.dtype) ** power
             axes = list(range(block.ndim))
             sums = np.einsum(block, axes, part, axes, kept, dtype=np.promote_types(block.dtype, np.float32))
             total[slice(first, first + step) if 0 in kept else ...] += sums

@@ -1,7 +1,7 @@
 import numpy as np
 
 from unit_tests.quirks.showing import shows
-from unit_tests.support import normal, one_node
+from unit_tests.support import normal, one_node, parse
 
 
 @shows("gather-of-no-indices")
@@ -12,3 +12,41 @@ def _():
 @shows("gather-in-batch-of-one")
 def _():
     return one_node("ReverseSequence", [np.int32([[1, 2, 3, 4]]), np.int64([3])], batch_axis=0, time_axis=1)
+
+
+@shows("gather-from-added-axis")
+def _():
+    text = "g (float[?,?] x) => (y) { u = Unsqueeze(x, at)  y = Gather<axis=1>(u, i) }"
+    return parse(text, at=[1], i=[0, 0]), {"x": normal(2, 3)}
+
+
+@shows("slice-before-gather-elements")
+def _():
+    text = "g (float[2,6] x, int64[2,2] i) => (y) { s = Slice(x, start, end, axis)  y = GatherElements<axis=1>(s, i) }"
+    return parse(text, start=[0], end=[4], axis=[1]), {"x": normal(2, 6), "i": np.int64([[-1, 0], [2, -4]])}
+
+
+@shows("indices-after-nms-unsigned")
+def _():
+    text = """g (float[1,5,4] boxes, float[1,1,5] scores, float[6,2] x) => (y) {
+        selected = NonMaxSuppression(boxes, scores, most)
+        kept = Gather<axis=1>(selected, column)
+        i = Concat<axis=0>(kept, last)
+        y = Gather(x, i)
+    }"""
+    return parse(text, most=[3], column=2, last=[-1]), {
+        "boxes": abs(normal(1, 5, 4)),
+        "scores": abs(normal(1, 1, 5)),
+        "x": normal(6, 2),
+    }
+
+
+@shows("slice-bound-overflows")
+def _():
+    text = """g (float[1,2,?,3] x) => (y) {
+        s = Slice(x, last, end, axis, step)
+        y = Resize(s, "", scales)
+    }"""
+    return parse(text, last=[-1], end=[-(2**63)], axis=[2], step=[-2], scales=np.float32([1, 1, 2, 1])), {
+        "x": normal(1, 2, 5, 3)
+    }

@@ -17,3 +17,15 @@ def _():
 @shows("broadcast-to-nothing-dropped")
 def _():
     return one_node("Expand", [normal(3, 1), np.int64([1, 0])], constant=[1])
+
+
+@shows("broadcast-moved-past-nothing")
+def _():
+    text = "g (float[3,1] x, float[?] z, float[1] v) => (y) { s = Shape(z)  e = Expand(x, s)  y = Mul(e, v) }"
+    return parse(text), {"x": normal(3, 1), "z": normal(0), "v": normal(1)}
+
+
+@shows("repeated-parts-resized")
+def _():
+    text = "g (float[2,2,2,2] x) => (y) { a, b = Split<axis=1, num_outputs=2>(x)  y = Concat<axis=2>(a, a, b, b) }"
+    return parse(text), {"x": normal(2, 2, 2, 2)}

@@ -1,0 +1,140 @@
+"""Layers around a convolution that the runtime merges with it, although they mean something else."""
+
+from __future__ import annotations
+
+from mo import ops
+from mo.back.workarounds.fences import fence_input, is_fenced
+from mo.back.workarounds.neighbours import CONVOLUTIONS, MAX_STEPS, as_seen, does_nothing, search, users, with_constant
+from mo.back.workarounds.workaround import workaround
+from mo.core.shape import static
+from mo.graph.node import Node, Value
+from mo.graph.op import Op
+from mo.targets.quirk import Quirk
+
+_ELEMENTWISE = tuple(op for op in vars(ops).values() if isinstance(op, Op) and op.elementwise and op is not ops.convert)
+_SPLITS = (ops.split, ops.split_evenly)
+
+
+@workaround(
+    ops.convolution,
+    quirk=Quirk(
+        "strides-moved-over-padding",
+        "moves the strides of a 1x1 Convolution to earlier layers, and leaves its padding behind",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_strides_with_padding(node: Node) -> Value | None:
+    is_padded = any((*node.attrs["pads_begin"], *node.attrs["pads_end"])) or node.inputs[0].op is ops.pad
+    return fence_input(node) if is_padded and _hands_strides_back(node) and not is_fenced(node.inputs[0]) else None
+
+
+@workaround(
+    ops.convolution,
+    *_ELEMENTWISE,
+    quirk=Quirk(
+        "strides-lost-at-split",
+        "moves the strides of a 1x1 Convolution to earlier layers, and loses them at any output but a layer's first",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_strides_behind_split(node: Node) -> Value | None:
+    """The runtime also makes a split of Slices that share their operand."""
+    for place, x in enumerate(node.inputs):
+        if as_seen(x).port or (x.op is ops.slice_ and not x.inputs[0].sole_use):
+            return fence_input(node, place) if _hands_strides_back(node) else None
+    return None
+
+
+def _hands_strides_back(node: Node) -> bool:
+    """Whether the runtime may subsample this layer's operands, in place of a strided 1x1 Convolution's."""
+    pending = [node]
+    for _ in range(4 * MAX_STEPS):
+        if not pending:
+            break
+        layer = pending.pop()
+        is_pointwise = layer.op is ops.convolution and all(size == 1 for size in layer.inputs[1].shape[2:])
+        if is_pointwise and static(layer.inputs[0].shape[2:]) is None:
+            return False
+        if is_pointwise and max(layer.attrs["strides"]) > 1:
+            continue
+        if not (is_pointwise or layer.op in _ELEMENTWISE or does_nothing(layer)):
+            return False
+        pending += [user for user in users(layer.output) if user.op is not ops.measure]
+    return True
+
+
+@workaround(
+    ops.transposed_convolution,
+    ops.transposed_group_convolution,
+    quirk=Quirk(
+        "pad-into-strided-deconvolution",
+        "takes a Pad off the padding of a transposed convolution without counting the strides",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_pad_before_strides(node: Node) -> Value | None:
+    padded = as_seen(node.inputs[0])
+    is_merged = padded.op is ops.pad and padded.attrs["pad_mode"] == "constant"
+    return fence_input(node) if is_merged and max(node.attrs["strides"]) > 1 else None
+
+
+@workaround(
+    ops.convolution,
+    ops.group_convolution,
+    ops.average_pool,
+    quirk=Quirk(
+        "pad-into-automatic-padding",
+        "merges a Pad into automatic padding, which is not known yet over dynamic data",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_pad_before_automatic_padding(node: Node) -> Value | None:
+    x = node.inputs[0]
+    is_merged = x.op is ops.pad and x.attrs["pad_mode"] == "constant" and static(x.shape[2:]) is None
+    return fence_input(node) if is_merged and node.attrs["auto_pad"] != "explicit" else None
+
+
+@workaround(
+    *CONVOLUTIONS,
+    quirk=Quirk(
+        "factor-into-filters",
+        "folds a factor before a convolution into the filters, even one that varies by place or enlarges the data",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_factor_before_convolution(node: Node) -> Value | None:
+    for y in search(as_seen(node.inputs[0]), _before_scaling):
+        if y.op in (ops.multiply, ops.divide) and (pair := with_constant(y)) and not _scales_channels(*pair):
+            return fence_input(node)
+    return None
+
+
+def _before_scaling(y: Value) -> list[Value]:
+    """Through what the runtime turns into a factor, or merges into the convolution."""
+    if y.op in (ops.negative, ops.pad):
+        return [as_seen(y.inputs[0])]
+    return [as_seen(pair[0])] if y.op in (ops.multiply, ops.divide) and (pair := with_constant(y)) else []
+
+
+def _scales_channels(x: Value, k: Value) -> bool:
+    sizes = enumerate(k.shape, x.rank - k.rank)
+    return k.rank <= x.rank and all(size == 1 or (axis == 1 and size == x.shape[1]) for axis, size in sizes)
+
+
+@workaround(
+    ops.concat,
+    quirk=Quirk(
+        "split-convolutions-grouped",
+        "makes one grouped convolution of Split, Convolutions and Concat, whatever the order and the axis",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_convolutions_of_parts(node: Node) -> Value | None:
+    layers = [as_seen(y) for y in node.inputs]
+    if any(y.op is not ops.convolution for y in layers):
+        return None
+    parts = tuple(as_seen(y.inputs[0]) for y in layers)
+    if any(part.op not in (*_SPLITS, ops.slice_) or part.inputs[0] is not parts[0].inputs[0] for part in parts):
+        return None
+    is_grouped = parts == parts[0].node.outputs and node.output.axis(node.attrs["axis"]) == 1
+    return None if is_grouped else fence_input(node)

@@ -1,0 +1,90 @@
+"""Elementwise layers that the CPU plugin appends to the kernel before them, which cannot take them."""
+
+from __future__ import annotations
+
+from mo import ops
+from mo.back.workarounds.fences import separated, with_input
+from mo.back.workarounds.neighbours import (
+    ARITHMETIC,
+    COMPARING,
+    CONVOLUTIONS,
+    REDUCTIONS,
+    as_seen,
+    does_nothing,
+    is_folded,
+    search,
+    users,
+)
+from mo.back.workarounds.workaround import workaround
+from mo.core.dim import Sym
+from mo.graph.node import Node, Value
+from mo.targets.quirk import Quirk
+
+_TAKE_FOLLOWERS = (*REDUCTIONS, *CONVOLUTIONS, ops.matmul, ops.mvn, ops.interpolate)
+
+
+@workaround(
+    *ARITHMETIC,
+    ops.prelu,
+    ops.broadcast,
+    quirk=Quirk(
+        "constant-along-dynamic-axis",
+        "fuses a constant or a Broadcast along a dynamic axis into the layer before, which then fails or gives nothing",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_constant_from_dynamic_axis(node: Node) -> Value | None:
+    """The runtime computes a bidirectional Broadcast as a product with ones."""
+    for place, (x, k) in enumerate((node.inputs, node.inputs[::-1])):
+        if x.size is not None or not is_folded(k) or (place and node.op not in ARITHMETIC):
+            continue
+        sizes = (k.ints() or ()) if node.op is ops.broadcast else k.shape
+        axes = [axis for axis, size in enumerate(sizes, -len(sizes)) if size != 1]
+        if len(axes) != 1 or (-axes[0] <= x.rank and not isinstance(x.shape[axes[0]], Sym)):
+            continue
+        if any(y.op in _TAKE_FOLLOWERS for y in search(x, _fused_before)):
+            return with_input(node, place, separated(x))
+    return None
+
+
+def _fused_before(y: Value) -> list[Value]:
+    fuses = y.op.elementwise or y.op in (ops.prelu, ops.fake_quantize, ops.broadcast)
+    varying = [x for x in y.inputs if not is_folded(x)] if fuses else []
+    return varying if len(varying) == 1 and y.sole_use else []
+
+
+@workaround(
+    *ARITHMETIC,
+    *COMPARING,
+    ops.prelu,
+    ops.select,
+    quirk=Quirk(
+        "operands-after-attention",
+        "takes the layers after attention into its kernel, and fails or crashes on their other operands",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_operands_from_attention(node: Node) -> Value | None:
+    """One last layer of the same rank is safe, such as the Select that clears the rows of masked queries."""
+    if sum(x.rank > 0 for x in node.inputs) < 2:
+        return None
+    later = search(node.output, lambda y: [user.output for user in users(y) if does_nothing(user)])
+    is_last = all(y.sole_use and not users(y)[0].op.elementwise for y in later)
+    for place, x in enumerate(node.inputs):
+        is_risky = not is_last or x.rank < node.output.rank
+        if is_risky and any(map(_ends_attention, search(as_seen(x), _unary_before))):
+            return with_input(node, place, separated(x))
+    return None
+
+
+def _unary_before(y: Value) -> list[Value]:
+    """A layer with two operands and a layer after it has been kept apart already."""
+    operands = [x for x in y.inputs if x.rank] if y.op.elementwise else []
+    return [as_seen(operands[0])] if len(operands) == 1 else []
+
+
+def _ends_attention(y: Value) -> bool:
+    if y.op is not ops.matmul:
+        return y.op is ops.attention
+    weights = search(y.inputs[0], lambda x: x.inputs if x.op.elementwise or x.op is ops.reshape else ())
+    return not y.inputs[1].is_constant and any(x.op is ops.softmax for x in weights)

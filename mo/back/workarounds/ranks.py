@@ -1,0 +1,68 @@
+"""Normal forms in which ranks are explicit, since most of the runtime's rewrites take them for granted."""
+
+from __future__ import annotations
+
+from mo import ops
+from mo.back.workarounds.fences import with_input
+from mo.back.workarounds.neighbours import ARITHMETIC, search, users, with_constant
+from mo.back.workarounds.workaround import workaround
+from mo.graph.node import Node, Value
+from mo.targets.quirk import Quirk
+
+
+@workaround(
+    *ARITHMETIC,
+    quirk=Quirk(
+        "constant-raises-rank",
+        "loses the axes that a constant adds when it moves the operation, or fuses it into an activation or a norm",
+        ("2026.5", "2026.5"),
+    ),
+)
+def add_axes_before_constant(node: Node) -> Value | None:
+    """op(x, k) == op(x[None], k) if k has the higher rank."""
+    if node.inputs[0].rank == node.inputs[1].rank or not (pair := with_constant(node.output)):
+        return None
+    x, k = pair
+    if x.rank >= k.rank or (not x.dtype.is_float and k.size != 1):
+        return None
+    return with_input(node, node.inputs.index(x), ops.with_rank(x, k.rank))
+
+
+@workaround(
+    ops.matmul,
+    quirk=Quirk(
+        "vector-in-product", "folds what follows a product into a vector operand as into a matrix", ("2026.5", "2026.5")
+    ),
+)
+def multiply_vectors_as_matrices(node: Node) -> Value | None:
+    """a @ v == (a @ v[:, None])[..., 0], and v @ b == (v[None] @ b)[..., 0, :]"""
+    a, b = node.inputs
+    if b.rank == 1:
+        return ops.squeeze(node.with_inputs(a, ops.unsqueeze(b, [1]), transpose_b=False), [-1])
+    if a.rank == 1:
+        return ops.squeeze(node.with_inputs(ops.unsqueeze(a, [0]), b, transpose_a=False), [-2])
+    return None
+
+
+@workaround(
+    ops.reduce_sum,
+    ops.reduce_mean,
+    ops.reduce_max,
+    quirk=Quirk(
+        "norm-without-kept-axes",
+        "fuses Softmax, MVN, L2 and RMS norms whose reduction drops its axes, and so broadcasts along others",
+        ("2026.5", "2026.5"),
+    ),
+)
+def drop_axes_after_reduction(node: Node) -> Value | None:
+    """Reduce(x, axes) == Squeeze(Reduce(x, axes, keep_dims), axes)"""
+    x, axes = node.inputs
+    if node.attrs["keep_dims"] or not x.dtype.is_float:
+        return None
+    dropped = sorted(map(x.axis, axes.ints() or ()))
+    if dropped == list(range(len(dropped))):  # broadcasting puts leading axes back
+        return None
+    later = search(node.output, lambda y: (user.output for user in users(y) if user.op.elementwise))
+    if all(y.rank < x.rank for y in later):
+        return None
+    return ops.squeeze(node.with_inputs(x, axes, keep_dims=True), dropped)

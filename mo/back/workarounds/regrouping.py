@@ -1,0 +1,89 @@
+"""Sequences that the runtime shortens by laws which rounding breaks."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mo import ops
+from mo.back.workarounds.fences import fence_input
+from mo.back.workarounds.neighbours import MAX_STEPS, as_seen
+from mo.back.workarounds.workaround import workaround
+from mo.core.dtype import boolean
+from mo.graph.node import Node, Value
+from mo.ops.rounding import SCALINGS, SHIFTS, constant_size, is_lost_in_regrouping
+from mo.targets.quirk import Quirk
+
+_MAX_READ = 1 << 16  # elements of a constant
+_F32 = np.finfo(np.float32)
+
+
+@workaround(
+    *SHIFTS,
+    *SCALINGS,
+    ops.negative,
+    quirk=Quirk(
+        "constants-regrouped",
+        "merges the constants of consecutive sums and products, even where they cancel or overflow",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_order_of_arithmetic(node: Node) -> Value | None:
+    """Such as (x + 1.5 * 2**23) - 1.5 * 2**23, which rounds, or (x - 30000) * 3."""
+    if not node.output.dtype.is_float or not (last := _step(node.output)):
+        return None
+    x, size = last
+    factor, only_scales = (size, True) if node.op not in SHIFTS else (1.0, False)
+    y = as_seen(x)
+    for _ in range(MAX_STEPS):
+        if not (step := _step(y)):
+            break
+        if y.op in SHIFTS:
+            is_harmed, only_scales = is_lost_in_regrouping(step[1], factor), False
+        else:
+            factor *= step[1]
+            is_harmed = only_scales and factor != 0 and not float(_F32.tiny) <= factor <= float(_F32.max)
+        if is_harmed:
+            return fence_input(node, node.inputs.index(x))
+        y = as_seen(step[0])
+    return None
+
+
+def _step(y: Value) -> tuple[Value, float] | None:
+    """The operand that varies, and the greatest finite size of the constant that is added or multiplied."""
+    if y.op is ops.negative:
+        return y.inputs[0], 1.0
+    if y.op not in (*SHIFTS, *SCALINGS):
+        return None
+    x, k = y.inputs[::-1] if y.op is ops.subtract and y.inputs[0].is_constant else y.inputs
+    if k.tensor is None or not 0 < k.tensor.size <= _MAX_READ:
+        return None
+    return x, constant_size(y)
+
+
+@workaround(
+    ops.reduce_mean,
+    quirk=Quirk("integer-means-merged", "merges two means of integers, although each truncates", ("2026.5", "2026.5")),
+)
+def keep_integer_means_apart(node: Node) -> Value | None:
+    x = as_seen(node.inputs[0])
+    for _ in range(MAX_STEPS):  # the runtime moves these out of the way
+        x = x.inputs[0] if x.op in (ops.transpose, ops.unsqueeze, ops.reshape) else x
+    return fence_input(node) if x.dtype.is_integer and x.op is ops.reduce_mean else None
+
+
+@workaround(
+    ops.non_zero,
+    quirk=Quirk(
+        "cast-before-non-zero", "drops a Convert before NonZero, even one that makes zeros", ("2026.5", "2026.5")
+    ),
+)
+def compare_before_non_zero(node: Node) -> Value | None:
+    """NonZero(x) == NonZero(x != 0)"""
+    x = y = node.inputs[0]
+    while (y := as_seen(y)).op in (ops.convert, ops.unfoldable_convert):
+        source = y.inputs[0].dtype
+        may_lose = y.dtype.bits < source.bits or (source.is_float and y.dtype.is_integer)
+        if may_lose and y.dtype is not boolean:
+            return node.with_inputs(ops.not_equal(ops.cast(x, y.dtype) if x.dtype is boolean else x, 0))
+        y = y.inputs[0]
+    return None
