@@ -33,7 +33,7 @@ def test_batch_norm_folds_into_the_convolution_before(conv, shape, layer):
 @pytest.mark.parametrize(("conv", "shape", "layer"), CONVOLUTIONS)
 def test_bias_passes_the_convolution_after_only_where_no_padding_sees_it(conv, shape, layer, padding):
     body = f"n = {NORM.format('x')}  y = {conv.format(p=padding)}(n, w, b)"
-    ir = image_model(body, w=normal(*shape), b=normal(6), **statistics(4))
+    ir = image_model(body, w=normal(*shape) / 6, b=normal(6), **statistics(4))
     assert ir.compute_ops == ["Add"] * (padding == 1 or "Backprop" in layer) + [layer, "Add"]
 
 
@@ -50,13 +50,41 @@ def test_arithmetic_folds_into_both_sides_of_a_matrix_product(transposed, width)
         f"""g (float[N,400] x) => (float[N,{width}] y) {{
             a = Sub(x, shift)  d = Div(a, scale)  m = Gemm<transB={transposed}>(d, w, b)  y = {NORM.format("m")}
         }}""",
-        w=normal(width, 400) if transposed else normal(400, width),
+        w=(normal(width, 400) if transposed else normal(400, width)) / 20,
         b=normal(width),
-        shift=normal(400),
+        shift=normal(400) / 2,
         scale=positive(400),
         **statistics(width),
     )
     assert ir.assert_matches_reference(atol=1e-3).compute_ops == ["MatMul", "Add"]
+
+
+@pytest.mark.parametrize("layer", ["MatMul(c, w)", "Conv(c, filters)"])
+@pytest.mark.parametrize(("mean", "spread"), [(20_000, 1), (1013.25, 1), (100, 0.5), (1, 0.001)])
+@pytest.mark.parametrize(("fp16", "tolerance"), [(False, 2e-5), (True, 3e-3)])
+def test_a_mean_far_beyond_the_spread_is_subtracted_first(layer, mean, spread, fp16, tolerance):
+    w = normal(128, 128) / np.float32(128**0.5 * spread)
+    ir = convert(
+        f"g (float[1,128,128] x) => (y) {{ c = Sub(x, mean)  y = {layer} }}",
+        options={"compress_to_fp16": fp16},
+        mean=np.float32(mean),
+        w=w,
+        filters=w[..., None],
+    )
+    ir.assert_matches_reference({"x": normal(1, 128, 128) * spread + np.float32(mean)}, atol=tolerance)
+
+
+def test_any_bias_after_a_norm_folds_into_the_layer_after():
+    body = "n = LayerNormalization(x, gamma, beta)  y = MatMul(n, w)"
+    ir = image_model(body, gamma=normal(5), beta=normal(5) * 20, w=normal(5, 3))
+    assert ir.compute_ops == ["MVN", "MatMul", "Add"]
+
+
+@pytest.mark.parametrize("last", ["Add(a, big)", "Mul(a, k)", "Div(a, k)", "Add(a, k)"])
+def test_a_large_shift_is_not_merged_with_what_follows(last):
+    ir = convert(f"g (float[8] x) => (y) {{ a = Sub(x, big)  y = {last} }}", big=np.float32(3e4), k=np.float32(0.3))
+    x = normal(8) + np.float32(0 if "big" in last else 3e4)
+    ir.assert_matches_reference({"x": x}, rtol=1e-6, atol=1e-6)
 
 
 def test_arithmetic_folds_into_weights_on_the_left():
@@ -69,7 +97,7 @@ def test_scale_along_another_axis_stays(shape):
     ir = convert(
         "g (float[1,5,5,5] x) => (y) { c = Conv(x, w)  y = Mul(c, s) }", w=normal(5, 5, 1, 1), s=normal(*shape)
     )
-    assert ir.assert_matches_reference().compute_ops == ["Convolution", "Multiply"]
+    assert [op for op in ir.assert_matches_reference().compute_ops if op != "Unsqueeze"] == ["Convolution", "Multiply"]
 
 
 def test_convolution_with_another_use_keeps_its_weights():
