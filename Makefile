@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 
 export OPENVINO_TELEMETRY_OPTOUT := 1
 
-.PHONY: convert test lint test-devices test-install bench
+.PHONY: convert test lint test-devices test-detectors test-install bench
 
 convert: $(VENV)/.convert
 	$(BIN)/python mo.py --input_model "$(MODEL)" --output_dir "$(OUT)" $(FLAGS)
@@ -22,6 +22,9 @@ lint: $(VENV)/.develop
 
 test-devices: $(VENV)/.develop
 	$(BIN)/python -m pytest -q -rs unit_tests/devices/check_*.py $(FLAGS)
+
+test-detectors: $(VENV)/.develop
+	$(BIN)/python -m pytest -q -rs unit_tests/detectors/check_*.py $(FLAGS)
 
 test-install: $(VENV)/.develop
 	$(BIN)/python -m pytest -q -rs unit_tests/packaging/check_*.py

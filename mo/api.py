@@ -6,7 +6,7 @@ import io
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -15,6 +15,7 @@ from mo import pipeline
 from mo.back.write.bin_writer import BinLayout, write_bin
 from mo.back.write.files import write_together
 from mo.back.write.mapping import mapping_lines
+from mo.back.write.rt_info import with_entries
 from mo.back.write.xml_writer import xml_lines
 from mo.core.errors import OutputError, as_conversion_error
 from mo.front.interface import Interface
@@ -40,11 +41,16 @@ class IRModel:
         self.interface = interface
         self.graph = graph
         self.source = source
-        self._metadata = {
+        self._metadata: dict[str, Any] = {
             "MO_version": mo.__version__,
             "framework": {entry.key: entry.value for entry in source.proto.metadata_props},
             "class_labels": {output.name: _as_json(output.labels) for output in interface.outputs if output.labels},
         }
+        self._metadata = with_entries(self._metadata, graph.context.options.rt_info)
+        if graph.context.options.metadata_file and not self._metadata["framework"]:
+            graph.context.warn(
+                "--metadata_file: the model has no metadata. Add some with --rt_info framework/KEY=VALUE"
+            )
         self.name = graph.context.options.model_name or source.proto.graph.name or "model"
         self.inputs = [_port(node.attrs["name"], node.output) for node in graph.parameters]
         self.outputs = [_port(node.attrs["name"], node.inputs[0]) for node in graph.results]
@@ -75,6 +81,8 @@ class IRModel:
             xml.with_suffix(".bin"): lambda file: write_bin(self._layout, file, progress),
             xml.with_suffix(".mapping"): lambda file: file.writelines(map(str.encode, mapping_lines(self.graph))),
         }
+        if name := self.graph.context.options.metadata_file:
+            writers[xml.with_name(name)] = partial(self._write_metadata, name)
         with self._reading_weights():
             for target in writers:
                 if any(file.is_at(target) for file in self.source.tensors.files):
@@ -83,6 +91,20 @@ class IRModel:
                         "Choose another --output_dir or --model_name",
                     )
             write_together(writers)
+
+    def _write_metadata(self, name: str, file: IO[bytes]) -> None:
+        from mo.back.write.metadata_file import metadata_text
+
+        image = None
+        for x in self.interface.inputs[:1]:
+            layout = x.source_layout or tuple("NCHW")
+            if (
+                len(x.shape) == 4
+                and {*"NHW"} <= {*layout}
+                and (x.shape != x.own_shape or self.graph.context.options.dims)
+            ):
+                image = [size if isinstance(size := x.shape[layout.index(axis)], int) else None for axis in "NHW"]
+        file.write(metadata_text(name, self._metadata["framework"], image).encode())
 
     @contextmanager
     def _reading_weights(self) -> Iterator[None]:

@@ -31,7 +31,7 @@ Exit status: 0 converted, 1 failed, 2 wrong usage, 3 converted but a check found
 _SWITCHES = [name for name, declared in DECLARATIONS.items() if declared.metavar == "BOOL"] + [
     name for name in old_options.NAMES if name not in old_options.WITH_VALUE
 ]
-_LISTS = [name for name in DECLARATIONS if getattr(Options, name) == ()] + ["extension"]
+_LISTS = [name for name in DECLARATIONS if getattr(Options, name) == () and name != "rt_info"] + ["extension"]
 
 _JOBS = "Many models"
 _JOB_FLAGS = ("workers", "scheduler", "force")
@@ -90,7 +90,7 @@ def build_parser() -> argparse.ArgumentParser:
 def _form(name: str) -> dict[str, Any]:
     if name in _SWITCHES or name == "verify":
         return {"nargs": "?", "const": "True"}
-    return {"action": "append"} if name in _LISTS or name == "report" else {}
+    return {"action": "append"} if name in _LISTS or name in ("report", "rt_info") else {}
 
 
 def parse_command(arguments: Sequence[str]) -> Command:

@@ -31,10 +31,26 @@ Extractors = Mapping[str, Extractor]
 
 def lower_model(source: SourceGraph, extractors: Extractors, context: Context) -> tuple[Graph, Interface]:
     inputs, outputs = _bind(source, extractors, context)
-    if context.options.batch:
-        from mo.front.interface.batch.follow import follow_batch
+    try:
+        return _lower_with_bindings(source, inputs, outputs, extractors, context)
+    except InvalidModelError as error:
+        from mo.front.interface.pinned import blame_changed_sizes
+        from mo.front.interface.probing import Prober
 
-        extractors = follow_batch(source, inputs, extractors, context)
+        raise blame_changed_sizes(error, Prober(source, inputs, context), inputs, extractors)  # noqa: B904
+
+
+def _lower_with_bindings(
+    source: SourceGraph,
+    inputs: list[InputBinding],
+    outputs: list[OutputBinding],
+    extractors: Extractors,
+    context: Context,
+) -> tuple[Graph, Interface]:
+    if any(binding.original_batch or binding.opened for binding in inputs):
+        from mo.front.interface.resizing import follow_sizes
+
+        inputs, extractors = follow_sizes(source, inputs, extractors, context)
     transforms = {transform.name: transform for transform in context.options.transform}
     states: list[State] = []
     if transform := transforms.get("MakeStateful"):
@@ -77,6 +93,14 @@ def _bind(
     check_dimension_names(source, [entry.tensor for entry in own_inputs + entries], dict(options.dims))
     inputs = Binder(source, own_inputs + entries, extractors, context).bind_all()
     inputs, outputs = with_layouts(inputs, outputs, options)
+    if any(binding.source_layout for binding in inputs):
+        from mo.front.interface.preprocess.evidence import check_layouts
+
+        check_layouts(source, inputs)
+    if options.frame_size or options.frame_format:
+        from mo.front.interface.preprocess.frames import with_frames
+
+        inputs = with_frames(source, inputs, context)
     if options.batch:
         from mo.front.interface.batch.inputs import with_batch
 
@@ -87,7 +111,7 @@ def _bind(
         convolved = {node.inputs[0] for node in source if node.op in ("Conv", "ConvTranspose") and node.inputs}
         inputs = with_channels(inputs, convolved, context)
     for binding in inputs:
-        if binding.is_adapted and binding.name in source.outputs:
+        if binding.is_adapted and any(output.name == binding.name for output in outputs):
             raise UsageError(
                 f"'{binding.name}' is an output too, and one name cannot stand before and after its preprocessing",
                 "Leave it out of the outputs with --output",

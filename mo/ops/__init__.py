@@ -1,5 +1,6 @@
 """The operations of OpenVINO's IR, by family. Calling one adds it to the current graph."""
 
+from mo.ops.color import i420_to_rgb, nv12_to_rgb
 from mo.ops.composite.categories import labelled, place_among, possible_strings, unpack_strings
 from mo.ops.composite.heads import (
     additive_mask,

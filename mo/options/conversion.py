@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
-from functools import partial
 from typing import Any, NamedTuple
 
 from mo.core.errors import UsageError, did_you_mean
 from mo.options import old_options
-from mo.options.grammar import basic, compression, inputs, preprocessing, shapes, transforms
+from mo.options.grammar import basic, compression, frames, inputs, metadata, preprocessing, shapes, transforms
+from mo.options.grammar.frames import PerInput
 from mo.options.grammar.inputs import InputSpec
+from mo.options.grammar.metadata import Entry
 from mo.options.grammar.preprocessing import ChannelValues, LayoutSpec
 from mo.options.grammar.shapes import Size, Sizes
 from mo.options.grammar.transforms import Transform
@@ -52,6 +53,11 @@ class Options:
     # fmt: off
     model_name: str | None = _option(
         None, FILES, basic.file_name, "NAME", "name of the network and its files; by default the model's own", "-n")
+    metadata_file: str | None = _option(
+        None, FILES, metadata.metadata_file, "NAME", "writes the model's metadata beside the IR, like metadata.yaml")
+    rt_info: tuple[Entry, ...] = _option(
+        (), FILES, metadata.rt_info, "KEY=VALUE",
+        "sets an entry of the IR's metadata, like 'model_info/labels=cat dog'; may be repeated")
 
     input: tuple[InputSpec, ...] = _option(
         (), SHAPES, inputs.inputs, "ITEMS", "'NAME[SHAPE]{TYPE}->VALUE,...', where all but NAME are optional: "
@@ -60,11 +66,12 @@ class Options:
         (), SHAPES, shapes.shapes, "SHAPES", "a shape for each input, like '[1,3,?,32..640]'; ? and -1 mean any size")
     dims: tuple[tuple[str, Size], ...] = _option(
         (), SHAPES, shapes.named_sizes, "SIZES", "sets named dimensions on all inputs, like batch=1,sequence=1..512")
-    batch: int | None = _option(
-        None, SHAPES, partial(basic.whole_number, least=1), "N",
-        "sets axis 0 of each input, or the axis that a layout labels N, and follows it through the model", "-b")
+    batch: Size | None = _option(  # noqa: RUF009
+        None, SHAPES, shapes.batch, "N", "sets axis 0 of each input, or the axis that a layout labels N, to a size "
+        "like 4, -1 or 1..8, and follows it through the model", "-b")
     output: tuple[str, ...] = _option(
-        (), SHAPES, basic.names, "NAMES", "the tensors, nodes or ports that become the outputs, in this order")
+        (), SHAPES, basic.outputs, "NAMES",
+        "the tensors, nodes or ports that become the outputs, in this order; 'NAME->NEW' renames one")
     freeze_placeholder_with_value: tuple[InputSpec, ...] = _option(
         (), SHAPES, inputs.frozen_inputs, "ITEMS", "makes inputs constant, like 'training->False,size->[20,15]'")
     static_shape: bool = _switch(SHAPES, "folds all that follows from fixed input sizes; the IR cannot be reshaped")
@@ -85,6 +92,15 @@ class Options:
         (), PREPROCESSING, preprocessing.single_layouts, "LAYOUTS", "the order of axes that the ONNX model has")
     target_layout: tuple[LayoutSpec, ...] = _option(
         (), PREPROCESSING, preprocessing.single_layouts, "LAYOUTS", "the order of axes that the IR is to have")
+    frame_size: tuple[PerInput, ...] = _option(
+        (), PREPROCESSING, frames.frame_sizes, "HEIGHTxWIDTH",
+        "the IR takes frames of this size and resizes them, like 720x1280, '?x?' or 'left(720x1280),right(?x?)'")
+    resize: tuple[PerInput, ...] = _option(
+        (), PREPROCESSING, frames.resizes, "WAY", "how a frame is made to fit: stretch, letterbox or crop")
+    pad_value: tuple[ChannelValues, ...] = _option(
+        (), PREPROCESSING, preprocessing.means, "GROUPS", "the pixel value around a letterbox; by default 114")
+    frame_format: tuple[PerInput, ...] = _option(
+        (), PREPROCESSING, frames.frame_formats, "FORMAT", "the IR takes a decoder's u8 buffer: nv12 or i420")
 
     compress_to_fp16: bool = _switch(TARGET, "stores large weights as f16 where that is safe, like --data_type FP16")
     compress_weights: str | None = _option(
@@ -137,6 +153,12 @@ class Options:
         ):
             if lacks:
                 raise UsageError(f"{flag} needs {needed}", "Give both, or neither")
+        if self.resize and not self.frame_size:
+            raise UsageError(
+                "--resize needs the size of the frames", "Give --frame_size HEIGHTxWIDTH, or '?x?' for any"
+            )
+        if self.pad_value and not any(resize.value == "letterbox" for resize in self.resize):
+            raise UsageError("--pad_value belongs to --resize letterbox", "Give that too, or leave it out")
 
     def changed(self) -> dict[str, Any]:
         """The options that differ from their defaults."""

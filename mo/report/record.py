@@ -23,6 +23,8 @@ def conversion_record(outcome: Outcome) -> Record:
     context, ir, xml = outcome.context, outcome.ir, outcome.xml
     files = {"xml": xml, "bin": xml.with_suffix(".bin")} if ir and xml else {}
     sizes = {kind: path.stat().st_size for kind, path in files.items()}
+    if files and xml and context.options.metadata_file:
+        files["metadata"] = xml.with_name(context.options.metadata_file)
     target, comparison = context.target, outcome.comparison
     return {
         **_heading(outcome.status),
@@ -84,6 +86,7 @@ def _verification(result: Verification) -> Record:
         ],
         "divergence": result.divergence and step_record(result.divergence),
         "caused_by_fp16": result.caused_by_fp16,
+        "notes": list(result.notes),
         "text": str(result),
     }
 

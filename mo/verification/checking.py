@@ -24,7 +24,9 @@ from mo.verification.engines import Tensors
 from mo.verification.feeds import Inputs, checked, read_inputs
 from mo.verification.locate import ErrorTracer
 from mo.verification.result import Run, Verification
-from mo.verification.tolerance import Tolerance, usual_tolerance
+from mo.verification.second_size import with_second_size
+from mo.verification.ties import runs_past_ties
+from mo.verification.tolerance import COARSE, Tolerance, usual_tolerance
 from mo.verification.trial import Case, Trial
 
 _CATEGORY_LISTS = ("cats_strings", "classes_strings", "keys_strings", "pool_strings")
@@ -74,16 +76,19 @@ def _verify(
     ir: IRModel, trial: Trial, given: Tensors | None, rtol: float | None, atol: float | None, trace: bool
 ) -> Verification:
     types = {value.dtype.name for graph in ir.graph.graphs() for node in graph.nodes() for value in node.outputs}
-    usual = usual_tolerance(trial.source.operators, types)
+    rounds_pixels = any(x.frame and x.model_type[0] in "iu" for x in ir.interface.inputs)
+    usual = COARSE if rounds_pixels else usual_tolerance(trial.source.operators, types)
     tolerance = Tolerance(usual.rtol if rtol is None else rtol, usual.atol if atol is None else atol)
     outputs = [port.name for port in ir.outputs]
     cases = trial.cases(_candidates(ir, given), outputs, wanted=2)
-    runs = trial.runs(ir, cases, outputs, tolerance)
-    result = Verification(trial.engine, *tolerance, tuple(runs), notes=tuple(_notes(cases, tolerance, given is None)))
-    case, run = next((pair for pair in zip(cases, runs) if not pair[1].ok), (cases[0], runs[0]))
+    cases, size_notes = with_second_size(trial, cases, ir.interface.inputs, outputs, generated=given is None)
+    steered, runs, tie_notes = runs_past_ties(trial, ir, cases, outputs, tolerance)
+    notes = (*size_notes, *tie_notes, *_notes(cases, tolerance, given is None))
+    result = Verification(trial.engine, *tolerance, tuple(runs), notes=notes)
+    case, run = next((pair for pair in zip(steered, runs) if not pair[1].ok), (steered[0], runs[0]))
     if not run.failure and (trace or not run.ok):
         try:
-            result = _traced(result, ErrorTracer(trial, ir, case.feeds, _for_inner_tensors(usual, run)), run, trace)
+            result = _traced(result, ErrorTracer(trial, ir, case, _for_inner_tensors(usual, run)), run, trace)
         except ConversionError as error:
             result = replace(result, notes=(*result.notes, f"Inner tensors were not compared. {error}"))
     context = ir.graph.context
@@ -91,7 +96,7 @@ def _verify(
         uncompressed = Context(context.options)
         uncompressed.stores_fp16 = False
         with suppress(ConversionError):
-            again = trial.runs(convert(ir.source, uncompressed), cases, outputs, tolerance)
+            _, again, _ = runs_past_ties(trial, convert(ir.source, uncompressed), cases, outputs, tolerance)
             result = replace(result, caused_by_fp16=all(run.ok for run in again))
     return result
 

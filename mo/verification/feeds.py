@@ -14,6 +14,7 @@ from mo.core.errors import UsageError, did_you_mean
 from mo.front.interface import InputBinding
 from mo.options.grammar.preprocessing import Axes
 from mo.options.grammar.shapes import Range, Sizes, format_sizes
+from mo.verification.frames import image_of_frame
 
 Inputs: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -62,7 +63,7 @@ def checked(given: Mapping[str, Array], bindings: Sequence[InputBinding]) -> dic
 
 def ir_shape(binding: InputBinding) -> Sizes:
     order = axis_order(binding.source_layout, binding.target_layout)
-    return tuple(binding.shape[axis] for axis in order) if order else binding.shape
+    return tuple(binding.fed_shape[axis] for axis in order) if order else binding.fed_shape
 
 
 def axis_order(old: Axes | None, new: Axes | None) -> list[int] | None:
@@ -81,9 +82,9 @@ def as_the_model_sees(binding: InputBinding, array: Array | None) -> Array:
     if array is None:
         sizes = [size.lower if isinstance(size, Range) else size for size in binding.shape]
         return np.zeros(sizes, dtype) if binding.value is None else np.array(binding.value, dtype).reshape(sizes)
-    array = array.astype(dtype)
     if order := axis_order(binding.target_layout, binding.source_layout):
         array = array.transpose(order)
+    array = (image_of_frame(binding, binding.frame, array) if binding.frame else array).astype(dtype)
     if binding.reverses_channels:
         array = np.flip(array, binding.channel_axis)
     per_channel = [-1 if axis == binding.channel_axis else 1 for axis in range(array.ndim)]

@@ -13,17 +13,17 @@ from mo.core.errors import ConversionError
 from mo.front.onnx.loader import SourceNode
 from mo.graph.context import Context
 from mo.graph.node import Value
-from mo.verification.engines import Tensors
 from mo.verification.result import Step
 from mo.verification.tolerance import Tolerance
-from mo.verification.trial import Trial
+from mo.verification.trial import Case, Trial
 
 _WINDOW_BYTES = 512 << 20  # of tensors that are compared in one run
 
 
 class ErrorTracer:
-    def __init__(self, trial: Trial, ir: IRModel, feeds: Tensors, tolerance: Tolerance) -> None:
-        self._trial, self._ir, self._feeds, self._tolerance = trial, ir, feeds, tolerance
+    def __init__(self, trial: Trial, ir: IRModel, case: Case, tolerance: Tolerance) -> None:
+        self._trial, self._ir, self._feeds, self._tolerance = trial, ir, case.feeds, tolerance
+        self._steering = case.steering
         self._layers = layers_by_source_node(ir.graph)
 
     def trace(self) -> Iterator[Step]:
@@ -52,9 +52,9 @@ class ErrorTracer:
         hidden = [name for node in suspects for name in node.outputs if name and name in needed]
         if len(hidden) < 2:
             return None
-        outputs = tuple(dict.fromkeys([y.alias or y.name for y in self._ir.interface.outputs]))
-        shown = {y.name for y in self._ir.interface.outputs}
-        options = replace(self._ir.graph.context.options, output=(*outputs, *(n for n in hidden if n not in shown)))
+        options = self._ir.graph.context.options
+        shown = {name: None for y in self._ir.interface.outputs for name in (y.name, y.renames) if name}
+        options = replace(options, output=(*(options.output or shown), *(n for n in hidden if n not in shown)))
         with suppress(ConversionError):
             steps = self._steps(convert(self._ir.source, Context(options)), suspects)
             return next((step for step in steps if step.difference.verdict == "mismatch"), None)
@@ -64,7 +64,8 @@ class ErrorTracer:
         values = {name: value for node in ir.graph.nodes() for value in node.outputs for name in value.names}
         producers = {name: node for node in nodes for name in node.outputs if self._is_telling(name, values.get(name))}
         for names in self._windows({name: values[name] for name in producers}):
-            (run,) = self._trial.runs(ir, self._trial.cases([self._feeds], names), names, self._tolerance)
+            cases = self._trial.cases([self._feeds], names, steering=self._steering)
+            (run,) = self._trial.runs(ir, cases, names, self._tolerance)
             for difference in run.outputs:
                 node = producers[difference.tensor]
                 yield Step(node.name, node.op, tuple(self._layers.get(node.name, ())), difference)

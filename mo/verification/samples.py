@@ -52,7 +52,7 @@ def candidates(
     found = []
     for seed, plan in enumerate(_PLANS):
         shapes = {x.name: _shape(x, values[x.name], labels.get(x.tensor, ()), plan) for x in bindings}
-        is_open = any(isinstance(size, Range) for x in bindings for size in x.shape)
+        is_open = any(isinstance(size, Range) for x in bindings for size in x.fed_shape)
         if seed < 2 or ((plan.plain or is_open) and max(map(np.prod, shapes.values()), default=0) <= _MAX_ELEMENTS):
             found.append({x.name: _filled(x, values[x.name], shapes, plan, seed, words) for x in bindings})
     return found
@@ -60,13 +60,37 @@ def candidates(
 
 def _shape(binding: InputBinding, value: Value, labels: Sequence[int | str], plan: _Plan) -> list[int]:
     shape = []
-    for axis, size in enumerate(binding.shape):
-        if isinstance(size, Range):
+    for axis, size in enumerate(binding.fed_shape):
+        if isinstance(size, Range) and binding.frame and (side := (binding.source_layout or ())[axis]) in ("H", "W"):
+            size = _frame_side(binding, side, size, plan)
+        elif isinstance(size, Range):
             label = str(labels[axis]).lower() if len(labels) == len(binding.shape) else "?"
-            wanted = _size_for_weights(value, axis) or _open_size(label, axis, binding, plan)
+            own = binding.opened.get(axis) if axis != binding.batch_axis else plan.batch
+            wanted = own or _size_for_weights(value, axis) or _open_size(label, axis, binding, plan)
             size = min(max(wanted, size.lower), size.upper or max(wanted, size.lower))
         shape.append(size)
     return [shape[axis] for axis in axis_order(binding.source_layout, binding.target_layout) or range(len(shape))]
+
+
+def _frame_side(binding: InputBinding, side: str, sizes: Range, plan: _Plan) -> int:
+    """A frame that is resized lies in one plan, and stands in the next."""
+    assert binding.frame
+    wanted = binding.opened.get((binding.source_layout or ()).index(side), plan.side)
+    if binding.frame.resize:
+        wanted = plan.side * (4 if (side == "W") == (plan.batch == 1) else 2) - 6
+    step = size_step(binding, side)
+    return whole_steps(wanted * step // 2 if step > 1 else wanted, sizes, step)
+
+
+def size_step(binding: InputBinding, label: str) -> int:
+    """What the size of an axis of the IR's input is a multiple of."""
+    return {"H": 3, "W": 2}.get(label, 1) if binding.frame and binding.frame.format else 1
+
+
+def whole_steps(size: int, sizes: Range, step: int) -> int:
+    """The nearest multiple of `step` in the range."""
+    least = max(-(-sizes.lower // step), 1)
+    return max(least, min(size, sizes.upper or size) // step) * step
 
 
 def _open_size(label: str, axis: int, binding: InputBinding, plan: _Plan) -> int:

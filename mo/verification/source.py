@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
-from mo.core.dtype import BY_NAME
+from mo.core.dtype import BY_NAME, Array
 from mo.front.interface import InputBinding, Interface
 from mo.front.onnx.loader import INITIALIZER, PLACEHOLDER, SourceNode, protobuf2nx
 from mo.front.onnx.read.reader import OnnxModel
@@ -26,6 +26,7 @@ class SourceModel:
         self._folder = folder
         proto = self._model.proto
         _enter_at(proto.graph, interface.inputs)
+        _rename_outputs(proto.graph, {y.name: y.renames for y in interface.outputs if y.renames})
         self._graph = protobuf2nx(self._model)
         order = self._graph.ordered(output.name for output in interface.outputs)
         self.nodes = [node for node in order if node.op not in (INITIALIZER, PLACEHOLDER)]
@@ -39,11 +40,26 @@ class SourceModel:
     def operators(self) -> set[str]:
         return {node.op_type for node in _within(_top_nodes(self._needed))}
 
-    def save(self, outputs: Iterable[str]) -> Path:
-        graph, path = self._needed.graph, self._folder / "source.onnx"
+    def operators_within(self, node: SourceNode) -> set[str]:
+        """Its own, and those in its bodies and in the functions that it calls."""
+        functions, found, pending = {f.name: f.node for f in self._needed.functions}, set[str](), [node.pb]
+        while pending:
+            for inner in _within([pending.pop()]):
+                pending += functions.pop(inner.op_type, ())
+                found.add(inner.op_type)
+        return found
+
+    def save(self, outputs: Iterable[str], fed: Mapping[str, Array]) -> Path:
+        """The inner tensors in `fed` become inputs. What the model computes for each goes by its `own` name."""
+        model, path = copy.deepcopy(self._needed) if fed else self._needed, self._folder / "source.onnx"
+        graph = model.graph
+        for node in graph.node if fed else ():
+            node.output[:] = [own(name) if name in fed else name for name in node.output]
+        for name, array in fed.items():
+            _add_input(graph, name, f"f{array.itemsize * 8}", array.ndim)
         del graph.output[:]
         graph.output.extend(pb.ValueInfoProto(name=name) for name in outputs)
-        path.write_bytes(self._needed.SerializeToString())
+        path.write_bytes(model.SerializeToString())
         return path
 
     def leading_to(self, tensors: Iterable[str]) -> set[SourceNode]:
@@ -72,6 +88,10 @@ class SourceModel:
         return node is not None
 
 
+def own(tensor: str) -> str:
+    return f"{tensor} (own)"
+
+
 def _draws(node: pb.NodeProto, functions: set[str]) -> bool:
     return node.op_type in _RANDOM or node.op_type in functions or (node.op_type == "Dropout" and any(node.input[2:]))
 
@@ -89,10 +109,31 @@ def _enter_at(graph: pb.GraphProto, inputs: Sequence[InputBinding]) -> None:
             tensor.name += " (cut away)"
     del graph.input[:], graph.value_info[:]
     for binding in inputs:
-        declared = graph.input.add(name=binding.name).type.tensor_type
-        declared.elem_type = CODE_OF_DTYPE[BY_NAME[binding.model_type]]
-        declared.shape.dim.extend(pb.TensorShapeProto.Dimension() for _ in binding.shape)
-        declared.shape.SetInParent()
+        _add_input(graph, binding.name, binding.model_type, len(binding.shape))
+
+
+def _rename_outputs(graph: pb.GraphProto, tensors: Mapping[str, str]) -> None:
+    """`tensors` has the old name for each new one. A tensor that has such a name already makes way."""
+
+    def moved(name: str) -> str:
+        return f"{name} (inner)" if name in tensors else name
+
+    graphs = [graph, *(each.g for node in _within(graph.node) for each in node.attribute if each.HasField("g"))]
+    for inner in graphs if tensors else ():
+        for node in inner.node:
+            node.input[:], node.output[:] = list(map(moved, node.input)), list(map(moved, node.output))
+        for named in (inner.input, inner.output, inner.value_info, inner.initializer):
+            for entry in named:
+                entry.name = moved(entry.name)
+    for new, old in tensors.items():
+        graph.node.add(op_type="Identity", input=[moved(old)], output=[new])
+
+
+def _add_input(graph: pb.GraphProto, name: str, type: str, rank: int) -> None:
+    declared = graph.input.add(name=name).type.tensor_type
+    declared.elem_type = CODE_OF_DTYPE[BY_NAME[type]]
+    declared.shape.dim.extend(pb.TensorShapeProto.Dimension() for _ in range(rank))
+    declared.shape.SetInParent()
 
 
 def _keep_only(graph: pb.GraphProto, order: Sequence[SourceNode]) -> None:

@@ -29,6 +29,7 @@ class Case(NamedTuple):
 
     feeds: Tensors
     pieces: list[Tensors]
+    steering: Sequence[Tensors] = ()  # for each piece, inner tensors that the reference is fed in place of its own
 
 
 class Trial:
@@ -44,26 +45,34 @@ class Trial:
         self._needs_evaluator = not all(BY_NAME[type].is_native for type in types)  # onnxruntime speaks NumPy only
         self._saved: IRModel | None = None
 
-    def cases(self, candidates: Sequence[Tensors], names: Sequence[str], wanted: int = 1) -> list[Case]:
+    def cases(
+        self, candidates: Sequence[Tensors], names: Sequence[str], wanted: int = 1, steering: Sequence[Tensors] = ()
+    ) -> list[Case]:
         """The first few sets of inputs that the ONNX model accepts."""
         groups = [self.batches.split(self._model_inputs(feeds)) for feeds in candidates]
-        results = self._run_source(groups, names, wanted)
-        if cases := [Case(feeds, result) for feeds, result in zip(candidates, results) if isinstance(result, list)]:
+        if steering:
+            groups = [[{**piece, **fed} for piece, fed in zip(group, steering)] for group in groups]
+        results = self._run_source(groups, names, wanted, steering[0] if steering else None)
+        if cases := [Case(x, result, steering) for x, result in zip(candidates, results) if isinstance(result, list)]:
             return cases
         raise UnsupportedError(
             f"Cannot verify, as the ONNX model fails on {self.engine}: {results[0]}",
             "Give inputs that it accepts, as in --verify inputs.npz",
         )
 
-    def runs(self, ir: IRModel, cases: Sequence[Case], names: Sequence[str], tolerance: Tolerance) -> list[Run]:
+    def tensors(self, ir: IRModel, feed_sets: Sequence[Tensors], names: Sequence[str]) -> list[Tensors | str]:
+        """What the IR gives for each set of inputs, or why it failed."""
         xml = self._folder / "model.xml"
         if self._saved is not ir:
             ir.save(xml)
             self._saved = ir
         try:
-            results = self._call(partial(engines.run_ir, xml, names, [case.feeds for case in cases]), "The IR")
+            return self._call(partial(engines.run_ir, xml, names, feed_sets), "The IR")
         except child.ChildError as error:
-            results = [str(error)] * len(cases)
+            return [str(error)] * len(feed_sets)
+
+    def runs(self, ir: IRModel, cases: Sequence[Case], names: Sequence[str], tolerance: Tolerance) -> list[Run]:
+        results = self.tensors(ir, [case.feeds for case in cases], names)
         keeps_types = ir.graph.context.target.ir_version > 10
         runs = []
         for case, found in zip(cases, results):
@@ -82,7 +91,9 @@ class Trial:
             return array.transpose(order) if (order := self._layouts.get(name)) else array
 
         names = [name for name in found if name in case.pieces[0]]
-        joined = {n: self.batches.join([laid_out(n, piece) for piece in case.pieces], found[n].shape) for n in names}
+        size = self.batches.size(self._model_inputs(case.feeds)) if self.batches.is_changed else None
+        pieces = {name: [laid_out(name, piece) for piece in case.pieces] for name in names}
+        joined = {name: self.batches.join(pieces[name], found[name].shape, size) for name in names}
         if mixing := [name for name, array in joined.items() if array is None]:
             (whole,) = self._run_source([[self._model_inputs(case.feeds)]], mixing, 1)
             joined |= {name: laid_out(name, (case.pieces if isinstance(whole, str) else whole)[0]) for name in mixing}
@@ -97,9 +108,10 @@ class Trial:
         return {x.name: as_the_model_sees(x, feeds.get(x.name)) for x in self._interface.inputs}
 
     def _run_source(
-        self, groups: Sequence[Sequence[Tensors]], names: Sequence[str], wanted: int
+        self, groups: Sequence[Sequence[Tensors]], names: Sequence[str], wanted: int, fed: Tensors | None = None
     ) -> list[list[Tensors] | str]:
-        run = partial(engines.run_source, self.source.save(names), names, groups, wanted, self._needs_evaluator)
+        path = self.source.save(names, fed or {})
+        run = partial(engines.run_source, path, names, groups, wanted, self._needs_evaluator)
         try:
             self.engine, results = self._call(run, "The ONNX model")
         except child.ChildError as error:

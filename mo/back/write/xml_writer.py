@@ -17,6 +17,7 @@ from mo.graph.op import CONST, PARAMETER, RESULT
 _ESCAPES = str.maketrans(
     {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
 )
+_FIRST_TO_READ_INFO = "2024"  # earlier releases take a key only from a tag
 _SPELLINGS = {"exclude_pad": "exclude-pad"}
 
 
@@ -25,7 +26,7 @@ def xml_lines(graph: Graph, layout: BinLayout, name: str, metadata: Mapping[str,
     yield '<?xml version="1.0"?>\n'
     yield f'<net name="{escape(NOT_XML.sub("?", name))}" version="{graph.context.target.ir_version}">\n'
     yield from _GraphWriter(graph, layout, "\t").lines()
-    yield from _metadata("rt_info", metadata, "\t")
+    yield from _metadata("rt_info", metadata, "\t", graph.context.target.runtime < _FIRST_TO_READ_INFO)
     yield "</net>\n"
 
 
@@ -157,11 +158,13 @@ def _attributes(attrs: Mapping[str, Any]) -> str:
     return "".join([f' {key}="{_format(attr)}"' for key, attr in attrs.items() if attr is not None])
 
 
-def _metadata(tag: str, entries: Mapping[str, Any], indent: str) -> Iterator[str]:
+def _metadata(tag: str, entries: Mapping[str, Any], indent: str, keys_as_tags: bool) -> Iterator[str]:
     yield f"{indent}<{tag}>\n"
     for key, entry in entries.items():
         if isinstance(entry, Mapping):
-            yield from _metadata(key, entry, indent + "\t") if entry else ()
+            yield from _metadata(key, entry, indent + "\t", keys_as_tags) if entry else ()
+        elif keys_as_tags and key.isascii() and key.isidentifier() and key != "info":
+            yield f"{indent}\t<{key}{_attributes({'value': NOT_XML.sub('?', str(entry))})}/>\n"
         else:
             pair = {"name": NOT_XML.sub("?", key), "value": NOT_XML.sub("?", str(entry))}
             yield f"{indent}\t<info{_attributes(pair)}/>\n"

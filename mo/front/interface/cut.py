@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 
 from mo.core.errors import UsageError
 from mo.front.interface import OutputBinding
 from mo.front.interface.inputs import Entry
-from mo.front.interface.places import Place, input_place, output_tensors
+from mo.front.interface.places import Place, input_place, output_tensors, split_renaming
 from mo.front.onnx.loader import PLACEHOLDER, SourceGraph, SourceNode
 from mo.options.conversion import Options
 from mo.options.grammar.basic import quoted
@@ -24,7 +25,7 @@ def cut(source: SourceGraph, options: Options) -> tuple[list[Entry], list[Output
         twice = next(place for place in whole if places.count(place) > 1)
         names = [spec.name or "" for spec, place in zip(specs, places) if place == twice]
         raise UsageError(f"--input: {quoted(names)} stand for the same tensor", "Give it once")
-    source.outputs = [output.name for output in outputs]
+    source.outputs = [output.renames or output.name for output in outputs]
     places = [_widened(source, place) for place in places]
     others = [Entry(node, node.outputs[0]) for node in source.inputs if Place(node.outputs[0]) not in places]
     listed = [_entry(source, place, spec) for place, spec in zip(places, specs)]
@@ -37,6 +38,9 @@ def cut(source: SourceGraph, options: Options) -> tuple[list[Entry], list[Output
     count = sum(spec.name is not None for spec in options.input)
     entries = _with_shapes(listed[:count], others, options) + listed[count:]
     source.inputs = [entry.node for entry in entries]
+    taken = Counter([*(entry.name for entry in entries), *(output.name for output in outputs)])
+    if clash := next((output.name for output in outputs if output.renames and taken[output.name] > 1), None):
+        raise UsageError(f"--output: another input or output is called '{clash}'", "Choose another new name")
     return entries, outputs
 
 
@@ -44,11 +48,17 @@ def _chosen_outputs(source: SourceGraph, names: Sequence[str]) -> list[OutputBin
     if not names:
         return list(map(OutputBinding, source.outputs))
     chosen: dict[str, OutputBinding] = {}
-    for name in names:
-        for tensor in output_tensors(source, name):
+    for item in names:
+        name, new = split_renaming(source, item)
+        tensors = output_tensors(source, name)
+        if new and len(tensors) > 1:
+            raise UsageError(
+                f"--output: the node '{name}' has {len(tensors)} outputs", f"Rename one: '{name}:0->{new}'"
+            )
+        for tensor in tensors:
             if tensor in chosen:
                 raise UsageError(f"--output: the tensor '{tensor}' is given twice", "Give it once")
-            chosen[tensor] = OutputBinding(tensor, name)
+            chosen[tensor] = OutputBinding(new or tensor, name, renames=tensor if new not in ("", tensor) else "")
     return list(chosen.values())
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mo.core.errors import UsageError, did_you_mean
 from mo.front.onnx.loader import INITIALIZER, SourceGraph, SourceNode
-from mo.options.grammar.basic import quoted
+from mo.options.grammar.basic import quoted, unquoted
 
 
 class Place(NamedTuple):
@@ -39,6 +39,16 @@ def output_tensors(source: SourceGraph, name: str) -> list[str]:
     """A node's name stands for all of its outputs."""
     found = _find(source, name, "--output")
     return [found.tensor] if isinstance(found, Place) else list(filter(None, found.outputs))
+
+
+def split_renaming(source: SourceGraph, item: str) -> tuple[str, str]:
+    """`NAME->NEW` or `NAME=NEW` as its two names. The new one is empty if the model has a name like the whole."""
+    name, sign, new = item.rpartition("->" if "->" in item else "=")
+    if not sign or item in source.producers or any(node.name == item for node in source):
+        return item, ""
+    if not (name.strip() and unquoted(new.strip())):
+        raise UsageError(f"--output: '{item}' lacks a name", "Write 'NAME->NEW', in quotes")
+    return unquoted(name.strip()), unquoted(new.strip())
 
 
 def _find(source: SourceGraph, name: str, flag: str) -> Place | SourceNode:

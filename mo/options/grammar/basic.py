@@ -127,6 +127,15 @@ def names(value: Any) -> tuple[str, ...]:
     return tuple(map(name, value if is_list(value) else map(unquoted, split(text(value)))))
 
 
+def outputs(value: Any) -> tuple[str, ...]:
+    """Names, or `NAME->NEW`. Only the model tells which, since a tensor's name may have an arrow."""
+    if isinstance(value, Mapping):
+        return tuple(name(old) if new is None else f"{name(old)}->{name(new)}" for old, new in value.items())
+    if is_list(value):
+        return names(value)
+    return tuple(item if re.search(r"""['"]\s*->""", item) else unquoted(item) for item in split(text(value)))
+
+
 def patterns(value: Any) -> tuple[str, ...]:
     found = tuple(map(name, value)) if is_list(value) else tuple(map(str.strip, _split_patterns(text(value))))
     for pattern in found:

@@ -40,6 +40,24 @@ def size(value: Any) -> Size:
     return lower if lower == upper else Range(lower, upper)
 
 
+def batch(value: Any) -> Size:
+    found = size(value.strip().strip("[]()+") if isinstance(value, str) else plain(value))
+    if found == 0:
+        raise wrong(value, "a batch size")
+    return found
+
+
+def other_sizes(own: int, allowed: Range) -> list[int]:
+    """Sizes to try in place of `own`. They lie far from it, as strides swallow a small change, and 1 comes last,
+    as it broadcasts."""
+    far = [own * 2, own // 2]
+    near = [own + 64, own + 32, own - 32, own - 64] if own >= 64 else []
+    for sizes in (far, [*near, allowed.upper or allowed.lower * 2, allowed.lower], [1]):
+        if found := [n for n in sizes if n != own and allowed.admits(n) and (n > 1 or sizes == [1])]:
+            return list(dict.fromkeys(found))
+    return [own or 2]
+
+
 def shape(value: Any) -> Sizes:
     value = plain(value)
     if is_list(value):
@@ -99,3 +117,7 @@ def format_sizes(sizes: Sizes) -> str:
         return "?" if given == Range() else f"{given.lower}..{'' if given.upper is None else given.upper}"
 
     return f"[{','.join(map(one, sizes))}]"
+
+
+def format_frame(sizes: Sizes) -> str:
+    return format_sizes(sizes)[1:-1].replace(",", "x")

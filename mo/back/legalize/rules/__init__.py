@@ -8,6 +8,7 @@ to say what stops it. A rule that names no operation is tried on all.
 from mo.back.legalize.rules import (
     arithmetic,
     bits,
+    color,
     constants,
     control,
     element_types,
@@ -29,6 +30,7 @@ FAMILIES = (
     constants,
     arithmetic,
     bits,
+    color,
     control,
     element_types,
     fourier,

@@ -8,26 +8,23 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from mo import ops
 from mo.core import dim as dims
 from mo.core.dim import Dim
 from mo.core.errors import ConversionError, InvalidModelError, Origin, UnsupportedError, combined
-from mo.core.shape import with_dim
 from mo.front.interface import InputBinding
 from mo.front.interface.batch.tracer import BatchAxis, BatchTracer, outer_part, rounds
-from mo.front.interface.inputs import make_shape, make_value
+from mo.front.interface.probing import Prober, as_clause, restated
 from mo.front.onnx.extractor import Extractor, intercept
-from mo.front.onnx.loader import SourceGraph
-from mo.front.onnx.lower import Lowering
-from mo.graph.builder import building, current_builder
-from mo.graph.context import Context
+from mo.graph.builder import current_builder
 from mo.graph.graph import Graph
 from mo.graph.node import Value
+from mo.options.grammar.shapes import Range, other_sizes
 
-_REMEDY = "Export the model with that batch size or a dynamic one; --input_shape sets sizes without this check"
+_PICKS = (ops.gather, ops.gather_nd, ops.slice_, ops.split, ops.split_evenly, ops.squeeze)
+_IMAGE_RANK = 4
 
 
 class _Edit(NamedTuple):
@@ -40,62 +37,62 @@ class _Edit(NamedTuple):
 
 
 def follow_batch(
-    source: SourceGraph, inputs: Sequence[InputBinding], extractors: Mapping[str, Extractor], context: Context
-) -> Mapping[str, Extractor]:
-    """The extractors with which the model takes the new batch size."""
-    wanted = context.options.batch
-    original = next((binding.original_batch for binding in inputs if binding.original_batch), wanted)
-    if wanted is None or original is None or original == wanted:
+    prober: Prober, inputs: Sequence[InputBinding], extractors: Mapping[str, Extractor], by_flag: bool
+) -> Mapping[str, Extractor] | None:
+    """The extractors with which the model takes the new batch size. None if an opened first axis is no batch."""
+    batched = {(x.name, x.batch_axis): x for x in inputs if x.batch_axis is not None}
+    sizes = next(((x.original_batch, x.shape[axis]) for (_, axis), x in batched.items() if x.original_batch), None)
+    if sizes is None or sizes[0] == sizes[1]:
         return extractors
+    original, wanted = sizes
+    is_batch = by_flag or any(x.source_layout or len(x.shape) >= _IMAGE_RANK for x in batched.values())
 
     def faults(tracer: BatchTracer, editor: _Editor) -> list[ConversionError]:
-        graph = Graph(Context(replace(context.options, strict=False)))
-        with building(graph) as builder:
-            values = [make_value(binding, _traced_shape(source, binding, tracer.batch)) for binding in inputs]
-            for value in Lowering(source.model, editor.around(extractors)).lower(source, values):
-                if isinstance(value, Value):
-                    builder.result(value)
-        found: list[ConversionError] = [_refusal(why).locate(n.origin, n.inputs) for n, why in tracer.faults(graph)]
-        return found or _merged_outputs(graph, tracer, editor)
+        nonlocal is_batch
+        graph = prober.lower(dict.fromkeys(batched, tracer.batch), editor.around(extractors))
+        nodes = dict(tracer.faults(graph))
+        found = [UnsupportedError(why).locate(node.origin, node.inputs) for node, why in nodes.items()]
+        merged = [] if found else _merged_outputs(graph, tracer, editor)
+        # With one sample, a model that hard-codes the size or picks from the axis has no other use for it.
+        is_batch |= original == 1 and bool(editor.edits or merged or any(node.op in _PICKS for node in nodes))
+        return found or merged
 
     # In a target such as [1, -1, 8], the batch may belong where the -1 takes it, or at the 1.
     editor = _Editor(learner := BatchTracer(original), trusts_minus_one=True)
     if found := faults(learner, editor):
         editor = _Editor(learner := BatchTracer(original), trusts_minus_one=False)
-        if faults(learner, editor):
-            raise combined(found)
+        found = found if faults(learner, editor) else []
     editor.learner = None
     try:
-        found = faults(BatchTracer(wanted), editor)
+        size = other_sizes(original, wanted)[0] if isinstance(wanted, Range) else wanted
+        found = found or faults(BatchTracer(size), editor)
     except InvalidModelError as error:  # the model is valid at its own size, so the new one is the cause
-        found = [_blamed(problem) for problem in error.problems]
-    if found:
-        raise combined(found)
-    return editor.around(extractors)
-
-
-def _traced_shape(source: SourceGraph, binding: InputBinding, batch: Dim) -> Sequence[Dim]:
-    shape = tuple(make_shape(source, binding, static=True))
-    return shape if binding.batch_axis is None else with_dim(shape, binding.batch_axis, batch)
+        found = list(error.problems)
+    if found and is_batch:
+        raise combined([restated(problem, _refusal(as_clause(problem), by_flag)) for problem in found])
+    return None if found else editor.around(extractors)
 
 
 def _merged_outputs(graph: Graph, tracer: BatchTracer, editor: _Editor) -> list[ConversionError]:
     """The samples of an output may only lie one after the other, and only where the model itself puts them so."""
     places = filter(None, (tracer.place(result.inputs[0]) for result in graph.results))
     return [
-        _refusal("it merges the batch axis with another, up to an output").locate(place.merged_at)
+        UnsupportedError("it merges the batch axis with another, up to an output").locate(place.merged_at)
         for place in places
         if place.merged_at and (place.merged_at in editor.edits or (place.axis, place.outer) != (0, 1))
     ]
 
 
-def _refusal(why: str) -> UnsupportedError:
-    return UnsupportedError(f"--batch cannot be followed through a node: {why}", _REMEDY)
-
-
-def _blamed(problem: ConversionError) -> ConversionError:
-    error = _refusal(problem.message[0].lower() + problem.message[1:])
-    return error.locate(problem.origin, filter(None, [problem.operands]))
+def _refusal(why: str, by_flag: bool) -> UnsupportedError:
+    remedy = (
+        "Export the model with that batch size or a dynamic one, or cut post-processing off (--inspect shows where)"
+    )
+    if by_flag:
+        return UnsupportedError(f"--batch cannot be followed through a node: {why}", remedy)
+    return UnsupportedError(
+        f"The opened batch cannot be followed through a node: {why}",
+        f"{remedy}. If the axis is no batch, say so with a --layout that has no n there",
+    )
 
 
 class _Editor:

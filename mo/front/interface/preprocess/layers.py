@@ -20,13 +20,17 @@ def adapted_input(binding: InputBinding, shape: Sequence[Dim]) -> Value:
     builder = current_builder()
     source = binding.source_layout or ()
     target = binding.target_layout or source
+    if binding.frame:
+        from mo.front.interface.preprocess.frame_layers import frame_as_image, frame_shape
+
+        shape = frame_shape(binding, shape)
     outer_shape = [shape[axis] for axis in order(source, target)] if source else shape
     x = builder.parameter(TensorType(dtypes.BY_NAME[binding.type], tuple(outer_shape)), binding.name)
     if target:
         x.node.attrs = {**x.node.attrs, "layout": format_layout(target)}
     caller, builder.origin = builder.origin, Origin(f"{binding.name}/preprocessing", "Preprocessing")
-    x = ops.cast(x, dtypes.BY_NAME[binding.model_type])
-    if source != target:
+    x = frame_as_image(x, binding, binding.frame) if binding.frame else ops.cast(x, dtypes.BY_NAME[binding.model_type])
+    if source != target and not binding.frame:
         x = ops.transpose(x, order(target, source))
     if binding.reverses_channels:
         x = ops.gather(x, [2, 1, 0], binding.channel_axis)
