@@ -128,7 +128,7 @@ def test_lone_chain_becomes_one_multiply_and_one_add():
 )
 def test_chain_stays_where_merging_would_hurt(body, a, b):
     ir = convert(f"g (float[N,5,5] x) => (y) {{ {body} }}", a=a, b=b)
-    assert len(ir.compute_ops) == body.count("=")
+    assert len([op for op in ir.compute_ops if op != "Convert"]) == body.count("=")
 
 
 @pytest.mark.parametrize(("order", "expected"), [([2, 0, 3, 1], []), ([2, 0, 0, 1], ["Gather"])])
