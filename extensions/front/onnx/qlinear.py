@@ -150,7 +150,13 @@ def average_pool(
     pads: list[int] | None = None,
     strides: list[int] | None = None,
 ) -> Value:
-    channels = -1 if channels_last else 1
+    channels, rank = -1 if channels_last else 1, len(kernel_shape)
+    if ceil_mode and count_include_pad and auto_pad in ("NOTSET", "VALID"):
+        # Unlike AveragePool, this also counts what `ceil_mode` adds, which is thus plain padding.
+        stated = pads or [0] * (2 * rank)
+        sides = zip(stated[rank:], strides or [1] * rank, kernel_shape)
+        pads = stated[:rank] + [min(after + stride, width) - 1 for after, stride, width in sides]
+        auto_pad, ceil_mode = "NOTSET", 0
     y = _standard(
         "AveragePool",
         ops.move_axis(dequantize(x, x_scale, x_zero_point), channels, 1),

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from mo import ops
 from mo.back.workarounds.fences import fence_input, with_input
 from mo.back.workarounds.neighbours import as_seen, search
@@ -69,6 +71,27 @@ def keep_gather_from_added_axis(node: Node) -> Value | None:
     if as_seen(x).op is not ops.unsqueeze or not indices.rank or (listed := indices.ints()) is None:
         return None
     return None if any(listed) else fence_input(node)
+
+
+@workaround(
+    ops.gather,
+    quirk=Quirk(
+        "gather-folded-out-of-range",
+        "leaves garbage in place of zeros when it folds a Gather whose indices are out of range",
+        ("2026.5", "2026.5"),
+    ),
+)
+def clear_what_is_out_of_range(node: Node) -> Value | None:
+    """Gather(x, i) == Select(i is in range, Gather(x, i or 0), 0)"""
+    x, indices, along = node.inputs
+    axis = x.axis(along.require("axis").item())
+    length = x.shape[axis]
+    if x.size in (None, 0) or node.attrs["batch_dims"] or (listed := indices.known()) is None:
+        return None
+    if (is_inside := (-length <= listed) & (listed < length)).all():
+        return None
+    picked = node.with_inputs(x, np.where(is_inside, listed, 0), along)
+    return ops.select(is_inside.reshape(listed.shape + (1,) * (x.rank - axis - 1)), picked, 0)
 
 
 @workaround(

@@ -11,3 +11,8 @@ INTERPOLATE_SPATIAL_ONLY = Quirk(
 INTERPOLATE_SIZE_MARGIN = Quirk(
     "interpolate-size-margin", "adds 1e-6 to a scale, which can give an element too many", ("2021.4", "2026.5")
 )
+INTERPOLATE_MISSES_TIES = Quirk(
+    "interpolate-misses-ties",
+    "picks the nearest element by a rounded coordinate, and so the wrong one of two that are equally near",
+    ("2026.5", "2026.5"),
+)

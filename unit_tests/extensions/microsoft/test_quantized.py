@@ -33,6 +33,11 @@ def qlinear_cases(dtype):
         "Softmax flattened": ([*x, *shares], {"axis": 2, "opset": 11}),
         "AveragePool": ([*x, *y], pool),
         "AveragePool of channels last": ([*x, *y], {**pool, "channels_last": 1, "count_include_pad": 1}),
+        "AveragePool past the end": ([*x, *y], {**pool, "strides": [3, 2], "ceil_mode": 1, "count_include_pad": 1}),
+        "AveragePool past no padding": (
+            [*x, *y],
+            {"kernel_shape": [2, 5], "strides": [2, 3], "ceil_mode": 1, "count_include_pad": 1},
+        ),
         "GlobalAveragePool": ([*x, *y], {}),
         "GlobalAveragePool of channels last": ([*x, *y], {"channels_last": 1}),
         "Concat": ([*y, *x, *scaled(dtype, 0.05, 1, 2, 1, 5, 6)], {"axis": 1}),

@@ -11,7 +11,7 @@ IMAGE = FRAME.transpose(0, 3, 1, 2).astype(np.float32)
 
 
 def convolution(attributes="", shape="1,3,5,6", w=(4, 3, 3, 3)):
-    return parse(f"g (float[{shape}] x) => (float[?,?,?,?] y) {{ y = Conv {attributes} (x, w) }}", w=normal(*w))
+    return parse(f"g (float[{shape}] x) => (float[?,?,?,?] y) {{ y = Conv {attributes} (x, w) }}", w=normal(*w) / 5)
 
 
 def negation(*shapes, kind="float"):

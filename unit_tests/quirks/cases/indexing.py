@@ -50,3 +50,13 @@ def _():
     return parse(text, last=[-1], end=[-(2**63)], axis=[2], step=[-2], scales=np.float32([1, 1, 2, 1])), {
         "x": normal(1, 2, 5, 3)
     }
+
+
+@shows("gather-folded-out-of-range")
+def _():
+    text = """g (float[32] x) => (y) {
+        rows = com.microsoft.GatherBlockQuantized<bits=4, block_size=16>(table, i, scales)
+        m = Mul(rows, x)  y = Sign(m)
+    }"""
+    table = np.uint8(abs(normal(4, 16)) * 70)
+    return parse(text, 21, table=table, i=[1, 6, 2, 4, 9, 5], scales=abs(normal(4, 2))), {"x": normal(32)}

@@ -21,3 +21,9 @@ def _():
 @shows("interpolate-size-margin")
 def _():
     return resized(normal(1, 1, 3), [1, 1, 1.999999], mode="nearest")
+
+
+@shows("interpolate-misses-ties")
+def _():
+    inputs = [normal(1, 1, 2, 20), None, None, np.int64([1, 1, 2, 6])]
+    return one_node("Resize", inputs, constant=(3,), nearest_mode="round_prefer_ceil")

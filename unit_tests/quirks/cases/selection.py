@@ -51,7 +51,11 @@ def _():
     return one_node("Unique", [np.int8([[0, 2, 1], [1, 0, 0]])], outputs=4, axis=1)
 
 
-@shows("range-drifts", reference=lambda model, feeds: [np.arange(200_000) * np.float64(feeds["x2"])])
+@shows(
+    "range-drifts",
+    reference=lambda model, feeds: [np.arange(200_000) * np.float64(feeds["x2"])],
+    also_off=("range-count-rounded",),
+)
 def _():
     return one_node("Range", [np.float32(0), np.float32(19_999.95), np.float32(0.1)])
 

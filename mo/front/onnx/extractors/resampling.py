@@ -13,6 +13,7 @@ from mo.graph.node import Value
 from mo.ops.composite import sampling
 from mo.targets.quirks.resampling import (
     INTERPOLATE_COPIES_EQUAL_SIZES,
+    INTERPOLATE_MISSES_TIES,
     INTERPOLATE_SIZE_MARGIN,
     INTERPOLATE_SPATIAL_ONLY,
 )
@@ -71,6 +72,8 @@ def _suits_interpolate(x: Value, stretch: Stretch, method: Method) -> bool:
         return False
     if (method.antialias and method.mode != "nearest") or (method.exclude_outside and method.mode == "cubic"):
         return False
+    if method.mode == "nearest" and _may_miss_ties(x, stretch, method) and has_quirk(INTERPOLATE_MISSES_TIES):
+        return False
     if stretch.scale is None:
         return True
     if (scale := stretch.scale.scalar()) is None:
@@ -80,6 +83,17 @@ def _suits_interpolate(x: Value, stretch: Stretch, method: Method) -> bool:
         return False  # a size that keeps the aspect ratio is rounded to the nearest
     may_keep_size = 1 < scale < 1.5 and (not isinstance(size, int) or ops.interpolated_size(size, scale) == size)
     return not (may_keep_size and has_quirk(INTERPOLATE_COPIES_EQUAL_SIZES))
+
+
+def _may_miss_ties(x: Value, stretch: Stretch, method: Method) -> bool:
+    """A scale of few binary digits is exact. Rounding down or up follows f32's division, as the frameworks do."""
+    if method.transform == "align_corners":
+        return True
+    old, new = x.shape[stretch.axis], stretch.size.elements()[0]
+    scale = None if stretch.scale is None else stretch.scale.scalar()
+    if stretch.scale is None and isinstance(old, int) and isinstance(new, int) and old:
+        scale = int(new) / int(old)
+    return method.rounding.startswith("round") and (scale is None or not (scale * 1024).is_integer())
 
 
 def _suits_axis(x: Value, axis: int, method: Method) -> bool:
