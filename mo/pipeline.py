@@ -70,11 +70,13 @@ def convert(model: OnnxModel, context: Context, progress: Progress) -> tuple[Gra
     with _timed(context, "load"):
         plugins = load_plugins(context.options.extensions)
         _check_slots(plugins.rules)
-        source = protobuf2nx(model)
+        source = protobuf2nx(model, with_initializers=False)
         context.producers = {tensor: node.name for tensor, node in source.producers.items()}
     progress("lower", 0.1)
     with _timed(context, "lower"):
         graph, interface = lower_model(source, plugins.extractors, context)
+        source.discard()
+        graph.free_erased()
     _dump(graph, 0, "lower")
     for done, step in enumerate(PASSES):
         progress(step.name, 0.4 + 0.3 * done / len(PASSES))

@@ -13,12 +13,10 @@ from mo.core.errors import Origin
 from mo.core.shape import TensorType
 from mo.core.tensor import ArrayTensor, Tensor
 from mo.graph.folding import as_constant, fold_constants, follow_contents
-from mo.graph.graph import Graph
-from mo.graph.node import Node, Value
-from mo.graph.op import BUILDER, CONST, PARAMETER, RESULT, Data, Op, Operand
+from mo.graph.graph import Graph, constant_key
+from mo.graph.node import Node, Value, loose_constant
+from mo.graph.op import BUILDER, PARAMETER, RESULT, Data, Op, Operand
 from mo.targets.quirk import Quirk
-
-_MAX_SHARED_BYTES = 512  # larger equal constants stay separate nodes, and share their place in the .bin
 
 
 class Builder:
@@ -26,6 +24,9 @@ class Builder:
         self.graph = graph
         self.origin = origin  # stamped on new nodes
         self.created: list[Node] = []
+        self.measured: dict[
+            Hashable, Value
+        ] = {}  # for a sweep in order: the first value of each shape that it measured
         self._literals: dict[tuple[DType | None, str], Value] = {}
 
     def emit(self, op: Op[Any], operands: Sequence[Operand | None], given: Mapping[str, Any]) -> tuple[Value, ...]:
@@ -34,9 +35,9 @@ class Builder:
             inputs.reverse()
         attrs = op.defaults
         if given:
-            attrs = attrs | {name: tuple(a) if isinstance(a, list) else a for name, a in given.items()}
-        key = _key(op, inputs, attrs)
-        if equal := self.graph.cse_table.get(key):
+            attrs = attrs | {name: tuple(a) if type(a) is list else a for name, a in given.items()}
+        graph, key = self.graph, _key(op, inputs, attrs)
+        if equal := graph.cse_table.get(key):
             return equal.outputs
         result = op.infer(*inputs, **attrs)
         types = result if op.has_many_outputs else [result]
@@ -47,7 +48,10 @@ class Builder:
             tensors = [tensor for pair in zip(contents, types) if (tensor := as_constant(*pair))]
             if len(tensors) == len(types):
                 return tuple(map(self.constant, tensors))
-        node = self._add(op, inputs, attrs, types, key)
+        adopted = [x if x.node.graph is graph else graph.adopt(x, self.origin) for x in inputs]
+        if adopted != inputs and (equal := graph.cse_table.get(key := _key(op, adopted, attrs))):
+            return equal.outputs
+        node = self._add(op, adopted, attrs, types, key)
         for value, array in zip(node.outputs, contents or ()):
             value.contents = array
         return node.outputs
@@ -66,20 +70,15 @@ class Builder:
         return simpler
 
     def constant(self, tensor: Tensor) -> Value:
-        small = tensor.nbytes <= _MAX_SHARED_BYTES and not tensor.is_costly
-        key = (tensor.dtype, tensor.shape, tensor.tobytes()) if small else tensor
-        if equal := self.graph.cse_table.get(key):
-            return equal.output
-        value = self._add(CONST, (), CONST.defaults, [TensorType(tensor.dtype, tensor.shape)], key).output
-        value.tensor = tensor
-        return value
+        equal = self.graph.cse_table.get(constant_key(tensor))
+        return equal.outputs[0] if equal else loose_constant(tensor)
 
     def literal(self, data: Data, dtype: DType | None = None) -> Value:
         """A constant from Python data. The same few numbers and axes come up again and again."""
         if not (type(data) in (int, float) or (type(data) is list and len(data) < 9 and {*map(type, data)} <= {int})):
             return self.constant(as_tensor(data, dtype))
         key = (dtype, repr(data))
-        if (value := self._literals.get(key)) is None or value.node.graph is None:
+        if (value := self._literals.get(key)) is None:
             value = self._literals[key] = self.constant(as_tensor(data, dtype))
         return value
 
@@ -96,7 +95,7 @@ class Builder:
     def local(self, value: Value) -> Value:
         """`value` as this graph sees it: a body shares outer constants, and captures other outer values."""
         graph = self.graph
-        if value.node.graph is graph:
+        if value.node.graph is graph or (value.tensor and value.node.graph is None):
             return value
         if value.tensor:
             return self.constant(value.tensor)

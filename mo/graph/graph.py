@@ -6,16 +6,18 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from operator import attrgetter
 from typing import Any, NamedTuple, cast
 
-from mo.core.errors import InternalError
-from mo.core.network import MultiDiGraph
+from mo.core.errors import InternalError, Origin
+from mo.core.network import BareNetwork
 from mo.core.shape import compatible
+from mo.core.tensor import Tensor
 from mo.graph.context import Context
-from mo.graph.node import Node, Value
+from mo.graph.node import Node, Value, loose_constant
 from mo.graph.op import CONST, PARAMETER, RESULT
 from mo.graph.order import postorder
 
 __all__ = ["Body", "Graph", "Link", "Node"]
 
+_MAX_SHARED_BYTES = 512  # larger equal constants stay separate nodes, and share their place in the .bin
 _producer = attrgetter("node")
 _NO_CONSUMERS: Mapping[Node, Mapping[int, Any]] = {}
 
@@ -23,7 +25,7 @@ _NO_CONSUMERS: Mapping[Node, Mapping[int, Any]] = {}
 class Graph:
     """A model, or the body of one of its nodes. An edge is (producer, consumer, operand index).
 
-    A constant enters the network only with its first use, since most are folded away before they have one.
+    A constant becomes a node only with its first use, since most are folded away before they have one.
     """
 
     def __init__(self, context: Context, parent: Graph | None = None) -> None:
@@ -35,9 +37,10 @@ class Graph:
         self.captures: dict[Value, Value] = {}  # while a body is built: outer value to its parameter
         self.cse_table: dict[Hashable, Node] = {}
         self._order: tuple[list[Node], list[Node]] | None = None  # roots and their order, until the next change
-        self._network: MultiDiGraph[Node] = MultiDiGraph()
-        # The plain dictionaries behind networkx's views are four times as fast to walk.
-        self._successors: Mapping[Node, Mapping[Node, Mapping[int, Any]]] = cast(Any, self._network)._succ
+        self._network = BareNetwork[Node]()
+        self._successors = self._network.consumers()
+        self._impure: dict[Node, None] = {}  # only these can have bodies
+        self._erased: list[Node] = []
 
     def __len__(self) -> int:
         return len(self._network)
@@ -54,7 +57,7 @@ class Graph:
 
     def graphs(self) -> Iterator[Graph]:
         """Every body within this graph, innermost first, and then the graph itself."""
-        for node in [node for node in self._successors if not node.op.pure]:
+        for node in list(self._impure):
             for body in bodies(node).values():
                 yield from body.graph.graphs()
         yield self
@@ -70,11 +73,32 @@ class Graph:
 
     def add(self, node: Node) -> Node:
         node.graph = self
-        if node.op is not CONST:
-            self._network.add_node(node)
+        self._network.insert(node)
+        if not node.op.pure:
+            self._impure[node] = None
         for index, value in enumerate(node.inputs):
-            self._network.add_edge(value.node, node, index)
+            if value.node.graph is not self:
+                value = cast("list[Value]", node.inputs)[index] = self.adopt(value, node.origin)
+            self._network.link(value.node, node, index)
         return node
+
+    def adopt(self, value: Value, origin: Origin | None) -> Value:
+        """`value` as an output of this graph's nodes. Only a constant may come from elsewhere."""
+        if value.node.graph is self:
+            return value
+        if (tensor := value.tensor) is None:
+            raise ValueError(f"{value.node} is erased, or belongs to another graph")
+        key = constant_key(tensor)
+        is_ours = self.parent is None and value.node.graph is None  # and so are its names
+        if equal := self.cse_table.get(key):
+            if is_ours and value.names:
+                equal.output.names, value.names = _joined(equal.output.names, value.names), []
+            return equal.output
+        own = value if is_ours else loose_constant(tensor)
+        own.node = Node(CONST, (), CONST.defaults, (), origin)
+        own.node.outputs = (own,)
+        self.index(self.add(own.node), key)
+        return own
 
     def index(self, node: Node, key: Hashable) -> None:
         """Offer `node` for reuse in place of an equal one."""
@@ -82,8 +106,9 @@ class Graph:
         self.cse_table[key] = node
 
     def set_input(self, node: Node, index: int, value: Value) -> None:
-        self._network.remove_edge(node.inputs[index].node, node, index)
-        self._network.add_edge(value.node, node, index)
+        value = self.adopt(value, node.origin)
+        self._network.unlink(node.inputs[index].node, node, index)
+        self._network.link(value.node, node, index)
         cast("list[Value]", node.inputs)[index] = value
         self._order = None
         self._unindex(node)
@@ -92,7 +117,7 @@ class Graph:
         """Give the uses and names of `old` to the equal value `new`; returns the consumers."""
         if new.dtype is not old.dtype or not compatible(old.shape, new.shape):
             raise InternalError(f"A value of type {old} was replaced by one of type {new}")
-        uses = list(self.uses(old))
+        uses, new = list(self.uses(old)), self.adopt(new, old.node.origin)
         for consumer, index in uses:
             self.set_input(consumer, index, new)
         new.names, old.names = _joined(new.names, old.names), []
@@ -111,12 +136,9 @@ class Graph:
             if self.is_used(node):
                 survivors += [node] * lost_use
                 continue
-            if node in self._successors:
-                self._network.remove_node(node)
-            self._unindex(node)
-            node.graph = None
+            self._erase(node)
             pending += [(value.node, True) for value in node.inputs]
-            if replacement and node.origin and node.inputs:
+            if replacement and replacement.graph and node.origin and node.inputs:
                 replacement.absorbed = _joined(replacement.absorbed or [], _joined(node.absorbed or [], [node.origin]))
         return [node for node in survivors if node.graph]
 
@@ -124,19 +146,32 @@ class Graph:
         """Drop a parameter that nothing uses."""
         assert not self._successors[node]
         self.parameters.remove(node)
-        self._network.remove_node(node)
-        node.graph = None
+        self._erase(node)
 
     def erase_dead(self) -> None:
         self.erase_unused([node for node, consumers in self._successors.items() if not consumers])
-        for node in [node for node in self.cse_table.values() if node not in self._successors]:
-            self._unindex(node)
-            node.graph = None
+
+    def free_erased(self) -> None:
+        """A node and its outputs refer to each other. Call this only where nobody still looks at erased nodes."""
+        while self._erased:
+            self._erased.pop().outputs = ()
+
+    def _erase(self, node: Node) -> None:
+        self._network.remove_node(node)
+        self._impure.pop(node, None)
+        self._unindex(node)
+        node.graph = None
+        self._erased.append(node)
 
     def _unindex(self, node: Node) -> None:
         if node.key is not None:
             del self.cse_table[node.key]
             node.key = None
+
+
+def constant_key(tensor: Tensor) -> Hashable:
+    is_shared = tensor.nbytes <= _MAX_SHARED_BYTES and not tensor.is_costly
+    return (tensor.dtype, tensor.shape, tensor.tobytes()) if is_shared else tensor
 
 
 def _joined(a: list[Any], b: list[Any]) -> list[Any]:

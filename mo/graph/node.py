@@ -10,11 +10,11 @@ import numpy as np
 
 from mo.core import dim as dims
 from mo.core.dim import Dim, Sym
-from mo.core.dtype import Array, boolean
+from mo.core.dtype import Array, DType, boolean
 from mo.core.errors import Origin, UnsupportedError
-from mo.core.shape import TensorType, count, normalize_axis, static
+from mo.core.shape import Shape, TensorType, count, normalize_axis, static
 from mo.core.tensor import Tensor
-from mo.graph.op import BUILDER, OPERATORS, Op, Operand
+from mo.graph.op import BUILDER, CONST, OPERATORS, Op, Operand
 from mo.graph.signature import OperandKind
 
 if TYPE_CHECKING:
@@ -61,6 +61,16 @@ class Node:
         return f"<{self.op.type} {self.origin.name if self.origin else ''}>"
 
 
+_NO_NODE = Node(CONST, (), {}, (), None)
+
+
+def loose_constant(tensor: Tensor) -> Value:
+    """A constant that is in no graph yet. It has no node of its own until `Graph.adopt` gives it one."""
+    value = Value(_NO_NODE, 0, (tensor.dtype, tensor.shape))
+    value.tensor = tensor
+    return value
+
+
 def _operator(symbol: str, reflected: bool = False) -> Callable[[Value, Operand], Value]:
     if reflected:
         return lambda self, other: OPERATORS[symbol](other, self)
@@ -77,7 +87,7 @@ class Value:
     __slots__ = ("contents", "dtype", "names", "node", "port", "shape", "tensor")
     __array_ufunc__ = None  # so that `array * value` builds an operation
 
-    def __init__(self, node: Node, port: int, type: TensorType) -> None:
+    def __init__(self, node: Node, port: int, type: tuple[DType, Shape]) -> None:
         self.node, self.port = node, port
         self.dtype, self.shape = type
         self.tensor: Tensor | None = None

@@ -39,9 +39,10 @@ class Hook:
         return Signature(self.function).keywords if isinstance(self.function, FunctionType) else ()
 
     def __call__(self, operands: Sequence[Any], attrs: Mapping[str, Any], out: TensorType) -> Any:
-        if not self._wanted:
-            return self.function(*operands)
-        return self.function(*operands, **{name: out if name == "out" else attrs[name] for name in self._wanted})
+        named = {}
+        for name in self._wanted:
+            named[name] = out if name == "out" else attrs[name]
+        return self.function(*operands, **named)
 
 
 class Op(Generic[Outputs]):

@@ -266,7 +266,7 @@ def _(x: Array, *, destination_type: DType) -> Any:
 
 
 def cast(x: Value, dtype: DType) -> Value:
-    return convert(x, destination_type=dtype)
+    return x if x.dtype is dtype else convert(x, destination_type=dtype)
 
 
 @op("Convert", opset=1, discontinuous=True)

@@ -74,10 +74,11 @@ class _Worklist:
             return False
         self.builder.created = []
         values = [result] if result is None or isinstance(result, Value) else result
-        pairs = [(old, new) for old, new in zip(node.outputs, values) if new is not None and new is not old]
+        changed = [(old, new) for old, new in zip(node.outputs, values) if new is not None and new is not old]
+        pairs = [(old, graph.adopt(new, node.origin) if new.tensor else new) for old, new in changed]
         touched: list[Node] = []
         for old, new in pairs:
-            if new.node in created and not new.is_constant:
+            if not new.is_constant and new.node in created:
                 _keep_knowledge(old, new)
             touched += graph.replace(old, new)
         if not pairs:
@@ -86,7 +87,7 @@ class _Worklist:
         for new_node in created:
             if new_node.inputs:
                 new_node.rt_info = tuple(dict.fromkeys(new_node.rt_info + node.rt_info))
-        graph.erase_unused(created)
+        graph.erase_unused([*created, *(new.node for _, new in pairs if new.tensor)])
         for survivor in graph.erase_unused([node], replacement=pairs[0][1].node):
             touched += _last_consumers(survivor)
         self._enqueue([*created, *touched])

@@ -26,3 +26,4 @@ class Pass(NamedTuple):
             self.run(graph, [rule for rule in extension_rules if rule.slot == self.name])
         else:
             self.run(graph)
+        graph.free_erased()

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from mo import ops
 from mo.core.shape import same_shape
-from mo.graph.builder import Builder, building
+from mo.graph.builder import building
 from mo.graph.graph import Body, Graph, Link, bodies
 from mo.graph.node import Node, Value
 from mo.graph.op import CONST, PARAMETER, RESULT
@@ -104,7 +104,7 @@ def _part(body: Body, live: set[Node], inputs: Sequence[int], outputs: Sequence[
     graph, copies = Graph(body.graph.context, body.graph.parent), dict[Node, Node]()
     for node in filter(live.__contains__, body.graph.nodes()):
         if node.op is CONST and node.output.tensor:
-            copies[node] = Builder(graph).constant(node.output.tensor).node
+            copies[node] = graph.adopt(node.output, node.origin).node
             continue
         operands = [copies[value.node].outputs[value.port] for value in node.inputs]
         copy = copies[node] = graph.add(

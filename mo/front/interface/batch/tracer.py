@@ -45,6 +45,8 @@ class BatchTracer:
         self._faults: dict[Node, str] = {}
 
     def place(self, value: Value) -> BatchAxis | None:
+        if value.is_constant:
+            return None
         self._visit([value.node])
         return self._places[value]
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Literal
 
 from mo import ops
-from mo.core.dim import Sym
+from mo.core.dim import Sym, formula
 from mo.core.dtype import i64
 from mo.core.errors import InvalidModelError, UnsupportedError
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
 from mo.front.onnx.read.types import declared_sizes
-from mo.graph.builder import warn_inexact
+from mo.graph.builder import current_builder, warn_inexact
 from mo.graph.node import Value
 
 BlockOrder = Literal["DCR", "CRD"]
@@ -39,7 +39,9 @@ def with_declared_length(shape: Value, node: SourceNode) -> Value:
 
 @extractor("Shape")
 def shape(x: Value, *, start: int = 0, end: int | None = None) -> Value:
-    return ops.sizes_of(x, range(x.rank)[start:end])
+    """Exporters measure the same sizes again and again. With one operand for all, their arithmetic is built once."""
+    first = current_builder().measured.setdefault(tuple(map(formula, x.shape)), x)
+    return ops.sizes_of(first, range(x.rank)[start:end])
 
 
 @extractor("Size")
