@@ -13,7 +13,13 @@ _NO_STATISTICS = "no mean or inv_std_var, which serve training"
 @extractor("SimplifiedLayerNormalization")
 @extractor("SimplifiedLayerNormalization", domain=_DOMAIN)
 def simplified_norm(
-    x: Value, scale: Value, *, axis: int = -1, epsilon: float = 1e-5, stash_type: Literal[1] = 1, node: SourceNode
+    x: Value,
+    scale: Value,
+    *,
+    axis: int = -1,
+    epsilon: float = 1e-5,
+    stash_type: Literal[0, 1, 10, 11, 16] = 1,
+    node: SourceNode,
 ) -> list[Value]:
     axes = range(x.axis(axis) - x.rank, 0)
     y = ops.cast(ops.rms_norm(x, axes, epsilon), scale.dtype) * scale

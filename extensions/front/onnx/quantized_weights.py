@@ -33,12 +33,12 @@ def matmul_nbits(
         y = ops.filled(0, ops.vector(ops.sizes_of(a, range(a.rank - 1)), N), a.dtype)
         return y if bias is None else y + bias
     blocks = -(-K // block_size)
-    codes = _codes(b, bits, [N, blocks, block_size], "weights")
+    codes = unpacked_codes(b, bits, [N, blocks, block_size], "weights")
     scale = _shaped(scales, [N, blocks, 1], "scales")
     if zero_points is None:
         zero = ops.const(1 << bits - 1, _CODES[bits])
     elif zero_points.dtype is dtypes.u8:
-        zero = ops.reshape(_packed_rows(zero_points, bits, [N, blocks]), [N, blocks, 1])
+        zero = ops.reshape(packed_rows(zero_points, bits, [N, blocks]), [N, blocks, 1])
     else:
         zero = _shaped(zero_points, [N, blocks, 1], "zero points")
 
@@ -71,11 +71,11 @@ def gather_block_quantized(
     axis = data.axis(quantize_axis)
     if data.dtype is dtypes.u8:
         sizes[-1] *= 8 // bits
-        data = _codes(data, bits, sizes, "data")
+        data = unpacked_codes(data, bits, sizes, "data")
         if zero_points is None:
             zero_points = ops.const(1 << bits - 1, data.dtype)
         else:
-            zero_points = _packed_rows(zero_points, bits, [int(scales.static_dim(n)) for n in range(scales.rank)])
+            zero_points = packed_rows(zero_points, bits, [int(scales.static_dim(n)) for n in range(scales.rank)])
     block = block_size or sizes[axis]
     if data.dtype.is_float and scales.size != 1:
         scales = ops.broadcast(scales, [1 if other == axis else size for other, size in enumerate(sizes)])
@@ -100,7 +100,7 @@ def _shaped(x: Value, shape: list[int], what: str) -> Value:
     return ops.reshape(x, shape)
 
 
-def _codes(octets: Value, bits: int, shape: list[int], what: str) -> Value:
+def unpacked_codes(octets: Value, bits: int, shape: list[int], what: str) -> Value:
     """The codes that are packed in bytes, the first in the low bits."""
     if octets.dtype is not dtypes.u8:
         raise InvalidModelError(f"The {what} are {octets.dtype}, not u8")
@@ -113,10 +113,10 @@ def _codes(octets: Value, bits: int, shape: list[int], what: str) -> Value:
     return ops.reshape(ops.floor(shifts) % 2**bits, shape)
 
 
-def _packed_rows(octets: Value, bits: int, shape: list[int]) -> Value:
+def packed_rows(octets: Value, bits: int, shape: list[int]) -> Value:
     """Zero points whose rows are each filled up to a whole byte."""
     length = shape[-1]
-    padded = _codes(octets, bits, [*shape[:-1], length + -length % (8 // bits)], "zero points")
+    padded = unpacked_codes(octets, bits, [*shape[:-1], length + -length % (8 // bits)], "zero points")
     if padded.shape[-1] == length or not padded.is_constant:
         return ops.slice_axis(padded, -1, 0, length)
     return ops.unpacked(ops.slice_axis(ops.unpacked(padded, dtypes.u8), -1, 0, length), padded.dtype)

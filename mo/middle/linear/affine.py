@@ -91,6 +91,8 @@ def _varying_operand(value: Value) -> Value | None:
     x, constant = value.inputs
     if value.op is ops.subtract and x.is_constant:
         x, constant = constant, x
+    if ops.is_exact_const(constant):
+        return None
     return x if constant.tensor and 0 < constant.tensor.size <= _MAX_CHANNELS and not x.is_constant else None
 
 

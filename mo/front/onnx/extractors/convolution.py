@@ -9,7 +9,9 @@ from mo.core.errors import InvalidModelError, UnsupportedError
 from mo.core.shape import compatible, format_shape, static
 from mo.front.onnx.extractors.windows import SPATIAL_LIMIT, AutoPad, Window, per_axis, spatial_axes, window_over
 from mo.front.onnx.handler import extractor
+from mo.graph.builder import has_quirk
 from mo.graph.node import Value
+from mo.targets.quirks.filters import FILTERS_OF_VARYING_SIZE
 
 
 def _kernel(w: Value, kernel_shape: list[int] | None) -> list[int]:
@@ -48,6 +50,12 @@ def conv(
     pads: list[int] | None = None,
     strides: list[int] | None = None,
 ) -> Value:
+    if w.size is None and has_quirk(FILTERS_OF_VARYING_SIZE):
+        from mo.front.onnx.extractors._patches import convolved_patches
+
+        window = window_over(x, kernel_shape or [1] * (w.rank - 2), strides, dilations, pads, auto_pad)
+        steps = window.strides, window.dilations
+        return _biased(convolved_patches(x, w, group, *steps, window.pads_begin + window.pads_end, auto_pad), bias)
     attrs = window_over(x, _kernel(w, kernel_shape), strides, dilations, pads, auto_pad).attrs(without=["kernel"])
     y = ops.convolution(x, w, **attrs) if group == 1 else ops.group_convolution(x, grouped(w, group), **attrs)
     return _biased(y, bias)
