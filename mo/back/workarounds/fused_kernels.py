@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import math
+
+import numpy as np
+
 from mo import ops
 from mo.back.workarounds.fences import separated, with_input
 from mo.back.workarounds.neighbours import (
@@ -14,6 +18,7 @@ from mo.back.workarounds.neighbours import (
     is_folded,
     search,
     users,
+    with_constant,
 )
 from mo.back.workarounds.workaround import workaround
 from mo.core.dim import Sym
@@ -21,6 +26,9 @@ from mo.graph.node import Node, Value
 from mo.targets.quirk import Quirk
 
 _TAKE_FOLLOWERS = (*REDUCTIONS, *CONVOLUTIONS, ops.matmul, ops.mvn, ops.interpolate)
+_FORWARD = (ops.convolution, ops.group_convolution)
+_MAX_POOLS = (ops.max_pool, ops.indexed_max_pool)
+_NOT_RISING = (ops.absolute, ops.gelu, ops.swish, ops.hswish, ops.mish, ops.sqrt)
 
 
 @workaround(
@@ -51,6 +59,71 @@ def _fused_before(y: Value) -> list[Value]:
     fuses = y.op.elementwise or y.op in (ops.prelu, ops.fake_quantize, ops.broadcast)
     varying = [x for x in y.inputs if not is_folded(x)] if fuses else []
     return varying if len(varying) == 1 and y.sole_use else []
+
+
+@workaround(
+    *ARITHMETIC,
+    quirk=Quirk(
+        "channels-fused-into-product",
+        "reads a constant for axis 1 along the last axis if fused into a product of rank 4 or more",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_channels_from_product(node: Node) -> Value | None:
+    if node.output.rank < 4 or not (pair := with_constant(node.output)):
+        return None
+    x, k = pair
+    if k.rank < x.rank - 1 or k.size == 1 or k.size != k.shape[1 - x.rank]:
+        return None
+    follows_weights = any(y.op is ops.matmul and is_folded(y.inputs[1]) for y in search(x, _fused_before))
+    return with_input(node, node.inputs.index(x), separated(x)) if follows_weights else None
+
+
+@workaround(
+    ops.add,
+    quirk=Quirk(
+        "sum-with-other-channels",
+        "lets a convolution add its result to a tensor with fewer channels, and crashes or gives nothing",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_sum_from_convolution(node: Node) -> Value | None:
+    a, b = node.inputs
+    if a.rank != b.rank or a.rank < 3 or a.shape[1] == b.shape[1] or is_folded(a) or is_folded(b):
+        return None
+    for place, x in enumerate(node.inputs):
+        if any(y.op in _FORWARD for y in search(as_seen(x), _fused_before)):
+            return with_input(node, place, separated(x))
+    return None
+
+
+@workaround(
+    *_NOT_RISING,
+    ops.prelu,
+    ops.elu,
+    quirk=Quirk(
+        "activation-moved-before-max-pool",
+        "moves an activation from behind a MaxPool into the convolution before it, even one that does not rise",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_activation_behind_max_pool(node: Node) -> Value | None:
+    """f(x) == f(Maximum(x, -inf)), which is still one kernel. Only functions of one operand are moved."""
+    if node.op not in _NOT_RISING and not _has_falling_slope(node):
+        return None
+    pools = (y for y in search(as_seen(node.inputs[0]), _before_activation) if y.op in _MAX_POOLS)
+    if not any(y.op in _FORWARD for pool in pools for y in search(as_seen(pool.inputs[0]), _fused_before)):
+        return None
+    return with_input(node, 0, ops.maximum(node.inputs[0], -math.inf))
+
+
+def _has_falling_slope(node: Node) -> bool:
+    slopes = node.attrs["alpha"] if node.op is ops.elu else node.inputs[1].known()
+    return slopes is not None and bool(np.max(slopes) < 0)
+
+
+def _before_activation(y: Value) -> list[Value]:
+    return [as_seen(y.inputs[0])] if y.op is ops.prelu or (y.op.elementwise and y.op not in ARITHMETIC) else []
 
 
 @workaround(

@@ -4,8 +4,8 @@ import pytest
 import mo
 from unit_tests.support import assert_same, normal, parse, run_onnxruntime
 
-MEAN, SCALE = np.float32([123.7, 116.3, 103.5]), np.float32([58.4, 57.1, 12.0])
-NORMALIZE = ("--mean_values", "[123.7,116.3,103.5]", "--scale_values", "[58.4,57.1,12]")
+MEAN, SCALE = np.float32([123.7, 116.3, 103.5]), np.float32([58.4, 57.1, 40.0])
+NORMALIZE = ("--mean_values", "[123.7,116.3,103.5]", "--scale_values", "[58.4,57.1,40]")
 FRAME = np.random.default_rng(0).integers(0, 256, (1, 5, 6, 3), np.uint8)
 IMAGE = FRAME.transpose(0, 3, 1, 2).astype(np.float32)
 

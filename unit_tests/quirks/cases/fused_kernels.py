@@ -15,3 +15,21 @@ def _():
     }"""
     q = normal(2, 8, 20)
     return parse(text), {"q": q, "k": normal(2, 20, 8), "v": -q, "u": q[None]}
+
+
+@shows("channels-fused-into-product")
+def _():
+    text = "g (float[N,3,3,3] x) => (y) { p = MatMul(x, w)  y = Add(p, k) }"
+    return parse(text, w=normal(3, 3), k=normal(3, 1, 1)), {"x": normal(2, 3, 3, 3)}
+
+
+@shows("sum-with-other-channels")
+def _():
+    text = "g (float[?,?,?,?] x, float[?,?,?,?] z) => (y) { p = Relu(z)  c = Conv(x, w)  y = Add(c, p) }"
+    return parse(text, w=normal(3, 3, 1, 1)), {"x": normal(1, 3, 4, 4), "z": normal(1, 1, 4, 4)}
+
+
+@shows("activation-moved-before-max-pool")
+def _():
+    text = "g (float[1,4,6,6] x) => (y) { c = Conv(x, w)  p = MaxPool<kernel_shape=[2,2]>(c)  y = Gelu(p) }"
+    return parse(text, 20, w=normal(8, 4, 3, 3) / 3), {"x": normal(1, 4, 6, 6)}

@@ -20,7 +20,7 @@ def _():
 
 @shows("interpolate-size-margin")
 def _():
-    return resized(normal(1, 1, 3), [1, 1, 1.999999], mode="nearest")
+    return resized(normal(1, 1, 3), [1, 1, 1.999999], mode="nearest", nearest_mode="floor")
 
 
 @shows("interpolate-misses-ties")
