@@ -34,6 +34,7 @@ bench: $(VENV)/.develop
 	$(BIN)/python -m compileall -q mo extensions  # as pip has done for ovc
 	$(BIN)/python -m benchmarks.compare --latency $(FLAGS)
 	$(BIN)/python -m benchmarks.compare --fp16 $(FLAGS)
+	$(BIN)/python -m benchmarks.compression
 
 $(VENV)/.convert: requirements_onnx.txt
 	$(PYTHON) -m venv $(VENV)

@@ -8,22 +8,30 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import mo
 from mo import pipeline
-from mo.back.write.bin_writer import BinLayout, write_bin
+from mo.back.compress.half_range import confirm_guesses
+from mo.back.write.bin_writer import write_bin
 from mo.back.write.files import write_together
+from mo.back.write.layout import BinLayout
 from mo.back.write.mapping import mapping_lines
 from mo.back.write.rt_info import with_entries
 from mo.back.write.xml_writer import xml_lines
 from mo.core.errors import OutputError, as_conversion_error
 from mo.front.interface import Interface
 from mo.front.onnx.read.reader import ModelSource, OnnxModel, load_onnx_model
-from mo.graph.context import Context
+from mo.graph.context import Context, WrongGuess
 from mo.graph.graph import Graph
 from mo.graph.node import Value
 from mo.options.conversion import parse_options
+
+if TYPE_CHECKING:
+    from mo.calibration.result import Quantization
+    from mo.core.dtype import Array
+
+Result = TypeVar("Result")
 
 
 class Port(NamedTuple):
@@ -36,6 +44,9 @@ class Port(NamedTuple):
 
 class IRModel:
     """A converted model. Its weights are read from the source only when it is saved or `weights` is used."""
+
+    quantization: Quantization | None = None  # what `quantize` found
+    sample: dict[str, Array] | None = None  # of the inputs that it was judged on
 
     def __init__(self, graph: Graph, interface: Interface, source: OnnxModel) -> None:
         self.interface = interface
@@ -58,15 +69,24 @@ class IRModel:
 
     @cached_property
     def xml(self) -> str:
-        with _as_conversion_errors():
+        def text() -> str:
+            confirm_guesses(self.graph.context)
             return "".join(self._xml_lines())
+
+        with _as_conversion_errors():
+            return self._despite_wrong_guesses(text)
 
     @cached_property
     def weights(self) -> bytes:
         """The whole .bin, in memory."""
-        with self._reading_weights(), io.BytesIO() as buffer:
-            write_bin(self._layout, buffer)
-            return buffer.getvalue()
+
+        def content() -> bytes:
+            with io.BytesIO() as buffer:
+                self._write_weights(buffer, lambda share: None, lambda: None)
+                return buffer.getvalue()
+
+        with self._reading_weights():
+            return self._despite_wrong_guesses(content)
 
     def save(self, xml_path: str | os.PathLike[str]) -> None:
         """Write the .xml, and the .bin and .mapping beside it. If that fails, earlier files stay whole."""
@@ -78,19 +98,39 @@ class IRModel:
         xml = path if path.suffix.lower() == ".xml" else Path(f"{path}.xml")
         writers: dict[Path, Callable[[IO[bytes]], None]] = {
             xml: lambda file: file.writelines(map(str.encode, self._xml_lines())),
-            xml.with_suffix(".bin"): lambda file: write_bin(self._layout, file, progress),
             xml.with_suffix(".mapping"): lambda file: file.writelines(map(str.encode, mapping_lines(self.graph))),
         }
         if name := self.graph.context.options.metadata_file:
             writers[xml.with_name(name)] = partial(self._write_metadata, name)
         with self._reading_weights():
-            for target in writers:
+            for target in (*writers, bin := xml.with_suffix(".bin")):
                 if any(file.is_at(target) for file in self.source.tensors.files):
                     raise OutputError(
                         f"Writing '{target}' would destroy a file of the source model",
                         "Choose another --output_dir or --model_name",
                     )
-            write_together(writers)
+            slow = bin, lambda file, write_others: self._write_weights(file, progress, write_others)
+            self._despite_wrong_guesses(lambda: write_together(writers, slow))
+
+    def _write_weights(self, file: IO[bytes], progress: Callable[[float], None], meanwhile: Callable[[], None]) -> None:
+        write_bin(self._layout, file, progress, meanwhile)
+        confirm_guesses(self.graph.context)
+
+    def _despite_wrong_guesses(self, action: Callable[[], Result]) -> Result:
+        """So that each weight is read once, its range is checked only as it is written. That seldom fails."""
+        try:
+            return action()
+        except WrongGuess:
+            context = self.graph.context
+            guesses, context.may_guess = context.guesses, False
+            context.forget()
+            try:
+                self.graph, self.interface = pipeline.convert(self.source, context, lambda stage, done: None)
+            except BaseException:
+                context.guesses = guesses  # the old graph stays, and must not pass for checked
+                raise
+            vars(self).pop("_layout", None)
+            return action()
 
     def _write_metadata(self, name: str, file: IO[bytes]) -> None:
         from mo.back.write.metadata_file import metadata_text
@@ -136,7 +176,12 @@ def convert(
     with _as_conversion_errors():
         model = load_onnx_model(source)
         try:
-            return IRModel(*pipeline.convert(model, context, progress), model)
+            if not context.options.calibration:
+                context.may_guess = True  # the model starts over if a guess is wrong
+                return IRModel(*pipeline.convert(model, context, progress), model)
+            from mo.calibration.calibrate import convert_and_calibrate  # it needs the runtime, so it lies above
+
+            return convert_and_calibrate(model, context, progress)
         except Exception:
             model.tensors.release()
             raise

@@ -87,6 +87,8 @@ def _convert(task: Task, console: Console) -> int:
         console.success(f"Generated IR version {outcome.context.target.ir_version} model.")
         console.success(f"XML file: {task.xml}")
         console.success(f"BIN file: {task.xml.with_suffix('.bin')}")
+    if quantization := outcome.ir and outcome.ir.quantization:
+        console.check(str(quantization), passed=quantization.ok)
     if outcome.comparison:
         console.check(str(outcome.comparison), passed=not outcome.comparison.interface_changes)
     if outcome.verification is not None:

@@ -18,7 +18,7 @@ from mo.task.task import PLACES, Task, identity, parse_task
 
 MAX_BYTES = 16 << 20
 _KEYS = {key.lower(): key for key in (*PLACES, *DECLARATIONS, *CHECK_DECLARATIONS, *old_options.NAMES)}
-_PATHS = (*PLACES, "verify", "compare_with", "report", "dump_passes", "extensions", "extension")
+_PATHS = (*PLACES, "calibration", "verify", "compare_with", "report", "dump_passes", "extensions", "extension")
 _OUTPUTS = {"output_dir", "output_model"}
 
 

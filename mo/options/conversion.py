@@ -110,6 +110,15 @@ class Options:
         "int4 weights that share a scale, or -1 for a row; by default the largest of 128, 64 and 32 that fits")
     compress_exclude: tuple[str, ...] = _option(
         (), TARGET, basic.patterns, "PATTERNS", "leaves out layers with one in their name, or in their weight's")
+    quantize: str | None = _option(
+        None, TARGET, basic.one_of(("int8",)), "TYPE", "computes in int8 too, with ranges from --calibration")
+    calibration: str | None = _option(
+        None, TARGET, basic.folder, "DATA",
+        "samples for --quantize or for int4 weights: an .npz, a folder of them or of images, or a text file")
+    min_cosine: float | None = _option(
+        None, TARGET, compression.cosine, "NUMBER", "the least similarity that a lossy model's outputs must keep")
+    max_kl: float | None = _option(
+        None, TARGET, compression.divergence, "NUMBER", "the most KL divergence for a lossy language model's tokens")
     target_runtime: str | None = _option(
         None, TARGET, basic.text, "VERSION", "the oldest OpenVINO release that will read the IR; by default 2025.4")
     target_device: str = _option("CPU", TARGET, basic.text, "DEVICE", "the device that will run it; by default CPU")
@@ -142,14 +151,20 @@ class Options:
             (self.batch and self.input_shape, "--batch", "--input_shape"),
             (self.batch and shaped, "--batch", "shapes in --input"),
             (self.scale and self.scale_values, "--scale", "--scale_values"),
+            (self.quantize and self.compress_weights, "--quantize", "--compress_weights"),
             (self.layout and self.source_layout, "--layout", "--source_layout"),
             (self.layout and self.target_layout, "--layout", "--target_layout"),
         ):
             if conflict:
                 raise UsageError(f"{first} cannot be combined with {second}", "Give only one of them")
+        is_lossy, takes_data = self.quantize or self.compress_weights, self.quantize or self.compress_weights == "int4"
         for lacks, flag, needed in (
             (self.group_size and self.compress_weights != "int4", "--group_size", "--compress_weights int4"),
             (self.compress_exclude and not self.compress_weights, "--compress_exclude", "--compress_weights"),
+            (self.quantize and not self.calibration, "--quantize", "--calibration with samples of the inputs"),
+            (self.calibration and not takes_data, "--calibration", "--quantize int8 or --compress_weights int4"),
+            (self.min_cosine is not None and not is_lossy, "--min_cosine", "--quantize or --compress_weights"),
+            (self.max_kl is not None and not is_lossy, "--max_kl", "--quantize or --compress_weights"),
         ):
             if lacks:
                 raise UsageError(f"{flag} needs {needed}", "Give both, or neither")

@@ -45,6 +45,11 @@ def translate(name: str, value: Any) -> Mapping[str, Any]:
     if name == "framework" and str(value).strip().lower() != "onnx":
         raise UsageError(f"Only ONNX models are converted, not '{value}'", "Export the model to ONNX first")
     if name == "data_type":
+        if str(value).strip().lower() in ("int8", "i8", "uint8", "u8", "int4", "i4"):
+            raise UsageError(
+                f"{value} is not a type that a model can simply be cast to",
+                "Use --quantize int8 --calibration DATA to compute in int8, or --compress_weights int8 or int4",
+            )
         precision = one_of(
             {"FP32": "FP32", "float": "FP32", "f32": "FP32", "FP16": "FP16", "half": "FP16", "f16": "FP16"}
         )

@@ -26,7 +26,7 @@ def junit(record: Record) -> str:
             SubElement(element, tag, type=kind, message=lines[0]).text = "\n".join(lines)
         elif case.get("skipped"):
             SubElement(element, "skipped", message="Nothing has changed since the last run")
-        if verification := case.get("verification"):
-            SubElement(element, "system-out").text = verification["text"]
+        if texts := [case[check]["text"] for check in ("quantization", "verification") if case.get(check)]:
+            SubElement(element, "system-out").text = "\n".join(texts)
     indent(suites)
     return NOT_XML.sub("?", f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(suites, encoding="unicode")}\n')

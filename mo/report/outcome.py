@@ -30,5 +30,6 @@ class Outcome:
     def status(self) -> str:
         if self.error:
             return "failed"
-        differs = self.verification is not None and not self.verification.ok
+        checks = (self.verification, self.ir.quantization if self.ir else None)
+        differs = any(check is not None and not check.ok for check in checks)
         return "mismatch" if differs or (self.comparison and self.comparison.interface_changes) else "ok"

@@ -13,6 +13,7 @@ from mo.report.outcome import EXIT_STATUS, Outcome
 from mo.report.summary import layer_counts, source_bytes
 
 if TYPE_CHECKING:
+    from mo.calibration.result import Quantization
     from mo.verification.result import Difference, Step, Verification
 
 Record: TypeAlias = dict[str, Any]
@@ -43,6 +44,8 @@ def conversion_record(outcome: Outcome) -> Record:
         ],
         "sizes": {"onnx": source_bytes(ir), **sizes} if ir else {},
         "times": {stage: round(seconds, 4) for stage, seconds in {**context.seconds, "total": outcome.seconds}.items()},
+        "compression": context.compression or None,
+        "quantization": _quantization(ir.quantization) if ir and ir.quantization else None,
         "verification": None if outcome.verification is None else _verification(outcome.verification),
         "comparison": comparison and comparison._asdict(),
         "errors": _errors(outcome.error),
@@ -76,6 +79,7 @@ def _verification(result: Verification) -> Record:
         "reference": result.reference,
         "rtol": result.rtol,
         "atol": result.atol,
+        "limits": result.limits and result.limits._asdict(),
         "runs": [
             {
                 "shapes": _plain(run.shapes),
@@ -87,6 +91,24 @@ def _verification(result: Verification) -> Record:
         "divergence": result.divergence and step_record(result.divergence),
         "caused_by_fp16": result.caused_by_fp16,
         "notes": list(result.notes),
+        "caused_by_rounding": result.caused_by_rounding,
+        "text": str(result),
+    }
+
+
+def _quantization(result: Quantization) -> Record:
+    return {
+        "status": "ok" if result.ok else "mismatch",
+        "samples": result.samples,
+        "held_back": result.held_back,
+        "transformer": result.transformer,
+        "limits": result.limits._asdict(),
+        "outputs": [
+            {"tensor": name, "status": "ok" if found.is_within(result.limits) else "mismatch", **_plain(vars(found))}
+            for name, found in result.outputs.items()
+        ],
+        "bytes": dict(zip(("before", "after"), result.bytes)),
+        "latency": dict(zip(("before", "after"), result.seconds)),
         "text": str(result),
     }
 
@@ -98,6 +120,7 @@ def _difference(difference: Difference) -> Record:
         "absolute_error": _plain(difference.absolute),
         "relative_error": _plain(difference.relative),
         "note": difference.note or None,
+        "agreement": difference.agreement and _plain(vars(difference.agreement)),
     }
 
 

@@ -14,6 +14,8 @@ _MAX_PORTS = 6  # on one line
 
 def layer_counts(ir: IRModel) -> Counter[str]:
     """The layers that compute something, bodies included."""
+    if ir.quantization:
+        return Counter(ir.quantization.layers)
     nodes = (node for graph in ir.graph.graphs() for node in graph.nodes())
     return Counter(node.op.type for node in nodes if node.inputs and node.op.type != "Result")
 

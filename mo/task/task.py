@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from mo.core.errors import UsageError
 from mo.options.checks import CHECK_DECLARATIONS, Checks, parse_checks
 from mo.options.conversion import Options, parse_options
+from mo.options.grammar.compression import data_files
 from mo.targets.target import find_target
 
 PLACES = ("input_model", "output_dir", "output_model")
@@ -27,7 +28,14 @@ class Task(NamedTuple):
     @property
     def reads(self) -> list[Path]:
         """All that is known without reading the model, apart from extensions."""
-        return [path for path in (self.model, self.checks.verify, self.checks.compare_with) if isinstance(path, Path)]
+        named = (self.model, self.checks.verify, self.checks.compare_with)
+        return [path for path in named if isinstance(path, Path)] + self._calibration_files()
+
+    def _calibration_files(self) -> list[Path]:
+        if not self.options.calibration:
+            return []
+        data, tokenizer = Path(self.options.calibration), self.model.with_name("tokenizer.json")
+        return data_files(data) if data.is_dir() else [data, *filter(Path.is_file, [tokenizer])]
 
     @property
     def writes(self) -> list[Path]:

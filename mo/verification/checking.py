@@ -20,13 +20,15 @@ from mo.front.onnx.read.types import declared_sizes
 from mo.graph.context import Context
 from mo.options.checks import TIME_LIMIT
 from mo.verification import samples
+from mo.verification.agreement import Limits
 from mo.verification.engines import Tensors
 from mo.verification.feeds import Inputs, checked, read_inputs
 from mo.verification.locate import ErrorTracer
+from mo.verification.lossy import LossyTolerance, limits_of, logits_of, without_rounding
 from mo.verification.result import Run, Verification
 from mo.verification.second_size import with_second_size
 from mo.verification.ties import runs_past_ties
-from mo.verification.tolerance import COARSE, Tolerance, usual_tolerance
+from mo.verification.tolerance import COARSE, FULL, Tolerance, usual_tolerance
 from mo.verification.trial import Case, Trial
 
 _CATEGORY_LISTS = ("cats_strings", "classes_strings", "keys_strings", "pool_strings")
@@ -38,6 +40,8 @@ def verify(
     *,
     rtol: float | None = None,
     atol: float | None = None,
+    min_cosine: float | None = None,
+    max_kl: float | None = None,
     timeout: float = TIME_LIMIT,
     trace: bool = False,
     **options: Any,
@@ -48,16 +52,21 @@ def verify(
     of every inner tensor. A mismatch is a result; `ConversionError` means that nothing could be compared.
     """
     require_runtimes()
-    for name, number in {"rtol": rtol, "atol": atol, "timeout": timeout}.items():
+    numbers = {"rtol": rtol, "atol": atol, "min_cosine": min_cosine, "max_kl": max_kl, "timeout": timeout}
+    for name, number in numbers.items():
         if number is not None and not (isinstance(number, int | float) and 0 <= number < math.inf):
             raise UsageError(f"{name} is {number!r}", "Give a number that is not negative")
     if isinstance(model, IRModel) and options:
         raise UsageError(f"The model is converted already, so '{next(iter(options))}' comes too late")
     given = None if inputs is None else read_inputs(inputs)
     ir = model if isinstance(model, IRModel) else convert_model(model, **options)
+    limits = limits_of(ir.graph.context.options, min_cosine, max_kl)
     try:
         with TemporaryDirectory(prefix="mo-") as folder:
-            return _verify(ir, Trial(ir, Path(folder), timeout), given, rtol, atol, trace)
+            trial, given = Trial(ir, Path(folder), timeout), ir.sample if given is None else given
+            if limits and rtol is None and atol is None:
+                return _verify_lossy(ir, trial, given, limits)
+            return _verify(ir, trial, given, rtol, atol, trace)
     except OSError as error:
         raise OutputError(f"Cannot write the files to verify with: {error}", "Point TMPDIR at more room") from error
     except Exception as error:
@@ -80,11 +89,10 @@ def _verify(
     usual = COARSE if rounds_pixels else usual_tolerance(trial.source.operators, types)
     tolerance = Tolerance(usual.rtol if rtol is None else rtol, usual.atol if atol is None else atol)
     outputs = [port.name for port in ir.outputs]
-    cases = trial.cases(_candidates(ir, given), outputs, wanted=2)
-    cases, size_notes = with_second_size(trial, cases, ir.interface.inputs, outputs, generated=given is None)
+    cases, size_notes = _cases(ir, trial, given)
     steered, runs, tie_notes = runs_past_ties(trial, ir, cases, outputs, tolerance)
     notes = (*size_notes, *tie_notes, *_notes(cases, tolerance, given is None))
-    result = Verification(trial.engine, *tolerance, tuple(runs), notes=notes)
+    result = Verification(trial.engine, tolerance.rtol, tolerance.atol, tuple(runs), notes=notes)
     case, run = next((pair for pair in zip(steered, runs) if not pair[1].ok), (steered[0], runs[0]))
     if not run.failure and (trace or not run.ok):
         try:
@@ -99,6 +107,29 @@ def _verify(
             _, again, _ = runs_past_ties(trial, convert(ir.source, uncompressed), cases, outputs, tolerance)
             result = replace(result, caused_by_fp16=all(run.ok for run in again))
     return result
+
+
+def _verify_lossy(ir: IRModel, trial: Trial, given: Tensors | None, limits: Limits) -> Verification:
+    """Every layer differs by design, so a mismatch is looked for in the IR that has no rounding."""
+    tolerance = LossyTolerance(0, FULL.atol, limits, logits_of(ir.graph))
+    cases, size_notes = _cases(ir, trial, given)
+    runs = trial.runs(ir, cases, [port.name for port in ir.outputs], tolerance)
+    notes = (*size_notes, *_notes(cases, tolerance, given is None))
+    result = Verification(trial.engine, tolerance.rtol, tolerance.atol, tuple(runs), notes=notes, limits=limits)
+    if result.ok:
+        return result
+    with suppress(ConversionError):
+        unrounded = convert(ir.source, Context(without_rounding(ir.graph.context.options)))
+        plain = _verify(unrounded, trial, given, rtol=None, atol=None, trace=False)
+        result = replace(result, divergence=plain.divergence, caused_by_rounding=plain.ok)
+    return result
+
+
+def _cases(ir: IRModel, trial: Trial, given: Tensors | None) -> tuple[Sequence[Case], Sequence[str]]:
+    """With notes on their sizes."""
+    outputs = [port.name for port in ir.outputs]
+    cases = trial.cases(_candidates(ir, given), outputs, wanted=2)
+    return with_second_size(trial, cases, ir.interface.inputs, outputs, generated=given is None)
 
 
 def _candidates(ir: IRModel, given: Tensors | None) -> Sequence[Tensors]:

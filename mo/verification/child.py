@@ -25,7 +25,7 @@ class ChildError(Exception):
     """The function raised, crashed or ran out of time."""
 
 
-def call(function: Callable[[], Result], seconds: float) -> Result:
+def call(function: Callable[[], Result], seconds: float | None) -> Result:
     with TemporaryDirectory(prefix="mo-") as folder:
         file = Path(folder, "call")
         file.write_bytes(pickle.dumps(function))

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from mo.verification.agreement import Agreement, Limits
+
 Verdict = Literal["ok", "mismatch", "random"]
 
 
@@ -18,10 +20,13 @@ class Difference:
     absolute: float
     relative: float  # to the largest magnitude in the reference
     note: str = ""
+    agreement: Agreement | None = None  # for a lossy conversion
 
     def __str__(self) -> str:
         if self.verdict == "random":
             return "not compared, as it depends on a random operator"
+        if self.agreement:
+            return str(self.agreement)
         return self.note or f"error {self.relative:.2g} (absolute {self.absolute:.2g})"
 
 
@@ -58,6 +63,8 @@ class Verification:
     caused_by_fp16: bool | None = None  # None unless there is a mismatch, and weights were compressed
     trace: tuple[Step, ...] = ()  # in the model's order; whole only if it was asked for
     notes: tuple[str, ...] = ()
+    limits: Limits | None = None  # for a lossy conversion
+    caused_by_rounding: bool | None = None  # None unless a lossy conversion has a mismatch
 
     @property
     def ok(self) -> bool:
@@ -87,7 +94,15 @@ class Verification:
                 if self.caused_by_fp16
                 else "FP16 storage is not the cause: the IR differs without it too"
             )
+        if self.caused_by_rounding is not None:
+            yield (
+                "Rounding to integers is the cause: the IR matches without it"
+                if self.caused_by_rounding
+                else "Rounding to integers is not the only cause: the IR differs without it too"
+            )
         limits = f"rtol {self.rtol:g} and atol {self.atol:g}"
+        if self.limits:
+            limits = self.limits.describe(y.agreement for run in self.runs for y in run.outputs if y.agreement)
         if not self.ok:
             yield f"The IR differs from {self.reference} beyond {limits}"
         elif all(output.verdict == "random" for run in self.runs for output in run.outputs):

@@ -48,7 +48,7 @@ def runs_past_ties(
 class _Steerer:
     def __init__(self, trial: Trial, ir: IRModel, feeds: Tensors, tolerance: Tolerance) -> None:
         self._trial, self._ir, self._feeds = trial, ir, feeds
-        self._tolerance = tolerance._replace(atol=0) if tolerance.rtol else tolerance  # scores may all be tiny
+        self._tolerance = Tolerance(tolerance.rtol, 0) if tolerance.rtol else tolerance  # scores may all be tiny
         self._nodes = _choosers(trial)
 
     def steered(self, outputs: Sequence[str]) -> tuple[Case, str] | None:

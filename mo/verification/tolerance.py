@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,7 +15,8 @@ _SENTINEL = 1e8  # masks hold such numbers, beside which any error would look sm
 _ROUNDS_ACTIVATIONS = re.compile(r"(?<!De)Quantize|Integer|^Q[A-Z]")
 
 
-class Tolerance(NamedTuple):
+@dataclass(frozen=True)
+class Tolerance:
     """Floats may differ by `atol`, plus `rtol` times the largest magnitude in the reference. Others may not."""
 
     rtol: float

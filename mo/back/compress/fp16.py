@@ -24,8 +24,8 @@ _SMALL_SHARE = 1 / 64  # of all weights, for a constant between those sizes
 
 def compress_to_fp16(model: Graph) -> None:
     context = model.context
-    values = (value for graph in model.graphs() for node in graph.nodes() for value in node.outputs)
-    constants = {value: value.tensor.size for value in values if value.tensor and value.dtype is f32}
+    values = (y for graph in model.graphs() for node in graph.nodes() for y in node.outputs if y.dtype is f32)
+    constants = {value: value.tensor.size for value in values if value.tensor and not value.tensor.is_costly}
     total = sum(constants.values())
     small = min(max(ALWAYS_SMALL, total * _SMALL_SHARE), NEVER_SMALL_ABOVE)
     large = [value for value, size in constants.items() if size > small]

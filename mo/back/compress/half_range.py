@@ -18,7 +18,7 @@ from mo.graph.context import Context, Guess, WrongGuess
 from mo.graph.node import Value
 
 _LEAST_PEAK = 2.0**-16  # below it, even the largest value has only eight bits left
-_MAX_VANISHING = 0.05  # share of a weight's nonzero values, or of its channels
+_MAX_VANISHING = 0.05  # share of a weight's nonzero values
 _SAMPLE_STRIDE = 61
 _GLANCE = 4096  # elements
 _GUESS_FROM_BYTES = 8 << 20
@@ -32,7 +32,6 @@ _Guess = TypeVar("_Guess", bound=Guess)
 class Role(NamedTuple):
     is_weight: bool
     raw_axis: int | None = None  # of a matrix: along a model's input features, which may be in any units
-    judged_axis: int | None = None  # of a matrix behind a norm: along its outputs, as all its inputs are of one size
 
 
 def role_of(value: Value) -> Role:
@@ -42,8 +41,6 @@ def role_of(value: Value) -> Role:
     match uses:
         case [(product, 1)] if product.op is ops.matmul and value.rank == 2:
             data, inputs_axis = _source_of_scale(product.inputs[0]), int(product.attrs["transpose_b"])
-            if data.op is ops.mvn:
-                return Role(is_weight=True, judged_axis=1 - inputs_axis)
             if data.op.type == "Parameter":
                 return Role(is_weight=True, raw_axis=inputs_axis)
     return Role(is_weight=True)
@@ -119,10 +116,8 @@ class Survey:
     def _loses_values(self, parts: Sequence[_Figures]) -> bool:
         role, nonzero = self._role, sum(part.nonzero for part in parts)
         vanishes = sum(part.vanishing for part in parts) > (_MAX_VANISHING * nonzero if role.is_weight else 0)
-        if vanishes and role.judged_axis is not None:
-            return _faint_share(self.tensor, role.judged_axis) > _MAX_VANISHING
         if not vanishes and role.raw_axis is not None:
-            return _faint_share(self.tensor, role.raw_axis) > 0
+            return _has_faint_channel(self.tensor, role.raw_axis)
         return vanishes
 
 
@@ -145,8 +140,8 @@ def _in_parallel(guesses: Iterable[_Guess], function: Callable[[_Guess], object]
     run_pieces([Piece(partial(function, guess), guess.nbytes, f32.nbytes(2 * CHUNK)) for guess in guesses])
 
 
-def _faint_share(matrix: Tensor, axis: int) -> float:
-    """The share of the channels along `axis` that are not zero, yet too small for f16 throughout."""
+def _has_faint_channel(matrix: Tensor, axis: int) -> bool:
+    """Whether a channel along `axis` is not zero, yet too small for f16 throughout."""
     height, width = matrix.shape
     peaks = np.zeros(matrix.shape[axis], np.float32)
     step = max(1, max(CHUNK, matrix.block_size) // width)
@@ -154,4 +149,4 @@ def _faint_share(matrix: Tensor, axis: int) -> float:
         rows = np.abs(matrix.read(first * width, min(first + step, height) * width)).reshape(-1, width)
         seen = peaks[first : first + step] if axis == 0 else peaks
         np.maximum(seen, rows.max(axis=1 - axis), out=seen)
-    return float(np.mean((peaks > 0) & (peaks < _LEAST_PEAK)))
+    return bool(np.any((peaks > 0) & (peaks < _LEAST_PEAK)))

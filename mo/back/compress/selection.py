@@ -98,7 +98,7 @@ class Selection:
             return SMALL
         if constant.dtype not in (f32, f16, bf16) or any(use.inputs < _LEAST_ROW for use in uses):
             return UNFIT
-        if len(list(_final_uses(constant))) > len(uses):
+        if len(list(final_uses(constant))) > len(uses):
             return "also used otherwise"
         if all(use.layer.op.type == "Gather" for use in uses) and any(_is_factor(use.layer.output) for use in uses):
             self.factor_tables.append(constant)
@@ -139,7 +139,7 @@ def _is_quantized(weight: Value) -> bool:
     return weight.is_constant and (is_rounded or weight.dtype.bits <= 8)
 
 
-def _final_uses(constant: Value) -> Iterator[tuple[Node, int]]:
+def final_uses(constant: Value) -> Iterator[tuple[Node, int]]:
     for node, port in constant.uses():
         yield from node.output.uses() if node.op in _CONVERTS else [(node, port)]
 

@@ -19,7 +19,7 @@ from mo.back.compress.selection import GROUP_SIZES, Selection, Use
 from mo.back.write.layout import first_with_same_bytes
 from mo.core.dtype import Array, f32, u4, u8
 from mo.core.errors import InvalidModelError, UnsupportedError
-from mo.core.tensor import Tensor
+from mo.core.tensor import LazyTensor, Tensor, transposed
 from mo.graph.builder import building
 from mo.graph.context import Context
 from mo.graph.graph import Graph
@@ -28,6 +28,15 @@ from mo.ops.composite.norms import is_normalized
 from mo.targets.target import DEVICES, RUNTIMES
 
 _OUT_OF_RANGE = "beyond the range of f16 scales"
+
+
+class Unrounded(LazyTensor):
+    """A product's weight that is left in floats, for calibration to round to int4."""
+
+    is_costly = True
+
+    def __init__(self, tensor: Tensor) -> None:
+        super().__init__(tensor.dtype, tensor.shape, [tensor], tensor.size, tensor.read)
 
 
 def compress_weights(model: Graph) -> None:
@@ -43,9 +52,12 @@ def compress_weights(model: Graph) -> None:
             continue
         packing = _packing(uses, selection, survey)
         stored["int4" if packing.codes is u4 else "int8"] += 1
+        if context.options.calibration and packing.codes is u4 and _can_be_calibrated(uses, model):
+            _read_instead(uses[0], [Unrounded(transposed(survey.tensor) if uses[0].transposed else survey.tensor)])
+            continue
         tensors = packing.outputs(uses[0].shape, uses[0].row_axes)
         for use in uses:
-            _read_dequantized(use, tensors)
+            _read_instead(use, tensors)
     tables = [table for table in selection.factor_tables if table.dtype is f32]
     stored["f16"] = len(tables) - len(store_as_half(tables, context))
     _tell(model, selection, +stored)
@@ -95,14 +107,21 @@ def _importance(use: Use) -> Array | None:
     return relative_importance(mean_squares) if is_normalized(x) and np.isfinite(mean_squares).all() else None
 
 
-def _read_dequantized(use: Use, tensors: Sequence[Tensor]) -> None:
+def _can_be_calibrated(uses: Sequence[Use], model: Graph) -> bool:
+    (layer, port, row_axes, _), *others = uses
+    return not others and layer.graph is model and port == row_axes == 1 and not layer.attrs["transpose_a"]
+
+
+def _read_instead(use: Use, tensors: Sequence[Tensor]) -> None:
+    """`tensors` are the weight with its inputs last: whole, or as codes, scales and zero points."""
     layer, earlier, names = use.layer, use.operand, use.constant.names
     graph = layer.graph
     assert graph
     with building(graph, layer.origin):
-        codes, scale, zero = map(ops.const, tensors)
-        codes.names = codes.names or names[:1]
-        weight = ops.reshape(_dequantized(codes, scale, zero), list(use.shape))
+        weight, *grid = map(ops.const, tensors)
+        weight.names = weight.names or names[:1]
+        if grid:
+            weight = ops.reshape(_dequantized(weight, *grid), list(use.shape))
         if weight.dtype is not earlier.dtype:
             weight = ops.unfoldable_convert(weight, destination_type=earlier.dtype)
     graph.set_input(layer, use.port, weight)

@@ -18,8 +18,6 @@ from mo.core.recipe import Recipe, RecipeOutput
 from mo.core.storage import FileStorage
 from mo.core.tensor import CHUNK, StoredTensor, Tensor
 
-__all__ = ["BinLayout", "write_bin"]
-
 _KERNEL_COPY_FROM = 1 << 16  # bytes
 _KERNEL_COPY_STEP = 1 << 24  # elements; signals and progress wait for a step
 _RESERVE_FROM = 1 << 22  # bytes

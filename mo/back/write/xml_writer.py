@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from mo.back.write.bin_writer import BinLayout
+from mo.back.write.layout import BinLayout
 from mo.back.write.naming import NOT_XML, layer_names
 from mo.core import dim as dims
 from mo.core.dim import Dim

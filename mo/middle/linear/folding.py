@@ -12,8 +12,8 @@ from mo.graph.builder import current_builder
 from mo.graph.node import Node, Value
 from mo.middle.linear.affine import ARITHMETIC, chain_to, is_moderate
 from mo.middle.linear.weights import LINEAR, Layer, layer_of
+from mo.ops.composite.norms import is_normalized
 from mo.rewrite.rule import rule
-from mo.targets.target import CURRENT, DEFAULT
 
 _MAX_MOVES = 4  # Reshapes and Transposes between a projection and its attention
 _MAX_FOLDED_MEAN = 4.0  # after its scale, so in standard deviations
@@ -64,7 +64,7 @@ def fold_arithmetic_into_layer_after(node: Node) -> Value | None:
     x = chain.source
     if not chain.steps or not data.sole_use or x.shape != data.shape or not (affine := chain.affine()):
         return None
-    if _feeds_rms_kernel(x):
+    if affine.scales and _keeps_its_scale(layer, x):
         return None
     weights = layer.scaled_weights(layer.input, affine.scale) if affine.scales else layer.weights
     if weights is None:
@@ -91,10 +91,14 @@ def _harmless_response(layer: Layer, x: Value, bias: Array) -> Array | None:
     return layer.response(bias) if squares.max() <= _MAX_CANCELLED_NORM**2 else None
 
 
-def _feeds_rms_kernel(x: Value) -> bool:
-    """Only recent CPU plugins are known to find an RMS norm that has lost its scale."""
-    is_normalized = x.op is ops.divide and x.inputs[1].op is ops.sqrt
-    return is_normalized and current_builder().graph.context.target not in (DEFAULT, CURRENT)
+def _keeps_its_scale(layer: Layer, x: Value) -> bool:
+    """Integer weights share a scale along a product's inputs, so uneven factors there cost them precision.
+
+    That holds for whoever compresses the IR later, too. And a norm's kernel applies its weight at no cost.
+    """
+    if layer.node.op is not ops.matmul:
+        return is_normalized(x) and x.op is not ops.mvn  # older plugins do not find an RMS norm without its weight
+    return is_normalized(x) or bool(current_builder().graph.context.options.compress_weights)
 
 
 @rule(*LINEAR)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 from mo.options.grammar import basic
@@ -16,3 +17,21 @@ def group_size(value: Any) -> int:
 
 def _is_power(number: int) -> bool:
     return number >= 16 and number.bit_count() == 1
+
+
+def data_files(folder: Path) -> list[Path]:
+    """In a fixed order, from subfolders too, and without the hidden ones that file managers leave."""
+    visible = (file for file in folder.rglob("*") if not any(part[0] == "." for part in file.relative_to(folder).parts))
+    return sorted(filter(Path.is_file, visible), key=lambda file: file.parts)
+
+
+def cosine(value: Any) -> float:
+    if isinstance(value, bool) or not 0 <= (number := basic.number(value)) <= 1:
+        raise basic.wrong(value, "a number from 0 to 1")
+    return number
+
+
+def divergence(value: Any) -> float:
+    if isinstance(value, bool) or (number := basic.number(value)) < 0:
+        raise basic.wrong(value, "a number from 0 up")
+    return number

@@ -1,9 +1,11 @@
 import numpy as np
+import onnx
 import pytest
 from ml_dtypes import bfloat16, uint4
 
 import mo
 from mo.back.compress import half_range, packing, rounding
+from mo.core.storage import FileStorage
 from unit_tests.support import Converted, normal, parse, run_evaluator, run_onnxruntime
 
 LAYERS = """g (float[3,{inputs}] x) => (float[3,64] y) {{
@@ -267,3 +269,40 @@ def test_weights_that_are_not_finite_are_refused(value, guesses, tmp_path, monke
 def test_refusals(options, message):
     with pytest.raises(mo.ConversionError, match=message):
         mo.convert_model(layers(), **options)
+
+
+STORAGES = [{"compress_to_fp16": True}, {"compress_weights": "int8"}, {"compress_weights": "int4"}]
+
+
+@pytest.mark.parametrize("options", STORAGES)
+def test_the_source_is_read_once(options, tmp_path, monkeypatch):
+    weights = {f"w{name}": normal(2048, 512, seed=seed) for seed, name in enumerate("qkv")}
+    weights |= {"wo": normal(512, 64), "heads": np.int64([1, 3, 2, 256]), "flat": np.int64([1, 3, 512])}
+    onnx.save(
+        parse(SIBLINGS.replace("128] x", "2048] raw").replace("[q_proj]", "x = Abs(raw)"), **weights),
+        source := tmp_path / "m.onnx",
+    )
+    sizes, read_at = [], FileStorage._read_at
+    monkeypatch.setattr(packing, "_PANEL_BYTES", 3 << 20)
+    monkeypatch.setattr(FileStorage, "_read_at", lambda *args: sizes.append(args[-1]) or read_at(*args))
+    mo.convert_model(source, **options).save(tmp_path / "m.xml")
+    assert 0.99 < sum(sizes) / source.stat().st_size < 1.05
+
+
+@pytest.mark.parametrize("first", ["save", "xml", "weights"])
+@pytest.mark.parametrize("options", STORAGES)
+@pytest.mark.parametrize("fault", [1e6, 1e-9])
+def test_a_wrong_guess_about_the_range_gives_the_same_ir_as_none(fault, options, first, tmp_path, monkeypatch):
+    weight = normal(1024, 129)
+    weight[:200] *= fault
+    model = layers(1024, w=weight)
+    expected = mo.convert_model(model, **options)
+    monkeypatch.setattr(half_range, "_GUESS_FROM_BYTES", 0)
+    ir = mo.convert_model(model, **options)
+    assert ir.graph.context.guesses
+    if first != "save":
+        assert getattr(ir, first) == getattr(expected, first)
+    ir.save(tmp_path / "m.xml")
+    assert weight.tobytes() in expected.weights
+    assert ((tmp_path / "m.xml").read_text(), (tmp_path / "m.bin").read_bytes()) == (expected.xml, expected.weights)
+    assert ir.graph.context.notes == expected.graph.context.notes

@@ -74,10 +74,24 @@ def test_a_mean_far_beyond_the_spread_is_subtracted_first(layer, mean, spread, f
     ir.assert_matches_reference({"x": normal(1, 128, 128) * spread + np.float32(mean)}, atol=tolerance)
 
 
-def test_any_bias_after_a_norm_folds_into_the_layer_after():
-    body = "n = LayerNormalization(x, gamma, beta)  y = MatMul(n, w)"
-    ir = image_model(body, gamma=normal(5), beta=normal(5) * 20, w=normal(5, 3))
-    assert ir.compute_ops == ["MVN", "MatMul", "Add"]
+@pytest.mark.parametrize(
+    ("norm", "layers"),
+    [
+        ("LayerNormalization(x, gamma, beta)", ["MVN", "Multiply", "Add", "MatMul"]),
+        ("LayerNormalization(x, ones, beta)", ["MVN", "MatMul", "Add"]),
+        ("RMSNormalization(x, gamma)", ["Power", "ReduceMean", "Add", "Sqrt", "Divide", "Multiply", "MatMul"]),
+    ],
+)
+def test_the_weight_of_a_norm_stays_out_of_the_product_after_and_a_lone_bias_goes_in(norm, layers):
+    weights = {
+        "gamma": normal(32),
+        "ones": np.ones(32, np.float32),
+        "beta": normal(32, seed=1) * 20,
+        "w": normal(32, 3),
+    }
+    ir = convert(f"g (float[4,32] x) => (y) {{ n = {norm}  y = MatMul(n, w) }}", 23, **weights)
+    assert ir.assert_matches_reference(atol=1e-4).compute_ops == layers
+    assert weights["w"].tobytes() in ir.ir.weights
 
 
 @pytest.mark.parametrize("last", ["Add(a, big)", "Mul(a, k)", "Div(a, k)", "Add(a, k)"])

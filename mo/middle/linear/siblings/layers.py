@@ -22,6 +22,8 @@ _DECOMPRESSING = (ops.unfoldable_convert, ops.convert, ops.subtract, ops.multipl
 
 def merge_layers(families: Iterable[Sequence[Node]]) -> list[Node]:
     """A family has one operation and one input. Returns the splits that follow the merged layers."""
+    if current_builder().graph.context.options.quantize:
+        return []  # a split would keep the runtime from running the next FakeQuantize within the layer
     groups = [group for family in families if len(family) > 1 for group in _groups(family)]
     repeats = Counter(map(_weights, groups))
     joined: dict[tuple[Value, ...], Value | None] = {}

@@ -1,0 +1,1 @@
+"""Compressed weights and int8 quantization, beside ovc with NNCF."""
