@@ -36,6 +36,7 @@ class Context:
     def forget(self) -> None:
         """All that was learnt, so that the conversion can start over."""
         self.compression: dict[str, dict[str, int]] = {}  # how many weights were stored in each way, or kept
+        self.runtime_options: dict[str, str] = {}  # settings that the IR asks of the runtime
         self.guesses: list[Guess] = []
         self.notes: dict[Note, None] = {}  # an ordered set, as a loop's body may be lowered twice
         self.source_ops: Counter[str] = Counter()

@@ -9,6 +9,7 @@ from mo.back.workarounds import (
     exact_constants,
     fused_kernels,
     indexing,
+    int8_kernels,
     lookalikes,
     movement,
     packed_weights,
@@ -19,6 +20,7 @@ from mo.back.workarounds import (
     regrouping,
     selection,
 )
+from mo.back.workarounds.precision import LOW_PRECISION, keep_exact_in_f32
 from mo.back.workarounds.shared_weights import WEIGHTS_BOTH_WAYS, transpose_shared_weights
 from mo.back.workarounds.workaround import Workaround
 from mo.core.discover import definitions
@@ -42,6 +44,7 @@ SUBJECTS = (
     regrouping,
     convolutions,
     fused_kernels,
+    int8_kernels,
 )
 
 
@@ -50,3 +53,5 @@ def apply_workarounds(model: Graph) -> None:
     rewrite(model, [r for r in definitions(SUBJECTS) if isinstance(r, Workaround) and r.quirk.affects(target)])
     if WEIGHTS_BOTH_WAYS.affects(target):
         transpose_shared_weights(model)
+    if target.reads_precise_marks and LOW_PRECISION.affects(target):
+        keep_exact_in_f32(model)

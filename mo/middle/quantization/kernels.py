@@ -14,7 +14,6 @@ from mo.middle.quantization.exact import operands_of, shifted
 from mo.middle.quantization.products import is_float_product, terms_of
 from mo.rewrite.driver import rewrite
 from mo.rewrite.rule import rule
-from mo.targets.quirks.quantization import INT8_PAIRS_SATURATE
 
 # The runtime carries quantized values through these.
 _TRANSPARENT = (
@@ -25,36 +24,23 @@ _MAX_STEPS = 8
 _MAX_CHANNELS = 1 << 16
 _LEAST_WORK = 1 << 20  # multiplications, below which int8 saves microseconds
 _ASSUMED_SIZE = 64  # of an axis whose size is unknown
-_GREATEST_SAFE_WEIGHT = 64  # two products with u8 then fit in 16 bits
-_IMAGE_CHANNELS = (1, 2, 3, 4)
 
 
 def use_fake_quantize(model: Graph) -> None:
     """On every quantization from which a path leads to an int8 kernel that is worth having."""
     feeding: set[Node] = set()
-    kernels: list[Node] = []
     for graph in model.graphs():
         for node in reversed(graph.nodes()):
             is_kernel = is_float_product(node) and None not in map(_int8_source, node.inputs)
-            if is_kernel and _overflows_on_images(node):
-                continue
-            if node in feeding or (is_kernel and _work(node) >= _LEAST_WORK):
+            if node in feeding or (is_kernel and is_worth_int8(node)):
                 feeding.update(value.node for value in node.inputs)
-                kernels += [node] * is_kernel
     if not any(node.op is ops.quantize for node in feeding):
         return
-    overflowing = next(filter(_may_overflow, reversed(kernels)), None)
     for rules in ([fake_quantize_pair, use_signed_weights], [fake_quantize_alone]):
         rewrite(model, rules, is_excluded=lambda node: node not in feeding)
     context = model.context
     if context.applied_rules.keys() & {fake_quantize_pair.name, fake_quantize_alone.name}:
         context.inform("Int8 kernels need FakeQuantize, which can round a tie differently; --strict is exact")
-        if overflowing:
-            context.warn(
-                "On x86 CPUs without VNNI, int8 kernels can overflow with operands that use all 8 bits. "
-                "For those, quantize with reduce_range, or convert with --strict to compute in floats",
-                overflowing.origin,
-            )
 
 
 @rule(ops.dequantize)
@@ -96,28 +82,9 @@ def _int8_source(value: Value) -> Node | None:
     return None
 
 
-def _work(kernel: Node) -> int:
-    sizes = [int(size) if isinstance(size, int) else _ASSUMED_SIZE for size in kernel.output.shape]
-    return math.prod(sizes) * (terms_of(kernel) or _ASSUMED_SIZE)
-
-
-def _overflows_on_images(kernel: Node) -> bool:
-    """An image uses all its codes, unlike the activations after it. With so few channels, floats cost little."""
-    data, source = kernel.inputs[0], _int8_source(kernel.inputs[0])
-    if kernel.op is not ops.convolution or data.shape[1] not in _IMAGE_CHANNELS:
-        return False
-    return source is not None and source.inputs[0].op is ops.quantize and data.sole_use and _may_overflow(kernel)
-
-
-def _may_overflow(kernel: Node) -> bool:
-    if not (kernel.graph and INT8_PAIRS_SATURATE.affects(kernel.graph.context.target)):
-        return False
-    source = _int8_source(kernel.inputs[1])
-    if source is None or (weights := source.inputs[0].tensor) is None:
-        return True
-    center = 128 if weights.dtype is u8 else 0
-    parts = (weights.read(*span).astype(np.int16) - center for span in weights.spans())
-    return any(np.abs(part).max() > _GREATEST_SAFE_WEIGHT for part in parts)
+def is_worth_int8(product: Node) -> bool:
+    sizes = [int(size) if isinstance(size, int) else _ASSUMED_SIZE for size in product.output.shape]
+    return math.prod(sizes) * (terms_of(product) or _ASSUMED_SIZE) >= _LEAST_WORK
 
 
 def _fake_quantized(quantize: Node, output_ends: list[Array]) -> Value | None:

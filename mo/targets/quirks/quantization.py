@@ -13,9 +13,9 @@ ZERO_POINT_SCALED_APART = Quirk(
 CODES_SUMMED_IN_F32 = Quirk(
     "codes-summed-in-f32", "sums the products of 8-bit codes in f32, which is exact up to 2^24", ("2021.4", "2026.5")
 )
-INT8_PAIRS_SATURATE = Quirk(
-    "int8-pairs-saturate",
-    "adds pairs of products in 16 bits in its int8 kernels, which overflows with weights of 8 bits",
-    ("2021.4", "2026.5"),
-    isa="x86 without VNNI",
+ACTIVATIONS_QUANTIZED_AGAIN = Quirk(
+    "activations-quantized-again",
+    "by default quantizes the activations that meet packed weights, also if the model has done so already",
+    ("2026.5", "2026.5"),
+    isa="with VNNI",
 )

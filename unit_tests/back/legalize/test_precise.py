@@ -21,7 +21,7 @@ def unmarked(converted):
         ("rms norm", []),
         ("layer norm", ["Multiply"]),
         ("summed exponentials", ["Subtract"]),
-        ("integer product", ["Convert", "Convert", "Convert"]),
+        ("integer product", ["Convert", "Convert"]),
         ("mask", ["Clamp"]),
     ],
 )

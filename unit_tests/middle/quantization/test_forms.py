@@ -8,8 +8,9 @@ import pytest
 from onnxruntime import quantization
 from onnxruntime.quantization import QuantFormat, QuantType
 
-from unit_tests.quantized import executed
-from unit_tests.support import Converted, assert_same, convert, normal, parse, run_onnxruntime
+from unit_tests.devices import cpu
+from unit_tests.quantized import codes, executed
+from unit_tests.support import Converted, assert_same, convert, core, normal, parse, run_onnxruntime
 
 NETWORK = """g (float[N,16,16,16] x) => (float[N,10] y) {
     a = Conv<pads=[1,1,1,1]>(x, w1, b1)
@@ -120,8 +121,56 @@ def test_strict_rounds_every_tie_as_onnx_does():
     pairs(1, strict=True).assert_matches_reference({"x": TIES}, rtol=0, atol=0)
 
 
-def test_weights_that_may_overflow_a_kernel_draw_a_warning():
-    assert "without VNNI" in pairs(127).ir.warnings[0]
+def test_weights_that_could_overflow_only_with_unusual_activations_draw_a_warning():
+    text = """g (float[64,256] x) => (float[64,256] y) {
+        r = Relu(x)  q = QuantizeLinear(r, scale, zero)  d = DequantizeLinear(q, scale, zero)
+        f = DequantizeLinear(w, scale)  y = MatMul(d, f)
+    }"""
+    ir = convert(text, w=codes(np.int8, 256, 256), scale=np.float32(0.05), zero=np.uint8(0))
+    assert "without VNNI" in ir.ir.warnings[0]
+    assert executed(ir)["FullyConnected", "u8"] == 1
+
+
+FULL_RANGE = {
+    "a matrix": ("[64,256]", "y = MatMul(d, f)", (256, 256)),
+    "a transposed matrix": ("[64,256]", "y = Gemm<transB=1>(d, f)", (128, 256)),
+    "a matrix behind a Transpose": ("[64,255]", "t = Transpose(f) y = MatMul(d, t)", (128, 255)),
+    "filters": ("[1,16,32,32]", "y = Conv<pads=[1,1,1,1]>(d, f)", (16, 16, 3, 3)),
+    "groups of filters": ("[1,32,32,32]", "y = Conv<group=2>(d, f)", (32, 16, 3, 3)),
+    "a filter for each channel": ("[1,32,70,70]", "y = Conv<group=32>(d, f)", (32, 1, 3, 3)),
+    "transposed filters": ("[1,16,32,32]", "y = ConvTranspose(d, f)", (16, 16, 3, 3)),
+    "two activations": (
+        "[2,128,128]",
+        "p = QuantizeLinear(x, scale, none) e = DequantizeLinear(p, scale, none) y = MatMul(d, e)",
+        (1,),
+    ),
+}
+
+
+@pytest.mark.parametrize("zero", [np.uint8(128), np.int8(0)])
+@pytest.mark.parametrize("name", FULL_RANGE)
+def test_operands_of_the_full_range_do_not_overflow(name, zero, open_device, tmp_path):
+    shape, layer, weights = FULL_RANGE[name]
+    text = f"""g (float{shape} x) => (y) {{
+        q = QuantizeLinear(x, scale, zero)  d = DequantizeLinear(q, scale, zero)
+        f = DequantizeLinear(w, scale)  {layer}
+    }}"""
+    ir = convert(text, w=codes(np.int8, *weights), scale=np.float32(0.5), zero=zero, none=np.int8(0))
+    assert not ir.ir.warnings
+    ir.ir.save(tmp_path / "model.xml")
+    feeds = {"x": np.float32(codes(np.int8, *ir.ir.inputs[0].shape)) / 2}
+    found = open_device(cpu, "current", "exact", "AVX2").run(tmp_path / "model.xml", feeds)
+    assert_same([found["y"]], run_onnxruntime(ir.source, feeds), atol=0.1)
+
+
+@pytest.mark.parametrize(("source", "strict", "size"), [("d", False, 0), ("x", False, 32), ("x", True, 0)])
+def test_the_runtime_quantizes_no_activations_twice(source, strict, size):
+    text = f"""g (float[2,64] x) => (float[2,8] y) {{
+        q = QuantizeLinear(x, scale)  d = DequantizeLinear(q, scale)
+        f = DequantizeLinear(w, scale)  y = MatMul({source}, f)
+    }}"""
+    ir = convert(text, options={"strict": strict}, w=codes(np.int8, 64, 8), scale=np.float32(0.5))
+    assert core().compile_model(ir.read(), "CPU").get_property("DYNAMIC_QUANTIZATION_GROUP_SIZE") == size
 
 
 def image_layer(weight):
@@ -132,9 +181,10 @@ def image_layer(weight):
     return convert(text, w=np.full((16, 3, 3, 3), weight, np.int8), scale=np.float32(0.5), zero=np.uint8(0))
 
 
-@pytest.mark.parametrize(("weight", "kernel_type"), [(64, "u8"), (127, "f32")])
-def test_a_convolution_over_an_image_runs_in_floats_if_it_could_overflow(weight, kernel_type):
+@pytest.mark.parametrize(("weight", "halves"), [(64, 0), (127, 1), (-128, 1)])
+def test_a_convolution_that_would_overflow_stays_in_int8_by_halves(weight, halves):
     ir = image_layer(weight)
     ir.assert_matches_reference({"x": np.full((1, 3, 64, 64), 255, np.float32)})
-    assert executed(ir)["Convolution", kernel_type] == 1
+    assert executed(ir)["Convolution", "u8"] == 1
+    assert ir.compute_ops.count("Concat") == halves
     assert not ir.ir.warnings

@@ -1,0 +1,105 @@
+"""What must be exact also where the runtime computes in bf16. On a CPU without bf16 the hint does nothing."""
+
+import numpy as np
+import pytest
+
+from unit_tests.quantized import codes
+from unit_tests.support import Converted, core, normal, parse, run_evaluator
+
+POSITIONS = np.arange(1500, 2000, 25)
+CONSTANTS = {
+    "w": normal(8, 8) / 3,
+    "rates": np.float32(1e4 ** -np.linspace(0, 1, 8)),
+    "table": normal(2000, 8),
+    "half": np.float32(0.5),
+    "one": [1],
+    "zero": [0],
+    "last": [-1],
+    "k": codes(np.int8, 64, 8),
+    "filters": codes(np.int8, 8, 4, 3, 3),
+    "big": np.int32(codes(np.uint8, 16, 8)) * 3,
+    "center": np.uint8(120),
+    "none": np.int8(0),
+    "step": np.float32(0.02),
+    "wide": np.float32(0.5),
+}
+COLUMN = "u = Unsqueeze(x, one) p = Cast<to=1>(u)"
+# A product ends each, since the runtime keeps the layers after the last one in f32 by itself.
+CASES = {
+    "sinusoids": (POSITIONS, f"{COLUMN} a = Mul(p, rates) s = Sin(a) y = MatMul(s, w)"),
+    "sinusoids by a product": (
+        POSITIONS,
+        f"{COLUMN} r = Unsqueeze(rates, zero) a = MatMul(p, r) s = Cos(a) y = MatMul(s, w)",
+    ),
+    "a chain of constants": (
+        POSITIONS,
+        f"{COLUMN} a = Mul(p, rates) b = Sub(a, half) c = Div(b, step) d = Mul(c, step) s = Sin(d) y = MatMul(s, w)",
+    ),
+    "views and bounds": (
+        POSITIONS,
+        """p = Cast<to=1>(x) u = Unsqueeze(p, one) a = Mul(u, rates) t = Transpose(a) n = Neg(t) l = Min(n, half)
+        c = Concat<axis=1>(l, t) v = Transpose(c) s = Sin(v) y = MatMul(s, w)""",
+    ),
+    "a time step": (np.float32(POSITIONS)[:, None], "a = Mul(x, rates) s = Sin(a) y = MatMul(s, w)"),
+    "a running count": (
+        np.ones((600, 1), np.int64),
+        "f = Cast<to=1>(x) n = Constant<value_int=0>() p = CumSum(f, n) a = Mul(p, rates) s = Sin(a) y = MatMul(s, w)",
+    ),
+    "indices": (
+        POSITIONS,
+        "p = Cast<to=1>(x) h = Mul(p, half) f = Floor(h) i = Cast<to=7>(f) r = Gather(table, i) y = MatMul(r, w)",
+    ),
+    "sizes": (
+        normal(1001, 8),
+        """n = Shape<end=1>(x) f = Cast<to=1>(n) h = Mul(f, half) c = Ceil(h) e = Cast<to=7>(c)
+        r = Slice(x, zero, e) y = MatMul(r, w)""",
+    ),
+    "a decision": (
+        POSITIONS,
+        f"{COLUMN} t = Constant<value_float=1749.5>() c = Greater(p, t) r = Where(c, rates, half) y = MatMul(r, w)",
+    ),
+    "a position plus an offset": (
+        POSITIONS,
+        f"""{COLUMN} e = Gather(table, x) m = MatMul(e, w) o = Mul(m, step) a = Add(p, o) s = Sin(a)
+        y = MatMul(s, w)""",
+    ),
+    "MatMulInteger": (codes(np.uint8, 4, 64), "y = MatMulInteger(x, k, center)"),
+    "ConvInteger": (codes(np.uint8, 1, 4, 6, 6), "y = ConvInteger(x, filters, center)"),
+    "QLinearMatMul": (codes(np.uint8, 40, 64), "y = QLinearMatMul(x, step, center, k, step, none, wide, center)"),
+    "an integer product": (np.int32(codes(np.uint8, 4, 16)) * 3, "p = MatMul(x, big) y = Add(p, p)"),
+}
+
+
+def converted(x, nodes, dynamic=True, **options):
+    kind = {"float32": "float"}.get(x.dtype.name, x.dtype.name)
+    sizes = ",".join(["N" if dynamic else str(len(x)), *map(str, x.shape[1:])])
+    return Converted(parse(f"g ({kind}[{sizes}] x) => (y) {{ {nodes} }}", 21, **CONSTANTS), **options)
+
+
+def marked(ir):
+    return [layer.get("type") for layer in ir.layers() if layer.find("rt_info/attribute[@name='precise']") is not None]
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize("name", CASES)
+def test_in_bf16(name, dynamic):
+    x, nodes = CASES[name]
+    ir = converted(x, nodes, dynamic)
+    assert marked(ir) or name == "an integer product"
+    found = core().compile_model(ir.read(), "CPU", {"INFERENCE_PRECISION_HINT": "bf16"})({"x": x})[0]
+    (expected,) = run_evaluator(ir.source, {"x": x})
+    np.testing.assert_allclose(found, expected, rtol=0, atol=0.05 if expected.dtype.kind == "f" else 0)
+
+
+def test_the_marks_end_at_the_sinusoid():
+    assert set(marked(converted(*CASES["sinusoids"]))) == {"Convert", "Const", "Multiply", "Sin"}
+
+
+@pytest.mark.parametrize("rest", ["y = Sin(m)", "y = ArgMax(m)", "r = Floor(m) y = MatMul(r, w)"])
+def test_activations_get_no_marks(rest):
+    assert not marked(converted(normal(3, 8), f"s = Tanh(x) m = MatMul(s, w) {rest}"))
+
+
+def test_fp16_storage_leaves_the_rates_of_sinusoids_alone():
+    x, nodes = CASES["sinusoids"]
+    converted(x, nodes, compress_to_fp16=True).assert_matches_reference({"x": x}, atol=5e-3)
