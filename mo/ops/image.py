@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from mo.core import dim as dims
 from mo.core.dim import Dim
 from mo.core.dtype import Array, f32, i64
-from mo.core.shape import TensorType, merge_dims
+from mo.core.shape import TensorType, merge_dims, static
 from mo.graph.folding import SMALL
 from mo.graph.node import Ints, Value
 from mo.graph.op import op
@@ -50,6 +51,55 @@ def interpolate(
     for axis, size, scale in zip(axes.require("axes").tolist(), sizes.elements(), scales.require("scales").tolist()):
         shape[axis] = as_size(size) if shape_calculation_mode == "sizes" else interpolated_size(shape[axis], scale)
     return TensorType(x.dtype, tuple(shape))
+
+
+@interpolate.folds
+def _(
+    x: Array, sizes: Array, scales: Array, axes: Array, *, mode: str, shape_calculation_mode: str,
+    coordinate_transformation_mode: str, nearest_mode: str, cube_coeff: float, out: TensorType,
+) -> Array | None:  # fmt: skip
+    if mode != "nearest" and x.dtype != np.float32:
+        return None
+    for axis, scale in zip(axes.tolist(), scales):
+        old, new = x.shape[axis], (static(out.shape) or ())[axis]
+        if not old or not new:
+            return None
+        scale = np.float32(new) / np.float32(old) if shape_calculation_mode == "sizes" else scale
+        places = _source_places(old, new, scale, coordinate_transformation_mode)
+        if mode == "nearest":
+            x = x.take(_nearest(places, nearest_mode, scale), axis, mode="clip")
+        else:
+            taps, shape = _taps(places, mode, cube_coeff), [new] + [1] * (x.ndim - axis - 1)
+            x = np.sum([x.take(at, axis, mode="clip") * weight.reshape(shape) for at, weight in taps], 0)
+    return x
+
+
+def _source_places(old: int, new: int, scale: np.float32, transform: str) -> Array:
+    """In f32 as in the runtime, since rounding decides which element is the nearest."""
+    places = np.arange(new, dtype=np.float32)
+    if new == old:
+        return places
+    if transform == "align_corners":
+        return places * np.float32((old - 1) / max(new - 1, 1))
+    if transform == "asymmetric" or (transform == "pytorch_half_pixel" and new == 1):
+        return places / scale
+    return (places + np.float32(0.5)) / scale - np.float32(0 if transform == "tf_half_pixel_for_nn" else 0.5)
+
+
+def _nearest(places: Array, rounding: str, scale: np.float32) -> Array:
+    if rounding.startswith("round"):
+        places = places + np.float32(0.5 if rounding == "round_prefer_ceil" else -0.5)
+    rounds_up = rounding in ("ceil", "round_prefer_floor") or (rounding == "simple" and scale < 1)
+    return (np.ceil(places) if rounds_up else np.floor(places)).astype(np.int64)
+
+
+def _taps(places: Array, mode: str, a: float) -> Iterator[tuple[Array, Array]]:
+    """The elements around each place, and their weights."""
+    for offset in (-1, 0, 1, 2) if mode == "cubic" else (0, 1):
+        at = np.floor(places) + offset
+        d = np.abs(places - at)
+        cubic = np.where(d <= 1, ((a + 2) * d - a - 3) * d * d + 1, ((d - 5) * d + 8) * d * a - 4 * a)
+        yield at.astype(np.int64), cubic if mode == "cubic" else 1 - d
 
 
 @op("GridSample", opset=9)

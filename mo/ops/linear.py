@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import numpy as np
+
+from mo.core.dtype import Array
 from mo.core.errors import InvalidModelError
 from mo.core.shape import Shape, TensorType, broadcast_shapes, merge_dims
+from mo.graph.folding import SMALL
 from mo.graph.node import Value
 from mo.graph.op import op
 from mo.ops.elementwise import common_dtype
@@ -18,6 +22,15 @@ def matmul(a: Value, b: Value, *, transpose_a: bool = False, transpose_b: bool =
     merge_dims(left[-1], right[-2:][0], "inner sizes")
     columns = right[-1:] if b.rank > 1 else ()
     return TensorType(common_dtype(a, b), broadcast_shapes(left[:-2], right[:-2]) + left[-2:-1] + columns)
+
+
+@matmul.folds
+def _(a: Array, b: Array, *, transpose_a: bool, transpose_b: bool) -> Array | None:
+    """Only what costs no time to speak of, such as a table of angles."""
+    if a.dtype != np.float32 or min(a.size, b.size) > SMALL:
+        return None
+    left, right = (x.swapaxes(-1, -2) if swap and x.ndim > 1 else x for x, swap in ((a, transpose_a), (b, transpose_b)))
+    return np.asarray(left @ right)
 
 
 def _swapped(shape: Shape, swap: bool) -> Shape:

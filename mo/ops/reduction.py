@@ -61,3 +61,12 @@ reduce_l2 = _reduction("ReduceL2", None, opset=4)
 @op("CumSum", opset=3)
 def cum_sum(x: Value, axis: Ints, *, exclusive: bool = False, reverse: bool = False) -> TensorType:
     return x.type
+
+
+@cum_sum.folds
+def _(x: Array, axis: Array, *, exclusive: bool, reverse: bool) -> Array:
+    rows = np.moveaxis(x, axis.item(), 0)[:: -1 if reverse else 1]
+    if exclusive:
+        rows = np.concatenate([np.zeros_like(rows[:1]), rows[:-1]])
+    sums = np.cumsum(rows, 0, np.float64 if x.dtype.kind not in "iu" else None)
+    return np.moveaxis(sums[:: -1 if reverse else 1], 0, axis.item())

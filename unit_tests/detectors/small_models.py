@@ -73,7 +73,9 @@ def _enliven(network, batch):
 
 
 def _export(model, path, side):
-    torch.onnx.export(model, (torch.rand(1, 3, side, side),), path, input_names=["images"], opset_version=17, dynamo=False)
+    torch.onnx.export(
+        model, (torch.rand(1, 3, side, side),), path, input_names=["images"], opset_version=17, dynamo=False
+    )
 
 
 BUILDERS = {

@@ -10,10 +10,13 @@ from mo.graph.node import Node, Value
 MAX_SELECT_RANK = 5
 LANES = 16  # of f32 in an AVX-512 register
 
+_MOVING = ("Reshape", "Squeeze", "Unsqueeze", "Transpose", "Broadcast", "Tile", "Gather", "Slice", "StridedSlice")
 _MAX_FOLLOWED = 64  # values behind one; the builder has folded all but the few that would enlarge a constant
 
 
 def is_never_negative(x: Value) -> bool:
+    while x.op.type in _MOVING and x.contents is None and x.inputs[0].dtype is x.dtype:
+        x = x.inputs[0]
     if not x.dtype.is_signed or x.op is ops.non_zero or (x.op.type == "TopK" and x.port == 1):
         return True
     if x.tensor:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import shlex
 import sys
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NoReturn
 
 from mo import ops
@@ -19,6 +19,8 @@ from mo.graph.node import Node, Value
 from mo.graph.op import PARAMETER, RESULT
 from mo.graph.order import postorder
 from mo.targets.target import DEVICES, RUNTIMES, Target, find_target
+
+_FEW_OUTPUTS = 3
 
 
 class _Cause(UnsupportedError):
@@ -72,12 +74,23 @@ def refuse_nodes(model: Graph, reasons: Mapping[Node, str]) -> NoReturn:
     if later := _later_release(model.context.target, reasons):
         remedy = f"If the IR need not run before OpenVINO {later}, convert with --target_runtime {later}. {remedy}"
     problems = {}
-    for node, reason in reasons.items():
+    for node, reason in _own_faults(model, reasons).items():
         origin = node.origin
         if node.op in (PARAMETER, RESULT) and (name := node.attrs["name"]):
             reason += f", which the {'input' if node.op is PARAMETER else 'output'} '{name}' needs"
         problems[origin, reason] = TargetError(reason, remedy, origin=origin)
     raise combined(list(problems.values()))
+
+
+def _own_faults(model: Graph, reasons: Mapping[Node, str]) -> Mapping[Node, str]:
+    """Where shapes must be fixed, all that follows a shape that is not fails too, and would hide the cause."""
+    if not model.context.target.static_shapes:
+        return reasons
+    followers: set[Node] = set()
+    for node in model.nodes():
+        if any(x.size is None or x.node in followers for x in node.inputs):
+            followers |= {node, *_within(node)}
+    return {node: reason for node, reason in reasons.items() if node not in followers} or reasons
 
 
 def _later_release(target: Target, illegal: Collection[Node]) -> str | None:
@@ -103,14 +116,41 @@ def _cut_before(model: Graph, illegal: Collection[Node]) -> list[str]:
     lost_names = {name for node in lost if node.origin and node.op is not RESULT for name in node.origin.outputs}
     lost_names |= {result.attrs["name"] for result in model.results if result in illegal}
 
+    inspector = Inspector(model.context.target)
+
     def name_of(value: Value) -> str | None:
         if value.node in lost or value.node not in live or value.op is PARAMETER or 0 in value.shape:
+            return None
+        if inspector.why_illegal(Node(RESULT, [value], {"name": ""}, [], None)):
             return None
         return kept_outputs.get(value) or next((name for name in value.names if name not in lost_names), None)
 
     ends = [result.inputs[0] for result in model.results]
     reached = postorder(ends, lambda value: () if name_of(value) else value.inputs)
-    return list(filter(None, map(name_of, reached)))
+    cut = [value for value in reached if name_of(value)]
+    if len(cut) > _FEW_OUTPUTS:
+        cut = _narrowest(model, cut, lambda value: value.node in live, lambda value: bool(name_of(value)), kept_outputs)
+    return list(filter(None, map(name_of, cut)))
+
+
+def _narrowest(
+    model: Graph,
+    cut: list[Value],
+    is_live: Callable[[Value], bool],
+    is_named: Callable[[Value], bool],
+    pinned: Collection[Value],
+) -> list[Value]:
+    """Moves the cut back over layers without weights, to where a detector has only its boxes and scores."""
+    best, edge = cut, dict.fromkeys(cut)
+    for node in reversed(model.nodes()):
+        has_weights = node.op.takes_weights and any(x.dtype.is_float and not is_live(x) for x in node.inputs[1:])
+        if has_weights or node.op is PARAMETER or any(y in pinned for y in node.outputs):
+            continue
+        if passed := [y for y in node.outputs if y in edge]:
+            edge = {x: None for x in (*edge, *filter(is_live, node.inputs)) if x not in passed}
+            if len(edge) < len(best) and all(map(is_named, edge)) and len(best := list(edge)) <= _FEW_OUTPUTS:
+                break
+    return best
 
 
 def _within(node: Node) -> Iterable[Node]:

@@ -173,7 +173,7 @@ case("split_without_empty_parts", V21, lambda x: ops.split(x, 1, [1, 0, 3])[::2]
 case("reduce_and_then_squeeze", V21, lambda x: x * ops.reduce_max(x, [0, 1]), X)
 case("reduction_over_no_axes", V21, lambda x: ops.reduce_max(x, []) + 1, X)
 case("reduction_of_nothing", V23, lambda none, x: ops.reduce_prod(none, [0]) * x, X[:0], X, answer=X)
-case("reduction_of_nothing", NPU, lambda x: ops.slice_axis(x, 1, 0, 0) @ np.ones((0, 4)) + x, X, answer=X)
+case("reduction_of_nothing", V23, lambda none, x: none @ np.ones((0, 4)) + x, X[:, :0], X, answer=X)
 case("reshape_each_sample", MYRIAD, lambda x: ops.reshape(ops.relu(x), [5, 24]), normal(5, 4, 3, 2))
 case("select_among_vectors", V22, lambda x, y: ops.select(x > 0, x, y), normal(2, 1, 2, 3, 1, 2), normal(2, 1, 1, 2, 2))
 case("concat_on_the_first_axis", V21, lambda x: ops.concat(ops.const(normal(1, 1, 5)), x, axis=1) + 1, CUBE[:1])
@@ -185,6 +185,9 @@ case("older_pad", V22, lambda x: ops.pad(x, [0, 2, 1], [0, 1, 2], pad_mode="refl
 case("pad_axis_by_axis", MYRIAD, lambda x: ops.pad(x, [1, 0], [2, 1], 1.5), X)
 for mode in ("edge", "reflect", "symmetric"):
     case("pad_axis_by_axis", MYRIAD, lambda x, mode=mode: ops.pad(x, [1, 2], [0, 1], pad_mode=mode), X)
+
+case("repeat_by_gathering", MYRIAD, lambda x: ops.tile(x, [1, 3, 2]), DIVIDENDS.reshape(1, 2, 3))
+case("repeat_by_gathering", MYRIAD, lambda x: ops.broadcast(x + 1, [2, 1, 4]), DIVIDENDS.reshape(1, 6, 1))
 
 # Indexing
 PLACES, POINTS = np.array([[0, -1, 1, 2], [-2, 0, -3, 1]]), np.array([[1, -1], [-2, 0], [0, 1]])

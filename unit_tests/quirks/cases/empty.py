@@ -44,12 +44,12 @@ def _():
 
 @shows("empty-result", reference=lambda *_: [np.zeros((2, 0, 4))])
 def _():
-    def product(x):
-        sizes = ops.select([True, False, True], ops.measure(column := ops.unsqueeze(x, [1])), [1, 0, 1])
-        rows = ops.reshape(ops.broadcast(column, sizes, mode="numpy"), ops.vector(0, 1, 3))
-        return ops.reshape(rows @ normal(0, 3, 4), [2, 0, 4])
-
-    return product, {"x0": normal(2, 3)}
+    text = """g (float[2,3] x) => (y) {
+        u = Unsqueeze(x, one)  e = Expand(u, wide)  k = Shape<start = 1>(x)  s = Concat<axis = 0>(head, k)
+        r = Reshape<allowzero = 1>(e, s)  p = MatMul(r, w)  m = Shape<end = 1>(x)  t = Concat<axis = 0>(m, tail)
+        y = Reshape<allowzero = 1>(p, t)
+    }"""
+    return parse(text, one=[1], wide=[1, 0, 1], head=[0, 1], tail=[0, 4], w=normal(0, 3, 4)), {"x": normal(2, 3)}
 
 
 @shows("reshape-of-nothing")

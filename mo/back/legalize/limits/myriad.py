@@ -30,6 +30,12 @@ def loose_comparisons(node: Node) -> str | None:
     return None if dtype.is_integer else f"has no {node.op.type} for {dtype}"
 
 
+@myriad(ops.tile, ops.broadcast)
+def repeated_integers(node: Node) -> str | None:
+    dtype = node.output.dtype
+    return None if dtype.is_float or is_foldable(node.output) else f"has no {node.op.type} for {dtype}"
+
+
 @myriad(ops.matmul)
 def product_ranks(node: Node) -> str | None:
     return None if all(2 <= x.rank <= 4 for x in node.inputs) else "multiplies only operands of rank 2 to 4"

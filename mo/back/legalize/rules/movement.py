@@ -57,6 +57,18 @@ def pad_axis_by_axis(node: Node) -> Value:
     return x
 
 
+@rule(ops.tile, ops.broadcast)
+def repeat_by_gathering(node: Node) -> Value | None:
+    x, y = node.inputs[0], node.output
+    if not x.size or not y.size:
+        return None
+    x = ops.with_rank(x, y.rank)
+    for axis in range(y.rank):
+        if (old := x.static_dim(axis)) != (new := y.static_dim(axis)):
+            x = ops.gather(x, np.arange(new) % old, axis)
+    return x
+
+
 @rule(ops.space_to_depth)
 def space_to_depth_by_transposing(node: Node) -> Value | None:
     (x,), block = node.inputs, node.attrs["block_size"]
