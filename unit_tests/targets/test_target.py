@@ -1,7 +1,9 @@
 import pytest
 
-from mo.core.errors import UsageError
+from mo.core.errors import UnsupportedError, UsageError
+from mo.report.summary import summary_lines
 from mo.targets.target import CURRENT, find_target
+from unit_tests.support import Converted, normal, one_node, parse
 
 
 @pytest.mark.parametrize(
@@ -60,3 +62,28 @@ def test_myriad_implies_its_runtime_fixed_shapes_and_fp16(runtime):
 def test_a_target_that_does_not_exist_is_a_usage_error(runtime, device, message):
     with pytest.raises(UsageError, match=message):
         find_target(runtime, device)
+
+
+@pytest.mark.parametrize(
+    ("options", "oldest", "said"),
+    [
+        ({}, "2025.4", "OpenVINO 2025.4 and later, CPU"),
+        ({"target_runtime": "2025.3", "target_device": "GPU"}, "2024.6", "OpenVINO 2024.6 and later, GPU"),
+        ({"target_runtime": "2022.3"}, "2022.3", "OpenVINO 2022.3 and later, CPU"),
+        ({"target_device": "MYRIAD"}, "2021.4", "OpenVINO 2021.4 to 2022.3, MYRIAD"),
+    ],
+)
+def test_the_summary_and_the_ir_name_the_oldest_release(options, oldest, said, tmp_path):
+    converted = Converted(one_node("Relu", [normal(1, 4)])[0], **options)
+    converted.ir.save(xml := tmp_path / "m.xml")
+    assert f"Target:  {said}" in summary_lines(converted.ir, xml)
+    assert converted.read().get_rt_info(["oldest_runtime"]).astype(str) == oldest
+
+
+def test_an_input_of_a_new_type_raises_the_oldest_release_unless_that_was_given():
+    model = parse("g (uint2[4] x) => (float[4] y) { y = Cast<to = 1>(x) }", 25)
+    ir = Converted(model).ir
+    assert '"oldest_runtime" value="2026.5"' in ir.xml
+    assert "needs OpenVINO 2026.5 or later" in ir.warnings[0]
+    with pytest.raises(UnsupportedError, match=r"convert with --target_runtime 2026\.5"):
+        Converted(model, target_runtime="2025.4")

@@ -26,7 +26,8 @@ def xml_lines(graph: Graph, layout: BinLayout, name: str, metadata: Mapping[str,
     yield '<?xml version="1.0"?>\n'
     yield f'<net name="{escape(NOT_XML.sub("?", name))}" version="{graph.context.target.ir_version}">\n'
     yield from _GraphWriter(graph, layout, "\t").lines()
-    yield from _metadata("rt_info", metadata, "\t", graph.context.target.runtime < _FIRST_TO_READ_INFO)
+    oldest = graph.context.target.runtime
+    yield from _metadata("rt_info", {**metadata, "oldest_runtime": oldest}, "\t", oldest < _FIRST_TO_READ_INFO)
     yield "</net>\n"
 
 

@@ -138,3 +138,20 @@ def test_a_refusal_writes_nothing(tmp_path, capsys):
 def test_myriad_warns_of_what_its_compiler_takes_for_a_batch(shape, warnings):
     ir = mo.convert_model(parse(f"g (float[{shape}] x) => (float[{shape}] y) {{ y = Relu(x) }}"), target_device="VPU")
     assert sum("MYRIAD_DETECT_NETWORK_BATCH" in warning for warning in ir.warnings) == warnings
+
+
+def test_a_detector_is_refused_once_and_cut_at_its_boxes_and_scores():
+    classes = "".join(
+        f"s{n} = Gather<axis = 1>(scores, c{n})  k{n} = Greater(s{n}, half)  [find{n}] at{n} = NonZero(k{n})"
+        f"  r{n} = Transpose(at{n})  b{n} = GatherND(boxes, r{n})  v{n} = Gather(s{n}, r{n})  y{n} = Mul(b{n}, v{n})\n"
+        for n in range(3)
+    )
+    text = f"""g (float[9,8] x) => (y) {{
+        p = MatMul(x, w)  scores = Softmax(p)  q = MatMul(x, u)  boxes = Exp(q)
+        {classes} y = Concat<axis = 0>(y0, y1, y2)
+    }}"""
+    error = refusal(parse(text, w=normal(8, 3), u=normal(8, 4), half=np.float32(0.5), c0=0, c1=1, c2=2), "MYRIAD")
+    assert [problem.origin.name for problem in error.problems] == ["find0", "find1", "find2"]
+    assert (str(error).count("--output"), str(error).count("\n")) == (1, 0)
+    assert len(cut := advice(error)["output"].split(",")) <= 3
+    assert "boxes" in cut
