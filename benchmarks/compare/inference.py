@@ -7,24 +7,27 @@ from statistics import median
 from typing import Any
 
 import numpy as np
+import onnx
 import onnxruntime
 import openvino
 
 from benchmarks.zoo.layout import INPUT_FILES, MODEL_FILE, Feed
+
+from .criteria import Criterion
 
 _EXACT = {"INFERENCE_PRECISION_HINT": "f32", "DYNAMIC_QUANTIZATION_GROUP_SIZE": "0"}
 _MIN_ROUNDS = 15
 _MIN_SECONDS = 3
 
 
-def largest_error(folder: Path, xml: Path) -> float:
-    """The largest difference from onnxruntime over the largest reference value, on any output and feed."""
+def largest_error(folder: Path, xml: Path, criterion: Criterion) -> float:
+    """The distance from onnxruntime on the worst tensor and feed. Every output must have its type and shape."""
     options = onnxruntime.SessionOptions()
     # The higher levels swap in kernels that round differently from the model as written.
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
     options.log_severity_level = 4
-    session = onnxruntime.InferenceSession(folder / MODEL_FILE, options)
-    request, errors = _load(xml), []
+    session = onnxruntime.InferenceSession(_with_outputs(folder / MODEL_FILE, criterion.inner_tensors), options)
+    request, errors = _load(xml, criterion.inner_tensors), []
     for file in INPUT_FILES:
         feed = _read_feed(folder / file)
         found = request.infer(feed)
@@ -32,10 +35,19 @@ def largest_error(folder: Path, xml: Path) -> float:
             actual = found[output.name]
             if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
                 raise ValueError(f"{output.name} is {actual.dtype}{actual.shape}, not {expected.dtype}{expected.shape}")
-            errors.append(np.abs(actual.astype("f8") - expected).max() / (np.abs(expected).max() or 1))
-    if not np.isfinite(errors).all():
-        raise ValueError("an output is not finite")
-    return float(max(errors))
+            if not np.isfinite(actual).all():
+                raise ValueError(f"{output.name} is not finite")
+            if output.name in criterion.inner_tensors or not criterion.inner_tensors:
+                errors.append(criterion.distance(actual, expected))
+    return max(errors)
+
+
+def _with_outputs(source: Path, tensors: Sequence[str]) -> Path | bytes:
+    if not tensors:
+        return source
+    model = onnx.load(source)
+    model.graph.output.extend(map(onnx.helper.make_empty_tensor_value_info, tensors))
+    return bytes(model.SerializeToString())
 
 
 def latencies_ms(folder: Path, xmls: Sequence[Path]) -> list[float]:
@@ -55,8 +67,10 @@ def latencies_ms(folder: Path, xmls: Sequence[Path]) -> list[float]:
     return [1000 * median(seconds) for _, seconds in timings]
 
 
-def _load(xml: Path) -> Any:
-    return openvino.Core().compile_model(xml, "CPU", _EXACT).create_infer_request()
+def _load(xml: Path, inner_tensors: Sequence[str] = ()) -> Any:
+    model = (core := openvino.Core()).read_model(xml)
+    model.add_outputs(list(inner_tensors))
+    return core.compile_model(model, "CPU", _EXACT).create_infer_request()
 
 
 def _read_feed(path: Path) -> Feed:

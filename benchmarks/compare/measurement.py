@@ -17,17 +17,13 @@ from openvino import Core
 from benchmarks.zoo.layout import INPUT_FILES, MODEL_FILE
 
 from .conversion import measure_conversions
+from .criteria import criterion_for
 from .figures import Comparison, Figures
 from .inference import largest_error, latencies_ms
 
 Result = TypeVar("Result")
 
 _OVC = str(Path(sys.executable).with_name("ovc"))
-_TOLERANCE = 1e-3
-_FP16_TOLERANCE = 0.02
-# Low-precision kernels round differently in each runtime. kokoro's vocoder amplifies any rounding,
-# so it is only held to the right shape and magnitude.
-_MODEL_TOLERANCES = {"resnet50-qdq": 0.04, "minilm-int8": 0.04, "minilm-fp16": 0.003, "kokoro": 100.0}
 
 
 @dataclass(frozen=True)
@@ -67,14 +63,14 @@ def compare(folder: Path, settings: Settings) -> Comparison:
 
 
 def _judge(folder: Path, xml: Path, figures: Figures, fp16: bool) -> None:
-    tolerance = max(_MODEL_TOLERANCES.get(folder.name, _TOLERANCE), _FP16_TOLERANCE if fp16 else 0)
+    criterion = criterion_for(folder.name, fp16)
     try:
-        figures.error = _isolated(largest_error, folder, xml)
+        figures.error = _isolated(largest_error, folder, xml, criterion)
     except Exception as error:
         figures.problem = f"the IR fails: {' '.join(str(error).split())[-200:]}"
         return
-    if figures.error > tolerance:
-        figures.problem = f"the error is over {tolerance:g}"
+    if figures.error > criterion.tolerance:
+        figures.problem = f"the error is over {criterion.tolerance:g}"
 
 
 def _isolated(function: Callable[..., Result], *arguments: Any) -> Result:
