@@ -7,13 +7,16 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import onnx
 import pytest
 
 import mo
+from mo import pipeline
 from mo.front.onnx.extractor import onnx_op_extractor, onnx_op_extractors
-from mo.front.onnx.loader import protobuf2nx
+from mo.front.onnx.loader import SourceNode, protobuf2nx
+from mo.graph.graph import Node
 from unit_tests.command import WRONG_TANH, extension, network
 from unit_tests.support import Converted, normal, parse
 
@@ -92,3 +95,40 @@ def test_a_node_is_extracted_through_the_dictionary():
     supported, fields = onnx_op_extractor(graph.producers["y"], onnx_op_extractors)
     assert supported
     assert fields.items() >= {"kind": "op", "name": "y", "op": "LeakyRelu", "precision": "FP16", "alpha": 0.5}.items()
+
+
+def test_the_source_graph_is_a_whole_networkx_graph():
+    graph = protobuf2nx(network())
+    order = [node.name for node in nx.topological_sort(graph.copy()) if node.op not in ("Const", "Placeholder")]
+    assert order == ["first", "squash", "second", "last"]
+    first = graph.producers["a"]
+    assert {node.name for node in graph.reverse().successors(first)} == {"x", "w"}
+    assert list(graph.subgraph([graph.producers["w"], first]).edges) == [(graph.producers["w"], first, 1)]
+
+
+def test_the_graph_is_dumped_after_each_pass(tmp_path):
+    text = (
+        "g (float[N,2] x) => (float[N,2] y) { [same] a = Mul(x, one)  [p] b = Neg(a)  [q] c = Neg(b)  y = Add(c, k) }"
+    )
+    mo.convert_model(parse(text, one=np.float32(1), k=np.float32([1, 2])), dump_passes=tmp_path / "dump")
+    dumps = {path.name: path.read_text() for path in sorted((tmp_path / "dump").iterdir())}
+    assert [name[3:-4] for name in dumps] == ["lower", *(step.name for step in pipeline.PASSES)]
+    assert "%1: f32[N,2] = Negative(%0)  # 'p'\n" in dumps["00-lower.txt"]
+    assert "Negative" not in dumps["02-simplify.txt"]
+    assert "= Add(%0, f32[2]{1.0, 2.0})" in dumps["02-simplify.txt"]
+
+
+def test_a_conversion_leaves_no_erased_nodes_for_the_collector():
+    def nodes():
+        return sum(isinstance(item, Node | SourceNode) for item in gc.get_objects())
+
+    chain = "".join(f"n{i} = Neg(x{i})  x{i + 1} = Neg(n{i})  " for i in range(200))
+    model = parse(f"g (float[N] x0) => (float[N] y) {{ {chain} y = Abs(x200) }}")
+    gc.collect()
+    gc.disable()
+    try:
+        before = nodes()
+        mo.convert_model(model)
+        assert nodes() - before < 10
+    finally:
+        gc.enable()

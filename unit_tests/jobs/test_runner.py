@@ -1,4 +1,8 @@
 import json
+import os
+import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -7,7 +11,7 @@ import pytest
 from defusedxml import ElementTree
 
 import mo
-from unit_tests.command import WRONG_TANH, extension, network, run_program
+from unit_tests.command import ROOT, WRONG_TANH, extension, network, run_program
 
 
 def jobs(*tables):
@@ -101,6 +105,21 @@ def test_new_times_alone_change_nothing_but_force_does():
     is_skipped()
     Path("m.onnx").touch()
     assert [is_skipped(), is_skipped(force=True)] == [True, False]
+
+
+def test_a_job_is_redone_when_mos_own_code_changes(cli):
+    for name in ("mo", "extensions"):
+        shutil.copytree(ROOT / name, Path("copy", name), ignore=shutil.ignore_patterns("__pycache__"))
+
+    def run():
+        command = [sys.executable, "-m", "mo", "--jobs", jobs(job("a")), "--report", "r.json"]
+        subprocess.run(command, env=os.environ | {"PYTHONPATH": "copy"}, check=True, capture_output=True)
+        return json.loads(Path("r.json").read_text())["counts"]["skipped"]
+
+    assert [run(), run()] == [0, 1]
+    with Path("copy/extensions/middle/norms.py").open("a") as file:
+        file.write("# another commit of the same version\n")
+    assert run() == 0
 
 
 def test_jobs_spread_over_a_dask_cluster(cli):
