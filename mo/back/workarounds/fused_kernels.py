@@ -150,6 +150,20 @@ def keep_operands_from_attention(node: Node) -> Value | None:
     return None
 
 
+@workaround(
+    ops.matmul,
+    quirk=Quirk(
+        "values-raise-rank-of-attention",
+        "cannot compile attention whose values have more axes than its scores",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_values_from_attention(node: Node) -> Value | None:
+    weights, values = node.inputs
+    is_raised = weights.rank < values.rank and _ends_attention(node.output)
+    return node.with_inputs(ops.with_rank(separated(weights), values.rank), values) if is_raised else None
+
+
 def _unary_before(y: Value) -> list[Value]:
     """A layer with two operands and a layer after it has been kept apart already."""
     operands = [x for x in y.inputs if x.rank] if y.op.elementwise else []

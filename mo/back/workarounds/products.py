@@ -45,3 +45,19 @@ def broadcast_to_stacked_weights(node: Node) -> Value | None:
         return None
     stack = ops.broadcast(a, [b.shape[0], 1, 1])
     return node.with_inputs(stack, b) if a.rank > 1 else ops.squeeze(node.with_inputs(stack, b, transpose_a=False), [1])
+
+
+@workaround(
+    ops.matmul,
+    quirk=Quirk(
+        "product-with-one-weight",
+        "cannot compile a chain of products if a matrix has one element",
+        ("2026.5", "2026.5"),
+    ),
+)
+def multiply_by_lone_weight(node: Node) -> Value | None:
+    """a @ [[k]] == a * k"""
+    a, b = node.inputs
+    if not b.is_constant or b.size != 1 or b.rank < 2 or a.rank < 2:
+        return None
+    return (ops.move_axis(a, -1, -2) if node.attrs["transpose_a"] else a) * b

@@ -33,3 +33,11 @@ def _():
 def _():
     text = "g (float[1,4,6,6] x) => (y) { c = Conv(x, w)  p = MaxPool<kernel_shape=[2,2]>(c)  y = Gelu(p) }"
     return parse(text, 20, w=normal(8, 4, 3, 3) / 3), {"x": normal(1, 4, 6, 6)}
+
+
+@shows("values-raise-rank-of-attention")
+def _():
+    text = """g (float[4,4] q, float[4,4] k, float[3,4,4] v) => (y) {
+        s = MatMul(q, k)  w = Softmax(s)  y = MatMul(w, v)
+    }"""
+    return parse(text), {"q": normal(4, 4), "k": normal(4, 4, seed=1), "v": normal(3, 4, 4)}

@@ -26,3 +26,25 @@ def _():
 def _():
     text = "g (float[8] x) => (y) { s = Softplus(x)  y = Log(s) }"
     return parse(text), {"x": np.float32([-60, -30, -17, -12, -5.1, -4.9, 1, 30])}
+
+
+@shows("rotation-of-unequal-halves")
+def _():
+    text = """g (float[2,4,4,8] x, float[1,1,4,8] cos, float[1,1,4,8] sin) => (y) {
+        a, b = Split<axis=3>(x, lengths)  n = Neg(b)  r = Concat<axis=-1>(n, a)
+        p = Mul(x, cos)  q = Mul(r, sin)  y = Add(p, q)
+    }"""
+    feeds = {"x": normal(2, 4, 4, 8), "cos": normal(1, 1, 4, 8), "sin": normal(1, 1, 4, 8, seed=1)}
+    return parse(text, lengths=[2, 6]), feeds
+
+
+@shows("gates-of-decomposed-lstm")
+def _():
+    text = """g (float[2,3] x, float[2,4] h, float[2,4] cell) => (y) {
+        j = Concat<axis=1>(x, h)  m = MatMul(j, w)  all = Add(m, b)
+        i, f, c, o = Split<axis=1, num_outputs=4>(all)
+        shifted = Add(f, one)  si = Sigmoid(i)  sf = Sigmoid(shifted)  tc = Tanh(c)  so = Sigmoid(o)
+        p = Mul(si, tc)  q = Mul(sf, cell)  next = Add(q, p)  t = Tanh(next)  y = Mul(t, so)
+    }"""
+    feeds = {"x": normal(2, 3), "h": normal(2, 4), "cell": normal(2, 4, seed=1)}
+    return parse(text, w=normal(7, 16), b=normal(16), one=np.float32(1)), feeds

@@ -11,3 +11,9 @@ def _():
 @shows("stacked-weights-not-broadcast")
 def _():
     return one_node("MatMul", [normal(1, 2, 6), normal(3, 6, 2)], constant=[1], dynamic=True)
+
+
+@shows("product-with-one-weight")
+def _():
+    text = "g (float[4,6] x) => (y) { p = MatMul(x, v)  y = MatMul(p, w) }"
+    return parse(text, v=normal(6, 1), w=normal(1, 1)), {"x": normal(4, 6)}
