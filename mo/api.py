@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import io
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, partial
+from operator import methodcaller
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -25,6 +26,7 @@ from mo.front.onnx.read.reader import ModelSource, OnnxModel, load_onnx_model
 from mo.graph.context import Context, WrongGuess
 from mo.graph.graph import Graph
 from mo.graph.node import Value
+from mo.options import genai
 from mo.options.conversion import parse_options
 
 if TYPE_CHECKING:
@@ -47,6 +49,7 @@ class IRModel:
 
     quantization: Quantization | None = None  # what `quantize` found
     sample: dict[str, Array] | None = None  # of the inputs that it was judged on
+    companions: Mapping[str, bytes] | None = None  # with `tokenizer`: the other files of GenAI's folder, by name
 
     def __init__(self, graph: Graph, interface: Interface, source: OnnxModel) -> None:
         self.interface = interface
@@ -57,6 +60,8 @@ class IRModel:
             "framework": {entry.key: entry.value for entry in source.proto.metadata_props},
             "class_labels": {output.name: _as_json(output.labels) for output in interface.outputs if output.labels},
         }
+        if graph.context.options.stateful:  # the CPU's own choice, u8, is a thousand times further off
+            self._metadata["runtime_options"] = {"KV_CACHE_PRECISION": "f32" if graph.context.options.strict else "f16"}
         self._metadata = with_entries(self._metadata, graph.context.options.rt_info)
         if graph.context.options.metadata_file and not self._metadata["framework"]:
             graph.context.warn(
@@ -94,7 +99,7 @@ class IRModel:
 
     def write(self, xml_path: str | os.PathLike[str], progress: Callable[[float], None]) -> None:
         """As `save`, telling the share of the weights that is written."""
-        path = Path(xml_path)
+        path = genai.model_path(Path(xml_path)) if self.companions else Path(xml_path)
         xml = path if path.suffix.lower() == ".xml" else Path(f"{path}.xml")
         writers: dict[Path, Callable[[IO[bytes]], None]] = {
             xml: lambda file: file.writelines(map(str.encode, self._xml_lines())),
@@ -102,6 +107,8 @@ class IRModel:
         }
         if name := self.graph.context.options.metadata_file:
             writers[xml.with_name(name)] = partial(self._write_metadata, name)
+        for name, content in (self.companions or {}).items():
+            writers[xml.with_name(name)] = methodcaller("write", content)
         with self._reading_weights():
             for target in (*writers, bin := xml.with_suffix(".bin")):
                 if any(file.is_at(target) for file in self.source.tensors.files):
@@ -176,15 +183,24 @@ def convert(
     with _as_conversion_errors():
         model = load_onnx_model(source)
         try:
-            if not context.options.calibration:
-                context.may_guess = True  # the model starts over if a guess is wrong
-                return IRModel(*pipeline.convert(model, context, progress), model)
-            from mo.calibration.calibrate import convert_and_calibrate  # it needs the runtime, so it lies above
+            if not context.options.tokenizer:
+                return _convert_loaded(model, context, progress)
+            from mo.genai import with_tokenizer  # it needs the runtime, so it lies above
 
-            return convert_and_calibrate(model, context, progress)
+            progress("tokenizer", 0)
+            return with_tokenizer(context, lambda: _convert_loaded(model, context, progress))
         except Exception:
             model.tensors.release()
             raise
+
+
+def _convert_loaded(model: OnnxModel, context: Context, progress: pipeline.Progress) -> IRModel:
+    if not context.options.calibration:
+        context.may_guess = True  # the model starts over if a guess is wrong
+        return IRModel(*pipeline.convert(model, context, progress), model)
+    from mo.calibration.calibrate import convert_and_calibrate  # it needs the runtime, so it lies above
+
+    return convert_and_calibrate(model, context, progress)
 
 
 def _as_json(labels: tuple[int | str, ...]) -> str:

@@ -47,6 +47,12 @@ def _compress_weights(graph: Graph) -> None:
     compress_weights(graph)
 
 
+def _shape_decoder(graph: Graph) -> None:
+    from mo.back.decoder import shape_decoder
+
+    shape_decoder(graph)
+
+
 PASSES = (
     Pass("quantization", choose_quantized_forms, ensures=(has_only_ir_operations,), is_slot=True),
     Pass("simplify", simplify_graph, is_slot=True),
@@ -58,6 +64,7 @@ PASSES = (
     Pass("legalize", legalize, ensures=(has_only_target_operations, has_only_target_types), is_slot=True),
     Pass("weights", _compress_weights, when=lambda context: bool(context.options.compress_weights)),
     Pass("compress", compress_to_fp16, when=lambda context: context.stores_fp16),
+    Pass("decoder", _shape_decoder, when=lambda context: context.options.stateful),  # nothing may respell its forms
     Pass("name", pin_interface, ensures=(has_named_interface,)),
 )
 SLOTS = [step.name for step in PASSES if step.is_slot]

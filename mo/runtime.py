@@ -15,6 +15,7 @@ from mo.core.telemetry import without_telemetry
 
 # By default the CPU may compute in bf16, and quantize the activations that meet compressed weights.
 _EXACT = {"INFERENCE_PRECISION_HINT": "f32", "DYNAMIC_QUANTIZATION_GROUP_SIZE": "0"}
+_EXACT_CACHE = {"KV_CACHE_PRECISION": "f32"}
 
 
 @cache
@@ -46,7 +47,9 @@ class Session:
         model = core.read_model(xml) if weights is None else core.read_model(str(xml).encode(), weights)
         outputs = {name for port in model.outputs for name in port.get_names()}
         model.add_outputs([name for name in inner_tensors if name not in outputs])
-        self._request = core.compile_model(model, device, _EXACT).create_infer_request()
+        self._request = core.compile_model(
+            model, device, _EXACT | (_EXACT_CACHE if device == "CPU" else {})
+        ).create_infer_request()
 
     def reset(self) -> None:
         """Forget the state that earlier runs left."""

@@ -6,16 +6,15 @@ What only an option needs is imported only with it, which keeps a plain conversi
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
-from mo.core.errors import InvalidModelError, UnsupportedError, UsageError
+from mo.core.errors import InvalidModelError, UsageError
 from mo.front.interface import InputBinding, Interface, OutputBinding, numbered_sequences
 from mo.front.interface.binding import Binder
 from mo.front.interface.inputs import Entry, check_dimension_names, make_shape, make_value
 from mo.front.interface.labels import remove_strings, without_labels
 from mo.front.interface.preprocess.layers import adapted_input, add_adapted_output
 from mo.front.interface.preprocess.layouts import fitted, with_layouts
-from mo.front.interface.state import stateful
-from mo.front.interface.state.stateful import State
 from mo.front.onnx.extractor import Extractor
 from mo.front.onnx.loader import SourceGraph
 from mo.front.onnx.lower import Lowering
@@ -25,6 +24,9 @@ from mo.graph.context import Context
 from mo.graph.graph import Graph
 from mo.graph.node import Value
 from mo.options.grammar.basic import quoted
+
+if TYPE_CHECKING:
+    from mo.front.interface.state.variables import Variables
 
 Extractors = Mapping[str, Extractor]
 
@@ -52,28 +54,50 @@ def _lower_with_bindings(
 
         inputs, extractors = follow_sizes(source, inputs, extractors, context)
     transforms = {transform.name: transform for transform in context.options.transform}
-    states: list[State] = []
-    if transform := transforms.get("MakeStateful"):
-        states = stateful.find_states(transform.param_res_names, inputs, outputs)
+    variables = _variables(source, inputs, outputs, context)
     carried: list[str] = []
     if transform := transforms.get("LowLatency2"):
         from mo.front.interface.state.low_latency import LowLatency
 
         extractors = LowLatency(transform.use_const_initializer, carried).extractors(extractors)
 
+    def lower(values: Mapping[str, Value]) -> dict[str, OnnxValue]:
+        results = Lowering(source.model, extractors).lower(source, [values[binding.name] for binding in inputs])
+        return {binding.name: result for binding, result in zip(outputs, results)}
+
     graph = Graph(context)
     with building(graph):
-        values = _add_inputs(source, inputs, states, context)
-        results = Lowering(source.model, extractors).lower(source, [values[binding.name] for binding in inputs])
-        read = {state.output: (state, values[state.input]) for state in states}
-        outputs = _add_outputs(source, outputs, results, read)
+        values = _add_inputs(source, inputs, variables, context)
+        results = variables.lower(lower, values) if variables else lower(values)
+        outputs = _add_outputs(source, outputs, results, variables)
+        if variables:
+            variables.finish()
     graph.erase_dead()
     remove_strings(graph)
     if "LowLatency2" in transforms and not carried:
         context.warn("LowLatency2 has no effect: the model has no recurrent layer, and no loop that carries a value")
-    if variables := [*(state.name for state in states), *carried]:
-        context.inform(f"The IR keeps these states: {quoted(variables)}")
-    return graph, Interface(tuple(inputs), tuple(outputs), tuple(variables))
+    interface = Interface(tuple(inputs), tuple(outputs), tuple(carried))
+    if variables:
+        interface = variables.described(interface)
+    if interface.states:
+        context.inform(
+            f"The IR keeps these states: {quoted(interface.states, most=2 if context.options.stateful else 8)}"
+        )
+    return graph, interface
+
+
+def _variables(
+    source: SourceGraph, inputs: Sequence[InputBinding], outputs: Sequence[OutputBinding], context: Context
+) -> Variables | None:
+    if context.options.stateful:
+        from mo.front.interface.state.decoder import cached_decoder
+
+        return cached_decoder(source, inputs, outputs)
+    if pairs := [pair for transform in context.options.transform for pair in transform.param_res_names]:
+        from mo.front.interface.state.variables import named_states
+
+        return named_states(pairs, inputs, outputs)
+    return None
 
 
 def _bind(
@@ -120,39 +144,32 @@ def _bind(
 
 
 def _add_inputs(
-    source: SourceGraph, inputs: Sequence[InputBinding], states: Sequence[State], context: Context
+    source: SourceGraph, inputs: Sequence[InputBinding], variables: Variables | None, context: Context
 ) -> dict[str, Value]:
-    """Each input as the model sees it, by name."""
+    """Each input that is no state, as the model sees it, by name."""
     shapes = {binding.name: make_shape(source, binding, context.static_shapes) for binding in inputs}
-    kept = {state.input: state for state in states}
-    values = {
+    if variables:
+        variables.prepare(shapes)
+    return {
         binding.name: (adapted_input if binding.value is None else make_value)(binding, shapes[binding.name])
         for binding in inputs
-        if binding.name not in kept
+        if not variables or binding.name not in variables.replaced
     }
-    fed = list(values.values())
-    for binding in inputs:
-        if state := kept.get(binding.name):
-            values[binding.name] = stateful.read(state, binding, shapes[binding.name], fed)
-    return values
 
 
 def _add_outputs(
     source: SourceGraph,
     outputs: Sequence[OutputBinding],
-    results: Sequence[OnnxValue],
-    states: Mapping[str, tuple[State, Value]],
+    results: Mapping[str, OnnxValue],
+    variables: Variables | None,
 ) -> list[OutputBinding]:
-    """`states` has, for an output's name, the variable that it sets and what was read from that."""
-    added = []
-    for binding, item in zip(outputs, results):
-        if binding.name in states and not isinstance(item, Value):
-            raise UnsupportedError(f"The output '{binding.name}' is not a tensor, and so cannot be a state")
-        for name, value in numbered_sequences.output_tensors(source, binding.name, item):
+    added, kept = [], {state.output for state in variables.states} if variables else set()
+    for binding in outputs:
+        if binding.name in kept:
+            added.append(binding)
+            continue
+        for name, value in numbered_sequences.output_tensors(source, binding.name, results[binding.name]):
             output, value = without_labels(binding._replace(name=name, **fitted(binding, value.rank)), value)
             added.append(output)
-            if name in states:
-                stateful.write(*states[name], value)
-            else:
-                add_adapted_output(added[-1], value)
+            add_adapted_output(added[-1], value)
     return added

@@ -17,7 +17,9 @@ from mo.core.errors import OutputError
 from mo.plugins import bundled_package
 from mo.report.files import write_reports
 from mo.report.record import FORMAT_VERSION, Record
-from mo.task.task import Task
+from mo.task.task import Task, identity
+
+_TOKENIZER_FILES = ("*.json", "*.txt", "*.model", "*.jinja", "*/*.jinja")
 
 
 class Stamp:
@@ -26,7 +28,7 @@ class Stamp:
     def __init__(self, task: Task) -> None:
         self._task = task
         self._path = task.xml.with_name(f".{task.xml.stem}.mo.json")
-        self._sources = [*task.reads, *_extension_files(task.options.extensions)]
+        self._sources = [*task.reads, *_extension_files(task.options.extensions), *_tokenizer_files(task)]
         self._recipe = repr((mo.__version__, _code_digest(), FORMAT_VERSION, task[:4], self._sources))
         self._files: dict[str, Any] = {}
 
@@ -71,6 +73,15 @@ def _code_digest() -> str:
 def _extension_files(extensions: Iterable[object]) -> list[Path]:
     places = [Path(item) for item in extensions if isinstance(item, str) and item]
     return [file for place in places for file in (sorted(place.rglob("*.py")) if place.is_dir() else [place])]
+
+
+def _tokenizer_files(task: Task) -> list[Path]:
+    """All but models, since the folder is often that of the export, and may be that of the IR."""
+    if not task.options.tokenizer:
+        return []
+    folder, written = Path(task.options.tokenizer), set(map(identity, task.writes))
+    found = (path for pattern in _TOKENIZER_FILES for path in sorted(folder.glob(pattern)))
+    return [path for path in found if not path.name.startswith(".") and identity(path) not in written]
 
 
 def _states(paths: Iterable[Path]) -> dict[str, Any]:

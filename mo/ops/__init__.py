@@ -2,6 +2,15 @@
 
 from mo.ops.color import i420_to_rgb, nv12_to_rgb
 from mo.ops.composite.categories import labelled, place_among, possible_strings, unpack_strings
+from mo.ops.composite.decoding import (
+    BEAM_IDX,
+    POSITION_IDS,
+    TOKEN_INPUTS,
+    causal_visibility,
+    hiding_score,
+    is_cache,
+    model_input,
+)
 from mo.ops.composite.heads import (
     additive_mask,
     attend,

@@ -58,6 +58,8 @@ class Options:
     rt_info: tuple[Entry, ...] = _option(
         (), FILES, metadata.rt_info, "KEY=VALUE",
         "sets an entry of the IR's metadata, like 'model_info/labels=cat dog'; may be repeated")
+    tokenizer: str | None = _option(
+        None, FILES, basic.folder, "DIR", "the model's tokenizer; makes the output a folder that OpenVINO GenAI runs")
 
     input: tuple[InputSpec, ...] = _option(
         (), SHAPES, inputs.inputs, "ITEMS", "'NAME[SHAPE]{TYPE}->VALUE,...', where all but NAME are optional: "
@@ -128,6 +130,7 @@ class Options:
     disable_fusing: bool = _switch(PASSES, "leaves linear operations out of convolutions and matrix products")
     finegrain_fusing: tuple[str, ...] = _option(
         (), PASSES, basic.patterns, "PATTERNS", "regular expressions for the names of nodes that are not to be fused")
+    stateful: bool = _switch(PASSES, "keeps a language model's cache of keys and values inside the IR")
     transform: tuple[Transform, ...] = _option(
         (), PASSES, transforms.transforms, "NAMES", "LowLatency2, or \"MakeStateful[param_res_names={'IN':'OUT'}]\"")
     extensions: tuple[object, ...] = _option(
@@ -152,6 +155,7 @@ class Options:
             (self.batch and shaped, "--batch", "shapes in --input"),
             (self.scale and self.scale_values, "--scale", "--scale_values"),
             (self.quantize and self.compress_weights, "--quantize", "--compress_weights"),
+            (self.stateful and self.transform, "--stateful", "--transform"),
             (self.layout and self.source_layout, "--layout", "--source_layout"),
             (self.layout and self.target_layout, "--layout", "--target_layout"),
         ):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mo.core.errors import UsageError
+from mo.options import genai
 from mo.options.checks import CHECK_DECLARATIONS, Checks, parse_checks
 from mo.options.conversion import Options, parse_options
 from mo.options.grammar.compression import data_files
@@ -40,20 +41,27 @@ class Task(NamedTuple):
     @property
     def writes(self) -> list[Path]:
         dumps = [Path(self.options.dump_passes, "00-lower.txt")] if self.options.dump_passes else []  # for them all
-        return [self.xml, self.xml.with_suffix(".bin"), self.xml.with_suffix(".mapping"), *self.checks.report, *dumps]
+        return [*self.ir_files, *self.checks.report, *dumps]
+
+    @property
+    def ir_files(self) -> list[Path]:
+        companions = map(self.xml.with_name, genai.COMPANIONS if self.options.tokenizer else ())
+        return [self.xml, self.xml.with_suffix(".bin"), self.xml.with_suffix(".mapping"), *companions]
 
 
 def parse_task(given: Mapping[str, Any]) -> Task:
     options, checks = conversion_options(given), parse_checks(given)
     model = Path(given["input_model"])
-    xml = _xml_path(model, options.model_name, given.get("output_dir"), given.get("output_model"))
+    name = options.model_name or (genai.MODEL if options.tokenizer else None)
+    xml = _xml_path(model, name, given.get("output_dir"), given.get("output_model"))
+    xml = genai.model_path(xml) if options.tokenizer else xml
     task = Task(model, xml, replace(options, model_name=options.model_name or xml.stem or None), checks, given)
     try:
         os.fsencode("".join(map(str, (*task.reads, *task.writes))))
     except UnicodeEncodeError as error:
         letters = error.object[error.start : error.end]
         raise UsageError(f"A file's name cannot have '{letters}' in this locale", "Set PYTHONUTF8=1") from None
-    refuse_overwriting(checks.report, [*task.reads, *task.writes[:3]])
+    refuse_overwriting(checks.report, [*task.reads, *task.ir_files])
     return task
 
 

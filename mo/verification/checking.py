@@ -21,12 +21,14 @@ from mo.graph.context import Context
 from mo.options.checks import TIME_LIMIT
 from mo.verification import samples
 from mo.verification.agreement import Limits
+from mo.verification.batches import Batches
 from mo.verification.engines import Tensors
 from mo.verification.feeds import Inputs, checked, read_inputs
 from mo.verification.locate import ErrorTracer
 from mo.verification.lossy import LossyTolerance, limits_of, logits_of, without_rounding
 from mo.verification.result import Run, Verification
 from mo.verification.second_size import with_second_size
+from mo.verification.stepping import SteppingTrial
 from mo.verification.ties import runs_past_ties
 from mo.verification.tolerance import COARSE, FULL, Tolerance, usual_tolerance
 from mo.verification.trial import Case, Trial
@@ -63,7 +65,7 @@ def verify(
     limits = limits_of(ir.graph.context.options, min_cosine, max_kl)
     try:
         with TemporaryDirectory(prefix="mo-") as folder:
-            trial, given = Trial(ir, Path(folder), timeout), ir.sample if given is None else given
+            trial, given = _trial_for(ir)(ir, Path(folder), timeout), ir.sample if given is None else given
             if limits and rtol is None and atol is None:
                 return _verify_lossy(ir, trial, given, limits)
             return _verify(ir, trial, given, rtol, atol, trace)
@@ -79,6 +81,11 @@ def require_runtimes() -> None:
             f"Verifying needs {' and '.join(missing)}",
             f"Install the extra 'verify', or run: pip install {' '.join(missing)}",
         )
+
+
+def _trial_for(ir: IRModel) -> type[Trial]:
+    """A changed batch is compared in pieces, and so in its first step alone."""
+    return SteppingTrial if ir.interface.pairs and not Batches(ir.interface.inputs).is_changed else Trial
 
 
 def _verify(
@@ -128,12 +135,13 @@ def _verify_lossy(ir: IRModel, trial: Trial, given: Tensors | None, limits: Limi
 def _cases(ir: IRModel, trial: Trial, given: Tensors | None) -> tuple[Sequence[Case], Sequence[str]]:
     """With notes on their sizes."""
     outputs = [port.name for port in ir.outputs]
-    cases = trial.cases(_candidates(ir, given), outputs, wanted=2)
-    return with_second_size(trial, cases, ir.interface.inputs, outputs, generated=given is None)
+    cases = trial.cases(_candidates(ir, given, trial.supplied), outputs, wanted=2)
+    cases, notes = with_second_size(trial, cases, ir.interface.inputs, outputs, generated=given is None)
+    return cases, [*trial.notes(cases), *notes]
 
 
-def _candidates(ir: IRModel, given: Tensors | None) -> Sequence[Tensors]:
-    names = {port.name for port in ir.inputs}
+def _candidates(ir: IRModel, given: Tensors | None, supplied: frozenset[str]) -> Sequence[Tensors]:
+    names = {port.name for port in ir.inputs} - (supplied - set(given or ()))
     bindings = [binding for binding in ir.interface.inputs if binding.name in names]
     if given is not None:
         return [checked(given, bindings)]

@@ -11,6 +11,7 @@ import numpy as np
 from mo.core.dtype import Array
 from mo.runtime import Session
 from mo.verification.child import summary
+from mo.verification.steps import Steps
 
 Tensors: TypeAlias = Mapping[str, Array]
 ONNXRUNTIME, EVALUATOR = "onnxruntime", "ONNX's reference evaluator"
@@ -20,7 +21,7 @@ def run_source(
     model: Path, names: Sequence[str], groups: Sequence[Sequence[Tensors]], wanted: int, only_evaluator: bool
 ) -> tuple[str, list[list[Tensors] | str]]:
     """The engine, and for each group of feeds its outputs or why it failed. Stops once `wanted` groups ran."""
-    engine, run = _load(model, only_evaluator)
+    engine, run = load_source(model, only_evaluator)
     results: list[list[Tensors] | str] = []
     for group in groups:
         try:
@@ -39,13 +40,14 @@ def run_ir(xml: Path, names: Sequence[str], feed_sets: Sequence[Tensors]) -> lis
     for feeds in feed_sets:
         try:
             session.reset()
-            results.append(dict(zip(names, session.run(feeds, names))))
+            steps = feeds if isinstance(feeds, Steps) else Steps(feeds)
+            results.append(steps.joined([dict(zip(names, session.run(step, names))) for step in steps.all]))
         except RuntimeError as error:
             results.append(summary(error))
     return results
 
 
-def _load(model: Path, only_evaluator: bool) -> tuple[str, Callable[..., Any]]:
+def load_source(model: Path, only_evaluator: bool) -> tuple[str, Callable[..., Any]]:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

@@ -33,6 +33,8 @@ class Case(NamedTuple):
 
 
 class Trial:
+    supplied: frozenset[str] = frozenset()  # inputs that it makes itself, if they are not given
+
     def __init__(self, ir: IRModel, folder: Path, seconds: float) -> None:
         self.source = SourceModel(ir.source, ir.interface, folder)
         self.random = self.source.random_tensors()
@@ -70,6 +72,9 @@ class Trial:
             return self._call(partial(engines.run_ir, xml, names, feed_sets), "The IR")
         except child.ChildError as error:
             return [str(error)] * len(feed_sets)
+
+    def notes(self, cases: Sequence[Case]) -> list[str]:
+        return []
 
     def runs(self, ir: IRModel, cases: Sequence[Case], names: Sequence[str], tolerance: Tolerance) -> list[Run]:
         results = self.tensors(ir, [case.feeds for case in cases], names)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Literal
+import math
+from typing import Literal, NamedTuple
 
 from mo.extend import InvalidModelError, SourceNode, UnsupportedError, Value, dtypes, extractor, ops, shapes
 
@@ -43,7 +44,9 @@ def _rotated(x: Value, positions: Value, cos: Value, sin: Value, width: int, int
     return ops.rotate_heads(x, cos, sin, width, interleaved=bool(interleaved))
 
 
-@extractor("GroupQueryAttention", domain=_DOMAIN, partial="no quantized or sliding cache, and no output_qk")
+@extractor(
+    "GroupQueryAttention", domain=_DOMAIN, partial="no quantized cache or output_qk; a sliding cache needs --stateful"
+)
 def group_query_attention(
     query: Value,
     key: Value | None = None,
@@ -76,13 +79,13 @@ def group_query_attention(
     qk_output: Literal[0] = 0,
     rotary_interleaved: int = 0,
     scale: float = 0.0,
-    sliding_window_cache: Literal[0] = 0,
+    sliding_window_cache: Literal[0, 1] = 0,
     smooth_softmax: int = -1,
     softcap: float = 0.0,
     v_quant_type: Literal["NONE"] = "NONE",
     node: SourceNode,
 ) -> list[Value]:
-    """Each sequence has its own length, `seqlens_k` + 1, and its new tokens go after its last cached one."""
+    """A layer that reads another's cache has keys and values of length 0."""
     if seqlens_k is None or total_sequence_length is None:
         raise InvalidModelError("seqlens_k and total_sequence_length are both required")
     if (key is None) != (value is None) or (past_key is None) != (past_value is None):
@@ -100,24 +103,35 @@ def group_query_attention(
     query = _normalized(query, q_norm_weight, q_norm_epsilon or qk_norm_epsilon)
     key = _normalized(key, k_norm_weight, k_norm_epsilon or qk_norm_epsilon)
 
-    lengths = ops.reshape(ops.cast(seqlens_k, dtypes.i64), [-1, 1]) + 1
-    total = ops.as_scalar(ops.cast(total_sequence_length, dtypes.i64))
-    cached = ops.maximum(lengths - ops.size_of(query, 2), 0)  # a first prompt may be padded
-    rows = cached + ops.positions(query, 2)
+    padding = _padding_mask(seqlens_k) if past_key is not None and _is_kept(past_key) else None
+    sequences: _ByMask | _ByLength
+    if past_key is not None and padding is not None:
+        sequences = _ByMask(padding, query, ops.size_of(past_key, 2) + ops.size_of(key, 2))
+    elif sliding_window_cache:  # --stateful keeps all tokens, and needs only the window's mask
+        raise UnsupportedError(
+            f"{node.op} with sliding_window_cache=1 is implemented only for a cache inside the IR",
+            "Convert the model with --stateful",
+        )
+    else:
+        lengths = ops.reshape(ops.cast(seqlens_k, dtypes.i64), [-1, 1]) + 1
+        sequences = _ByLength(lengths, query, ops.as_scalar(ops.cast(total_sequence_length, dtypes.i64)))
     if do_rotary:
         if cos_cache is None or sin_cache is None:
             raise InvalidModelError("do_rotary needs cos_cache and sin_cache")
-        places = rows if position_ids is None else _given_positions(position_ids, query, total)
-        width = 2 * int(cos_cache.static_dim(1))
-        query, key = (_rotated(x, places, cos_cache, sin_cache, width, rotary_interleaved) for x in (query, key))
-    present = [_updated(past, new, cached, total) for past, new in ((past_key, key), (past_value, value))]
+        places, width = sequences.positions(position_ids), 2 * int(cos_cache.static_dim(1))
+        query = _rotated(query, places, cos_cache, sin_cache, width, rotary_interleaved)
+        if key.shape[2] != 0:
+            places = ops.slice_axis(places, 1, 0, ops.size_of(key, 2))
+            key = _rotated(key, places, cos_cache, sin_cache, width, rotary_interleaved)
+    present = [
+        new if past is None else sequences.extended(past, new) for past, new in ((past_key, key), (past_value, value))
+    ]
 
     # What lies beyond the longest sequence is hidden anyway, and may be most of a buffer.
-    key, value = (ops.repeat_heads(ops.slice_axis(x, 2, 0, total), query) for x in present)
-    visible = _visible(ops.arange(0, total), rows, lengths, causal, local_window_size)
-    bias = None if attention_bias is None else ops.slice_axis(attention_bias, 3, 0, total)
-    mask = ops.additive_mask(visible, bias, query.dtype)
-    assert mask is not None
+    key, value = (ops.repeat_heads(ops.slice_axis(x, 2, 0, sequences.total), query) for x in present)
+    bias = None if attention_bias is None else ops.slice_axis(attention_bias, 3, 0, sequences.total)
+    window = local_window_size if 0 < local_window_size < ops.END // 2 else None
+    mask = sequences.mask(bias, causal, window)
     if head_sink is None and smooth_softmax == 1:
         head_sink = ops.const([0], query.dtype)
     if head_sink is None and softcap <= 0:
@@ -127,36 +141,99 @@ def group_query_attention(
             _softmax(ops.soft_capped(ops.attention_scores(query, key, scale or None), softcap) + mask, head_sink)
             @ value
         )
-    if local_window_size > 0:  # that of a padding token may hold no key
+    if window and isinstance(sequences, _ByLength):  # that of a padding token may hold no key
         y = ops.zero_hidden_rows(y, mask)
     return [ops.merge_heads(y), *present]
-
-
-def _given_positions(given: Value, query: Value, total: Value) -> Value:
-    """In a first prompt only the very first counts, and the others follow it."""
-    following = ops.gather(ops.as_vector(given), 0, 0) + ops.positions(query, 2)
-    return ops.select(ops.equal(total, ops.size_of(query, 2)), following, given)
 
 
 def _normalized(x: Value, weight: Value | None, epsilon: float) -> Value:
     return x if weight is None else ops.rms_norm(x, [-1], epsilon) * weight
 
 
-def _updated(past: Value | None, new: Value, cached: Value, total: Value) -> Value:
-    """The `cached` rows of each sequence, its new ones, and zeros up to `total` or to the size of `past`."""
-    if past is None:
-        return new
-    room, added = ops.size_of(past, 2), ops.size_of(new, 2)
-    places = ops.arange(0, ops.maximum(room, total))
-    sources = ops.select(places < cached, places, ops.minimum(places - cached, added) + room)
-    return ops.gather(ops.concat(past, ops.pad(new, [0] * 4, [0, 0, 1, 0]), axis=2), sources, 2, batch_dims=1)
+class _ByLength(NamedTuple):
+    """Each sequence has its own length, and its new tokens go after its last cached one."""
+
+    lengths: Value
+    query: Value
+    total: Value
+
+    def _cached(self, new: Value) -> Value:
+        return ops.maximum(self.lengths - ops.size_of(new, 2), 0)  # a first prompt may be padded
+
+    def positions(self, given: Value | None = None) -> Value:
+        """In a first prompt only the very first that is given counts, and the others follow it."""
+        if given is None:
+            return self._cached(self.query) + ops.positions(self.query, 2)
+        following = ops.gather(ops.as_vector(given), 0, 0) + ops.positions(self.query, 2)
+        return ops.select(ops.equal(self.total, ops.size_of(self.query, 2)), following, given)
+
+    def extended(self, past: Value, new: Value) -> Value:
+        """The cached rows of each sequence, its new ones, and zeros up to `total` or to the size of `past`."""
+        if new.shape[2] == 0:
+            return past
+        room, added, cached = ops.size_of(past, 2), ops.size_of(new, 2), self._cached(new)
+        places = ops.arange(0, ops.maximum(room, self.total))
+        sources = ops.select(places < cached, places, ops.minimum(places - cached, added) + room)
+        return ops.gather(ops.concat(past, ops.pad(new, [0] * 4, [0, 0, 1, 0]), axis=2), sources, 2, batch_dims=1)
+
+    def mask(self, bias: Value | None, causal: int, window: int | None) -> Value:
+        """A window counts the query's own token."""
+        columns = ops.arange(0, self.total)
+        own, last = ops.unsqueeze(self.positions(), [1, 3]), ops.unsqueeze(self.lengths - 1, [1, 3])
+        visible = columns <= (ops.minimum(own, last) if causal else last)
+        visible = visible & (columns > own - window) if window else visible
+        return ops.select(visible, ops.const(0, self.query.dtype) if bias is None else bias, -math.inf)
 
 
-def _visible(columns: Value, rows: Value, lengths: Value, causal: int, window: int) -> Value:
-    """A window counts the query's own token."""
-    own, last = ops.unsqueeze(rows, [1, 3]), ops.unsqueeze(lengths - 1, [1, 3])
-    visible = columns <= (ops.minimum(own, last) if causal else last)
-    return visible & (columns > own - window) if 0 < window < ops.END // 2 else visible
+class _ByMask(NamedTuple):
+    """With --stateful new tokens are appended, and `padding` hides those that are none, on either side."""
+
+    padding: Value
+    query: Value
+    total: Value
+
+    def positions(self, given: Value | None = None) -> Value:
+        positions = ops.model_input(ops.POSITION_IDS) if given is None else given
+        if positions is None:
+            raise UnsupportedError("--stateful needs the input 'position_ids'", "Neither freeze it nor cut it off")
+        return positions
+
+    def extended(self, past: Value, new: Value) -> Value:
+        return past if new.shape[2] == 0 else ops.concat(past, new, axis=2)
+
+    def mask(self, bias: Value | None, causal: int, window: int | None) -> Value:
+        length, dtype = ops.size_of(self.query, 2), self.query.dtype
+        visible = ops.unsqueeze(ops.cast(self.padding, dtypes.boolean), [1, 2])
+        if causal:
+            visible = visible & ops.causal_visibility(length, self.total)
+        if window:
+            counts = ops.cum_sum(ops.cast(self.padding, dtypes.i64), 1)
+            own = ops.unsqueeze(ops.slice_axis(counts, 1, self.total - length), [1, 3])
+            visible = visible & (ops.unsqueeze(counts, [1, 2]) > own - window)
+        return ops.select(visible, ops.const(0, dtype) if bias is None else bias, ops.hiding_score(dtype))
+
+
+def _is_kept(past: Value) -> bool:
+    """Whether this is a cache of --stateful, or what an earlier layer made of one."""
+    while past.op is ops.concat or past.op is ops.convert:
+        past = past.inputs[0]
+    return ops.is_cache(past)
+
+
+def _padding_mask(last: Value) -> Value | None:
+    """The mask of sum(mask, axis=1) - 1."""
+    last = _plain(last)
+    if last.op not in (ops.subtract, ops.add) or last.inputs[1].scalar() != (1 if last.op is ops.subtract else -1):
+        return None
+    if (count := _plain(last.inputs[0])).op is not ops.reduce_sum or count.inputs[1].ints() not in ([1], [-1]):
+        return None
+    return count.inputs[0] if count.inputs[0].rank == 2 else None
+
+
+def _plain(x: Value) -> Value:
+    while x.op in (ops.convert, ops.reshape, ops.squeeze, ops.unsqueeze):
+        x = x.inputs[0]
+    return x
 
 
 def _softmax(scores: Value, sink: Value | None) -> Value:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from mo.options.grammar.inputs import Numbers
 from mo.options.grammar.preprocessing import Axes
@@ -86,9 +86,29 @@ class OutputBinding(NamedTuple):
     renames: str = ""  # the ONNX tensor, if that has another name
 
 
+FirstSize: TypeAlias = int | tuple[str, int]  # a number, or the size of an input on an axis
+
+
+class State(NamedTuple):
+    """An input of the ONNX model that the IR keeps, and the output that feeds it."""
+
+    input: str
+    output: str
+    start: tuple[FirstSize, ...] = ()  # the shape of the zeros that it starts as
+    batch_axis: int | None = None  # the one that beam_idx reorders
+    is_computed_once: bool = False  # in the first step, whose output it keeps
+
+    @property
+    def name(self) -> str:
+        """As the runtime's own pass calls the variable."""
+        return self.input + self.output
+
+
 class Interface(NamedTuple):
-    """In the IR's order, as it was before --transform."""
+    """In the IR's order, with what became states, and with the inputs that --stateful adds."""
 
     inputs: tuple[InputBinding, ...]
     outputs: tuple[OutputBinding, ...]
-    states: tuple[str, ...] = ()  # the variables that --transform made
+    states: tuple[str, ...] = ()  # the names of the variables
+    pairs: tuple[State, ...] = ()  # those that an input and an output became
+    switch: tuple[str, bool] | None = None  # a merged decoder's input that tells the later steps, and its value then

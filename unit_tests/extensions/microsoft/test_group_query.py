@@ -70,6 +70,18 @@ def test_group_query_attention(step, feature):
     check("GroupQueryAttention", inputs, varying=VARYING, constant=[7, 8, 11], outputs=3, **attributes)
 
 
+@pytest.mark.parametrize("step", ["later prompt", "token", "tokens of unequal sequences", "token into a buffer"])
+@pytest.mark.parametrize("feature", ["plain", "rotary", "window"])
+def test_a_layer_without_new_keys_reads_the_cache_of_another(step, feature):
+    inputs, attributes = operands(step, feature)
+    batch, size = len(inputs[0]), max(STEPS[step][1], inputs[6])
+    inputs[1:5] = [
+        *[normal(batch, 0, SHARED * WIDTH)] * 2,
+        *(normal(batch, SHARED, size, WIDTH, seed=n) for n in (3, 4)),
+    ]
+    check("GroupQueryAttention", inputs, varying=VARYING, constant=[7, 8], outputs=3, **attributes)
+
+
 def test_heads_are_normalized_before_they_are_rotated():
     """onnxruntime's CPU kernel lacks this, so it is given the normalized heads."""
     inputs, attributes = operands("later prompt", "rotary")

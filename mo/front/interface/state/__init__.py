@@ -1,1 +1,1 @@
-"""--transform: tensors that the IR keeps from one inference to the next."""
+"""--stateful and --transform: tensors that the IR keeps from one inference to the next."""

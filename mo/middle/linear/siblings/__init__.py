@@ -12,6 +12,7 @@ from mo import ops
 from mo.graph.builder import building
 from mo.graph.graph import Graph
 from mo.graph.node import Node
+from mo.graph.order import postorder
 from mo.middle.linear.siblings.layers import merge_layers
 from mo.middle.linear.siblings.splits import delay_split, slices_as_split
 from mo.middle.linear.weights import LINEAR
@@ -26,7 +27,7 @@ def merge_siblings(model: Graph, is_excluded: Callable[[Node], bool] | None) -> 
         slices: dict[Hashable, list[Node]] = defaultdict(list)
         layers: dict[Hashable, list[Node]] = defaultdict(list)
         splits: list[Node] = []
-        for node in graph.nodes():
+        for node in _of_every_inference(graph):
             if is_excluded and is_excluded(node):
                 continue
             if node.op is ops.slice_ and (taken := constant_range(node)):
@@ -44,3 +45,12 @@ def merge_siblings(model: Graph, is_excluded: Callable[[Node], bool] | None) -> 
                 delay_split(split)
         graph.erase_dead()
     return applied.total() > before
+
+
+def _of_every_inference(graph: Graph) -> list[Node]:
+    """The runtime computes a state's initial value only after a reset, unless it shares a layer with another value."""
+    if not graph.sinks:
+        return graph.nodes()
+    roots = [*graph.sinks, *graph.results]
+    needed = set(postorder(roots, lambda node: () if node.op is ops.read_value else (x.node for x in node.inputs)))
+    return [node for node in graph.nodes() if node in needed]
