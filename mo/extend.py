@@ -11,7 +11,8 @@ from mo.core.tensor import Tensor
 from mo.front.onnx.extractor import standard_op
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
-from mo.graph.builder import current_builder, warn_inexact
+from mo.graph.builder import current_builder, warn
+from mo.graph.builder import refuse_inexact as warn_inexact
 from mo.graph.node import Ints, Mask, Node, Value
 from mo.graph.op import op
 from mo.rewrite.rule import rule
@@ -38,6 +39,7 @@ __all__ = [
     "shapes",
     "standard_op",
     "target",
+    "warn",
     "warn_inexact",
 ]
 

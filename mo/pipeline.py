@@ -9,7 +9,7 @@ from pathlib import Path
 
 from mo.back.compress.fp16 import compress_to_fp16
 from mo.back.legalize import legalize
-from mo.back.numerics.wide_types import warn_of_wide_types
+from mo.back.numerics import make_numbers_exact, protect_rounding
 from mo.back.workarounds import apply_workarounds
 from mo.back.write.files import write_together
 from mo.back.write.naming import pin_interface
@@ -54,12 +54,13 @@ def _shape_decoder(graph: Graph) -> None:
 
 
 PASSES = (
+    Pass("rounding", protect_rounding),
     Pass("quantization", choose_quantized_forms, ensures=(has_only_ir_operations,), is_slot=True),
     Pass("simplify", simplify_graph, is_slot=True),
     Pass("fusions", fuse, when=_fuses, is_slot=True),  # before linear folding, which would break their patterns
     Pass("linear", fold_linear, when=_fuses, is_slot=True),
     Pass("cleanup", clean_up, is_slot=True),
-    Pass("numerics", warn_of_wide_types),
+    Pass("numerics", make_numbers_exact),
     Pass("workarounds", apply_workarounds),
     Pass("legalize", legalize, ensures=(has_only_target_operations, has_only_target_types), is_slot=True),
     Pass("weights", _compress_weights, when=lambda context: bool(context.options.compress_weights)),

@@ -198,10 +198,10 @@ def refuse_inexact(message: str, remedy: str = "") -> None:
     builder.graph.context.refuse_inexact(message, builder.origin, remedy)
 
 
-def warn_inexact(message: str) -> None:
-    """The runtime may get the current node wrong: a warning, or with --strict a refusal."""
+def warn(message: str) -> None:
+    """A warning at the current node."""
     builder = BUILDER.get()
-    builder.graph.context.warn_inexact(message, builder.origin)
+    builder.graph.context.warn(message, builder.origin)
 
 
 def has_quirk(quirk: Quirk) -> bool:

@@ -55,9 +55,3 @@ class Context:
             accept = "onvert with --allow_inexact to accept this"
             raise UnsupportedError(message, f"{remedy}, or c{accept}" if remedy else f"C{accept}", origin=origin)
         self.warn(message, origin)
-
-    def warn_inexact(self, message: str, origin: Origin | None) -> None:
-        """The runtime may get this wrong: a warning, or with --strict a refusal."""
-        if self.options.strict:
-            raise UnsupportedError(message, "Convert without --strict to accept this risk", origin=origin)
-        self.warn(message, origin)

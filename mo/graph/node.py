@@ -12,6 +12,7 @@ from mo.core import dim as dims
 from mo.core.dim import Dim, Sym
 from mo.core.dtype import Array, DType, boolean
 from mo.core.errors import Origin, UnsupportedError
+from mo.core.interval import ValueRange
 from mo.core.shape import Shape, TensorType, count, normalize_axis, static
 from mo.core.tensor import Tensor
 from mo.graph.op import BUILDER, CONST, OPERATORS, Op, Operand
@@ -84,7 +85,7 @@ class Value:
     at the inputs' nominal sizes, or an object array of `Dim`.
     """
 
-    __slots__ = ("contents", "dtype", "names", "node", "port", "shape", "tensor")
+    __slots__ = ("contents", "dtype", "names", "node", "port", "range", "shape", "tensor")
     __array_ufunc__ = None  # so that `array * value` builds an operation
 
     def __init__(self, node: Node, port: int, type: tuple[DType, Shape]) -> None:
@@ -92,6 +93,7 @@ class Value:
         self.dtype, self.shape = type
         self.tensor: Tensor | None = None
         self.contents: Array | None = None
+        self.range: ValueRange | None = None  # kept by `mo.ops.ranges`
         self.names: list[str] = []
 
     @property

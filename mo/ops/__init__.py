@@ -25,7 +25,7 @@ from mo.ops.composite.heads import (
     unpack_heads,
     zero_hidden_rows,
 )
-from mo.ops.composite.integers import EXACT_IN_F32, divided, is_exact_in_f32, magnitude, narrowed, remainder, wrapping
+from mo.ops.composite.integers import EXACT_IN_F32, magnitude, narrowed, wrapping
 from mo.ops.composite.rotary import rotate_halves, rotate_heads, rotate_neighbours
 from mo.ops.constants import const, exact_const, is_exact_const
 from mo.ops.control import LoopBody, RankConflict, branch, branch_between, either_type, if_, loop, loop_, new_body

@@ -119,8 +119,10 @@ def _comparison(type: str, fold: Callable[..., Any], sizes: Callable[[Dim, Dim],
     return _binary(type, fold, infer=_truth_type, sizes=sizes, discontinuous=True, **traits)
 
 
-def _power(a: Array, b: Array) -> Array | None:
-    return np.power(a, b) if a.dtype.kind == "f" else None
+def _power(a: Array, b: Array) -> Array:
+    if a.dtype.kind == "f":
+        return np.asarray(np.power(a, b))
+    return np.where(b < 0, np.power(a.astype(np.float64), b).astype(a.dtype), np.power(a, np.maximum(b, 0)))
 
 
 absolute = _unary("Abs", np.abs, sizes=lambda x: dims.maximum(x, -x))

@@ -11,7 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from mo.extend import Array, DType, InvalidModelError, Value, dtypes, ops, warn_inexact
+from mo.extend import Array, DType, InvalidModelError, Value, dtypes, ops, warn
 
 DOMAIN = "ai.onnx.ml"
 Transform = Literal["NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT"]
@@ -71,7 +71,7 @@ def predictions(scores: Value, transform: Transform) -> Value:
 
 def untransformed(scores: Value, transform: Transform) -> Value:
     if transform != "NONE":
-        warn_inexact(f"post_transform={transform} has no effect on this single score, as in onnxruntime")
+        warn(f"post_transform={transform} has no effect on this single score, as in onnxruntime")
     return scores
 
 

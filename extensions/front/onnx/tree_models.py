@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from mo.extend import Array, InvalidModelError, Tensor, UnsupportedError, Value, extractor, ops, warn_inexact
+from mo.extend import Array, InvalidModelError, Tensor, UnsupportedError, Value, extractor, ops, warn
 
 from ._forest import Forest, Votes, aggregated, reached_leaves, successors
 from ._scores import (
@@ -122,7 +122,7 @@ def tree_classifier(
     if classes == 2 and not votes.targets.any():
         return _from_one_score(labels, aggregated(reached, leaves, votes, 1, "sum"), votes, base, post_transform)
     if classes == 2:
-        warn_inexact("Both classes have weights: the IR gives the label of the higher score, and onnxruntime may not")
+        warn("Both classes have weights: the IR gives the label of the higher score, and onnxruntime may not")
     scores = ranking = _with_base(aggregated(reached, leaves, votes, classes, "sum"), base)
     if not base.size and classes > 2 and _may_abstain(votes, trees, classes):
         counts = aggregated(reached, leaves, votes._replace(weights=np.ones_like(votes.weights)), classes, "sum")

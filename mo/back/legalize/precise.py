@@ -58,7 +58,7 @@ def warn_of_overflow(graph: Graph) -> None:
     if sources := overflowing(graph):
         others = f", here and at {len(sources) - 1} more layers" if sources[1:] else ""
         message = f"{graph.context.target} computes in f16, where sums above 65504 overflow{others}"
-        graph.context.warn_inexact(message, sources[0].origin)
+        graph.context.refuse_inexact(message, sources[0].origin)
 
 
 def overflowing(graph: Graph) -> list[Node]:

@@ -9,6 +9,7 @@ from mo.back.workarounds.neighbours import COMPARING, MAX_STEPS, PASS_ON
 from mo.back.workarounds.workaround import workaround
 from mo.core.dtype import bf16
 from mo.graph.node import Node, Value
+from mo.ops.ranges import is_from_sizes
 from mo.targets.quirk import Quirk
 
 _TAKE_CONSTANTS = (
@@ -51,7 +52,7 @@ def _is_infinite_constant(x: Value) -> bool:
 def absolute_of_sizes_as_maximum(node: Node) -> Value | None:
     """Abs(x) == Maximum(x, -x)"""
     (x,) = node.inputs
-    return ops.maximum(x, -x) if x.dtype.is_signed and x.known() is None and ops.is_exact_in_f32(x) else None
+    return ops.maximum(x, -x) if x.dtype.is_signed and x.known() is None and is_from_sizes(x) else None
 
 
 @workaround(

@@ -5,44 +5,12 @@ from __future__ import annotations
 from itertools import chain
 
 from mo import ops
-from mo.back.workarounds.neighbours import MAX_STEPS, PASS_ON, REDUCTIONS, fused_after
+from mo.back.workarounds.neighbours import REDUCTIONS, fused_after
 from mo.back.workarounds.workaround import workaround
 from mo.core import dim as dims
 from mo.core.dtype import f32
 from mo.graph.node import Node, Value
-from mo.graph.op import RESULT
 from mo.targets.quirk import Quirk
-
-_TELL_INFINITY = (ops.equal, ops.not_equal, ops.is_inf, RESULT)
-
-
-@workaround(
-    ops.reduce_max,
-    ops.reduce_min,
-    quirk=Quirk(
-        "extreme-starts-finite",
-        "starts the search for a maximum or minimum at the last finite f32",
-        ("2026.5", "2026.5"),
-    ),
-)
-def keep_infinite_extremes(node: Node) -> Value | None:
-    """max(x) == 2 max(x / 2), where only the search's finite start overflows.
-
-    It costs a pass over the data, so it is done only where the difference would show.
-    """
-    x, axes = node.inputs
-    if not x.dtype.is_float or not _is_told_from_finite(node.output, MAX_STEPS):
-        return None
-    return ops.cast(node.with_inputs(ops.widened(x) * 0.5, axes) * 2, x.dtype)
-
-
-def _is_told_from_finite(y: Value, steps: int) -> bool:
-    for user, _ in y.uses():
-        if user.op in _TELL_INFINITY:
-            return True
-        if user.op in PASS_ON and steps and _is_told_from_finite(user.output, steps - 1):
-            return True
-    return False
 
 
 @workaround(

@@ -9,11 +9,9 @@ from mo.core.dtype import f32, f64
 from mo.graph.builder import current_builder, has_quirk
 from mo.graph.folding import SMALL
 from mo.graph.node import Node, Value
+from mo.ops.composite.floats import exact_quotient
 from mo.rewrite.rule import rule
 from mo.targets.quirks.quantization import QUOTIENT_OFF_A_TIE
-
-_PAST_ALL_CODES = 2.0**17
-_HALF_OF_THE_BITS = 2.0**12
 
 
 @rule(ops.quotient)
@@ -26,7 +24,7 @@ def expand_quotient(node: Node) -> Value:
     if scale.tensor and scale.tensor.size <= SMALL:
         # The CPU keeps a division by an f64 constant, and runs it in f32. Real f64 would round to the same.
         return ops.cast(ops.unfoldable_convert(x, destination_type=f64) / ops.cast(scale, f64), x.dtype)
-    return ops.cast(_corrected(ops.cast(x, f32), ops.cast(scale, f32)), x.dtype)
+    return ops.cast(exact_quotient(ops.cast(x, f32), ops.cast(scale, f32)), x.dtype)
 
 
 def _is_power_of_two(scale: Value) -> bool:
@@ -34,19 +32,3 @@ def _is_power_of_two(scale: Value) -> bool:
     return tensor is not None and all(
         (np.frexp(tensor.read(*span).astype(np.float32))[0] == 0.5).all() for span in tensor.spans()
     )
-
-
-def _corrected(x: Value, scale: Value) -> Value:
-    """An estimate, plus its remainder over the scale. Products of halves are exact, so the remainder is too."""
-    estimate = ops.clamp(x / scale, min=-_PAST_ALL_CODES, max=_PAST_ALL_CODES)
-    remainder = x
-    for a in _halves(estimate):
-        for b in _halves(scale):
-            remainder = remainder - a * b
-    return estimate + remainder / scale
-
-
-def _halves(x: Value) -> tuple[Value, Value]:
-    """Two numbers of 12 significant bits that add up to `x`."""
-    high = ((x + x * (1 / _HALF_OF_THE_BITS)) - x) * _HALF_OF_THE_BITS
-    return high, x - high

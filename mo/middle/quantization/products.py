@@ -5,7 +5,7 @@ from __future__ import annotations
 from mo import ops
 from mo.core.dtype import f32, i32
 from mo.core.shape import count
-from mo.graph.builder import has_quirk, warn_inexact
+from mo.graph.builder import has_quirk, refuse_inexact
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
 from mo.targets.quirks.quantization import CODES_SUMMED_IN_F32
@@ -23,7 +23,7 @@ def expand_exact_int_product(node: Node) -> Value:
         return ops.cast(product, i32)
     terms = terms_of(product.node)
     if terms is not None and terms * _DIGIT * _DIGIT > _WHOLE_UP_TO:
-        warn_inexact(f"The runtime adds {terms} integer products in f32, and may round their sum")
+        refuse_inexact(f"The runtime adds {terms} integer products in f32, and may round their sum")
     a, b = product.inputs
     left = _digits(a, terms is None or terms * _GREATEST * _GREATEST > _WHOLE_UP_TO)
     right = _digits(b, terms is None or terms * _DIGIT * _GREATEST > _WHOLE_UP_TO)

@@ -18,3 +18,23 @@ INFINITE_DIVISOR = Quirk(
 CLAMPED_DOUBLES = Quirk(
     "f64-input-loses-infinity", "clamps an f64 input to the finite range of f32", ("2022.3", "2026.5")
 )
+ROUGH_QUOTIENT = Quirk(
+    "division-by-reciprocal", "multiplies by a rounded reciprocal, so that 21 / 7 is above 3", ("2021.4", "2026.5")
+)
+REGROUPED_FACTOR = Quirk(
+    "constant-factors-regrouped",
+    "multiplies out sums and products with constants, which moves a tie",
+    ("2022.3", "2026.5"),
+)
+ROUGH_REMAINDER = Quirk(
+    "remainder-by-rounded-product",
+    "takes the remainder of floats from a rounded product, so its error grows with the quotient",
+    ("2021.4", "2026.5"),
+    cpu_only=True,
+)
+UNROUNDED_CAST = Quirk(
+    "cast-to-16-bits-skipped", "does not round in a Convert to f16 or bf16", ("2021.4", "2026.5"), cpu_only=True
+)
+FINITE_START = Quirk(
+    "extreme-starts-finite", "starts the search for a maximum or minimum at the last finite f32", ("2026.5", "2026.5")
+)

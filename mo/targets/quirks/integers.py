@@ -15,6 +15,21 @@ NARROW_OVERFLOW = Quirk(
     ("2021.4", "2026.5"),
 )
 SIGNED_SHIFT = Quirk("unsigned-shift-keeps-sign", "shifts a u32 to the right as if it had a sign", ("2025.4", "2026.5"))
-WIDE_INPUT = Quirk(
-    "i64-input-keeps-low-bits", "reads only the low 32 bits of an i64 input, except as a float", ("2025.4", "2026.5")
+WIDE_INTEGERS = Quirk(
+    "i64-in-32-bits",
+    "holds every integer in 32 signed bits, and shows the other bits of an input only as a float",
+    ("2022.3", "2026.5"),
+    cpu_only=True,
+)
+INTEGER_TOTAL = Quirk("integer-total-in-f32", "takes sums, means and products of integers in f32", ("2022.3", "2026.5"))
+INTEGER_EXTREME = Quirk(
+    "integer-extreme-in-f32", "takes ReduceMax and ReduceMin of integers in f32", ("2022.3", "2026.5")
+)
+INTEGER_PRODUCT = Quirk("integer-matmul-in-f32", "multiplies matrices of integers in f32", ("2022.3", "2026.5"))
+INTEGER_ABS = Quirk("integer-abs-in-f32", "takes the Abs of integers in f32", ("2022.3", "2024.6"))
+INTEGER_COMPARISON = Quirk("integer-comparison-in-f32", "compares integers in f32", ("2022.3", "2025.4"))
+INTEGER_SELECT = Quirk(
+    "integer-select-fused-with-floats",
+    "rounds the integers of a Select that it fuses with floats",
+    ("2024.6", "2026.5"),
 )

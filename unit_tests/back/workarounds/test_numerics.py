@@ -1,23 +1,9 @@
-"""Graphs that the runtime would get wrong, and models that need more than its 32 bits."""
+"""Graphs that the runtime would get wrong."""
 
 import numpy as np
 import pytest
 
-from mo.core.errors import UnsupportedError
-from unit_tests.support import assert_same, check_node, convert, normal
-
-INT64_MAX, INT64_MIN = np.int64(2**63 - 1), np.int64(-(2**63))
-
-
-@pytest.mark.parametrize(("op", "sign"), [("ReduceMax", -1), ("ReduceMin", 1)])
-def test_an_infinite_extreme_stays_infinite_and_the_last_finite_one_finite(op, sign):
-    x = np.float32([[np.inf, np.inf], [np.inf, np.finfo("float32").max], [np.inf, 3]]) * sign
-    check_node(op, [x], opset=13, axes=[1], rtol=0, atol=0)
-
-
-def test_a_maximum_that_is_only_computed_with_costs_nothing_more():
-    ir = convert("g (float[2,3] x) => (float[2,3] y) { m = ReduceMax<axes=[1]>(x)  y = Sub(x, m) }", 13)
-    assert ir.compute_ops == ["ReduceMax", "Subtract"]
+from unit_tests.support import check_node, convert, normal
 
 
 @pytest.mark.parametrize("last", ["Div(n, k)", "Div(k, n)", "Sub(n, k)"])
@@ -58,55 +44,6 @@ def test_the_absolute_value_of_a_negative_multiple_of_a_size():
         s = Shape(x)  f = Cast<to=1>(s)  n = Sub(f, one)  p = Mul(n, k)  y = Abs(p)
     }"""
     convert(text, one=np.float32(1), k=np.float32([-0.5, -2])).assert_matches_reference(N=5)
-
-
-SENTINELS = {
-    "a bound of a slice": ("y = Slice(x, one, most)", {}),
-    "a bound that is chosen": ("s = Shape(x)  c = Greater(s, one)  e = Where(c, most, s)  y = Slice(x, one, e)", {}),
-    "a minimum": ("y = Min(x, most)", {}),
-    "a clip": ("y = Clip(x, low, high)", {"low": INT64_MIN, "high": INT64_MAX}),
-    "a comparison": ("c = Less(x, most)  y = Where(c, x, one)", {}),
-}
-
-
-def integer_model(body, options=None, **weights):
-    weights = {"one": np.int64([1]), "most": np.int64([INT64_MAX])} | weights
-    return convert(f"g (int64[N] x) => (int64[?] y) {{ {body} }}", options=options, **weights)
-
-
-@pytest.mark.parametrize(("body", "weights"), SENTINELS.values(), ids=SENTINELS)
-def test_a_sentinel_is_right_without_a_warning(body, weights):
-    ir = integer_model(body, {"strict": True}, **weights)
-    ir.assert_matches_reference({"x": np.int64([-(2**31) + 1, 7, 2**31 - 2])})
-    assert ir.ir.warnings == []
-
-
-def test_a_sentinel_among_the_inputs_bounds_a_slice():
-    check_node("Slice", [normal(4, 5), *np.int64([[1, -1], [INT64_MAX, INT64_MIN], [0, 1], [1, -2]])])
-
-
-RISKS = {
-    "a sum": ("[risky] y = Add(x, k)", 2**40, "saturates"),
-    "a chosen value": ("c = Less(x, one)  [risky] y = Where(c, k, x)", INT64_MAX, "saturates"),
-    "a hash": ("[risky] y = Mul(x, k)", 1_000_003, "may well exceed"),
-    "a long total": ("t = Add(x, k)  [risky] y = ReduceSum(t)", 2**25 + 1, r"exceed 2\*\*24"),
-    "a slice backwards": ("n = Neg(one)  [risky] y = Slice(x, one, k, n, n)", INT64_MAX, "backwards"),
-    "doubles": ("d = Cast<to=11>(x)  [risky] r = Sqrt(d)  f = Cast<to=1>(r)  y = Cast<to=7>(f)", 0, "f64 in f32"),
-}
-
-
-@pytest.mark.parametrize(("body", "number", "words"), RISKS.values(), ids=RISKS)
-def test_a_risk_is_a_warning_by_node_and_with_strict_a_refusal(body, number, words):
-    (warning,) = integer_model(body, k=np.int64([number])).ir.warnings
-    assert warning.startswith("Node 'risky'")
-    with pytest.raises(UnsupportedError, match=f"{words}.*'risky'"):
-        integer_model(body, {"strict": True}, k=np.int64([number]))
-
-
-def test_sizes_in_doubles_are_no_risk():
-    body = "s = Shape(x)  d = Cast<to=11>(s)  h = Mul(d, half)  f = Floor(h)  y = Cast<to=7>(f)"
-    ir = integer_model(body, {"strict": True}, half=np.float64(0.5))
-    assert_same(ir.run({"x": np.arange(7)}), [np.int64([3])])
 
 
 @pytest.mark.parametrize("first", ["2", "N"])

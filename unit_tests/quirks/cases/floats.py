@@ -21,11 +21,34 @@ def _():
     return parse("g (float[4] x) => (float[4] y) { n = Cast<to=17>(x)  y = Cast<to=1>(n) }", 19), {"x": WITH_NAN}
 
 
-@shows("remainder-by-infinity")
+@shows("remainder-by-infinity", also_off=("remainder-by-rounded-product",))
 def _():
     return one_node("Mod", [np.float32([3, -2]), np.float32([np.inf, np.inf])], fmod=1)
 
 
-@shows("f64-input-loses-infinity")
+@shows("f64-input-loses-infinity", options={"allow_inexact": True})
 def _():
     return one_node("Cast", [np.float64([np.inf, 1])], to=1)
+
+
+@shows("division-by-reciprocal")
+def _():
+    text = "g (float[2] x) => (float[2] y) { q = Div(x, seven)  y = Ceil(q) }"
+    return parse(text, seven=np.float32(7)), {"x": np.float32([21, 22])}
+
+
+@shows("constant-factors-regrouped")
+def _():
+    text = "g (float[999] x) => (float[999] y) { s = Add(x, a)  m = Mul(s, b)  y = Floor(m) }"
+    return parse(text, a=np.float32(3), b=np.float32(0.7)), {"x": np.arange(999, dtype="f4")}
+
+
+@shows("remainder-by-rounded-product")
+def _():
+    return one_node("Mod", [np.float32([1e6, 86400 * 365]), np.float32(2 * np.pi)], constant=[1], fmod=1)
+
+
+@shows("cast-to-16-bits-skipped")
+def _():
+    text = "g (float[2] x) => (float[2] y) { h = Cast<to=10>(x)  y = Cast<to=1>(h) }"
+    return parse(text), {"x": np.float32([2049, 1000.3])}

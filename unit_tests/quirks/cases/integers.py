@@ -1,7 +1,7 @@
 import numpy as np
 
 from unit_tests.quirks.showing import shows
-from unit_tests.support import normal, one_node, run_evaluator
+from unit_tests.support import one_node, parse, run_evaluator
 
 LONG = np.int32([2**24 + 1, -(2**30) - 3, 2**31 - 5])
 
@@ -31,6 +31,37 @@ def _():
     return one_node("BitShift", [np.uint32([2**31 + 8, 8]), np.uint32([2, 2])], direction="RIGHT")
 
 
-@shows("i64-input-keeps-low-bits")
+@shows("i64-in-32-bits")
 def _():
-    return one_node("Slice", [normal(4), np.int64([1]), np.int64([2**63 - 1])])
+    return one_node("Greater", [np.int64([2**31, 2**40, 0]), np.int64(0)], constant=[1])
+
+
+@shows("integer-total-in-f32")
+def _():
+    return one_node("ReduceSum", [np.int32([2**24, 1, 2])])
+
+
+@shows("integer-extreme-in-f32")
+def _():
+    return one_node("ReduceMin", [LONG])
+
+
+@shows("integer-matmul-in-f32")
+def _():
+    return one_node("MatMul", [np.int32([[4999, 4997]]), np.int32([[4995], [2]])])
+
+
+@shows("integer-abs-in-f32")
+def _():
+    return one_node("Abs", [LONG])
+
+
+@shows("integer-comparison-in-f32")
+def _():
+    return one_node("Less", [LONG, LONG + 1])
+
+
+@shows("integer-select-fused-with-floats")
+def _():
+    text = "g (float[N] x, int32[N] a, int32[N] b) => (int32[N] y) { c = Less(x, zero)  y = Where(c, a, b) }"
+    return parse(text, zero=np.float32(0)), {"x": np.float32([-1, 1, -1]), "a": LONG, "b": -LONG}

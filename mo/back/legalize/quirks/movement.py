@@ -7,6 +7,7 @@ from mo.back.legalize.facts import is_foldable, is_never_negative
 from mo.back.legalize.limit import meets
 from mo.graph.node import Node
 from mo.graph.op import PARAMETER
+from mo.ops.ranges import is_exact_in_f32
 from mo.targets.quirk import Quirk
 
 
@@ -73,4 +74,4 @@ def fixed_batch(node: Node) -> bool:
 
 @meets(ops.select, quirk=Quirk("select-in-f32", "rounds integers to f32 in every Select", ("2023.3", "2025.2")))
 def selected_integers(node: Node) -> bool:
-    return node.output.dtype.is_integer and not all(map(ops.is_exact_in_f32, node.inputs[1:]))
+    return node.output.dtype.is_integer and not all(map(is_exact_in_f32, node.inputs[1:]))

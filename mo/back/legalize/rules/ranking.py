@@ -9,7 +9,7 @@ import numpy as np
 from mo import ops
 from mo.back.legalize.versions import top_k_3
 from mo.core.dtype import f32
-from mo.graph.builder import has_quirk, refuse_inexact, warn_inexact
+from mo.graph.builder import has_quirk, refuse_inexact, warn
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
 from mo.targets.quirk import Quirk
@@ -29,7 +29,7 @@ def older_top_k(node: Node) -> Sequence[Value]:
         return values, indices
     if not has_quirk(UNSTABLE_TOP_K):
         if k.ints() != [1]:
-            warn_inexact("This device's TopK is not known to give the indices of equal values in rising order")
+            warn("This device's TopK is not known to give the indices of equal values in rising order")
         return values, indices
     if x.size is None or values.size is None:  # the kernel for a dynamic axis that is not the last keeps the order
         return [ops.squeeze(y, [x.rank]) for y in top_k_3(ops.unsqueeze(x, [x.rank]), k, **attrs)]

@@ -1,16 +1,15 @@
-"""Recovers what the runtime loses when it narrows a model's 64-bit inputs."""
+"""Recovers what the runtime loses when it narrows a model's f64 inputs."""
 
 from __future__ import annotations
 
 import math
 
 from mo import ops
-from mo.core.dtype import f32, f64, i64
+from mo.core.dtype import f32, f64
 from mo.graph.builder import has_quirk
 from mo.graph.node import Value
 from mo.graph.op import PARAMETER
 from mo.targets.quirks.floats import CLAMPED_DOUBLES
-from mo.targets.quirks.integers import WIDE_INPUT
 
 
 def with_infinities(x: Value) -> Value:
@@ -18,14 +17,6 @@ def with_infinities(x: Value) -> Value:
     if x.dtype is not f64 or not _is_model_input(x) or not has_quirk(CLAMPED_DOUBLES):
         return x
     return x * ops.select(ops.absolute(x) < f32.limits[1], ops.const(1, f64), math.inf)
-
-
-def saturated(bound: Value) -> Value:
-    """Of a model's i64 input the runtime keeps the low 32 bits, which makes INT64_MAX -1. As a float it keeps all."""
-    if bound.dtype is not i64 or not _is_model_input(bound) or not has_quirk(WIDE_INPUT):
-        return bound
-    rough = ops.cast(bound, f32)
-    return ops.select(ops.absolute(rough) < 2**30, bound, ops.cast(ops.sign(rough), i64) * 2**30)
 
 
 def _is_model_input(x: Value) -> bool:

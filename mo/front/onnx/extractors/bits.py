@@ -15,7 +15,7 @@ from mo.front.onnx.extractors.cast import exponent_of, two_to_the
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
 from mo.front.onnx.read.types import dtype_of
-from mo.graph.builder import has_quirk, warn_inexact
+from mo.graph.builder import has_quirk
 from mo.graph.node import Value
 from mo.targets.quirks.integers import SIGNED_SHIFT
 
@@ -39,19 +39,27 @@ def bit_shift(x: Value, places: Value, *, direction: Literal["LEFT", "RIGHT"]) -
     dtype = ops.common_dtype(x, places)
     if x.is_constant and places.is_constant:
         return (ops.shift_left if direction == "LEFT" else ops.shift_right)(x, places)
+    if dtype.bits == 64:
+        return _long_shift(x, places, direction)
     # IR leaves such shifts undefined, and narrow ones too where bits are lost.
     wide, count = ops.cast(x, i32), ops.cast(places, i32)
     is_within = (count >= 0) & (count < 32)
     count = ops.select(is_within, count, 31)
     if direction == "LEFT":
-        if dtype.bits == 64:
-            warn_inexact(f"The runtime holds {dtype} in 32 bits, and loses what is shifted past them")
         return ops.narrowed(ops.select(is_within, ops.shift_left(wide, count), 0), dtype)
     shifted = ops.shift_right(wide, count)
-    if not dtype.is_signed and dtype.bits >= 32 and has_quirk(SIGNED_SHIFT):
+    if not dtype.is_signed and dtype.bits == 32 and has_quirk(SIGNED_SHIFT):
         copies_of_sign = ops.shift_left(ops.shift_right(ops.const(-(2**31), i32), count), 1)
         shifted = ops.bitwise_and(shifted, ops.select(is_within, ops.bitwise_not(copies_of_sign), 0))
     return ops.cast(shifted, dtype)
+
+
+def _long_shift(x: Value, places: Value, direction: str) -> Value:
+    is_within = (places >= 0) & (places < 64)
+    count = ops.minimum(ops.select(is_within, places, 63), 63)  # the minimum tells the range analysis
+    if direction == "RIGHT" and x.dtype.is_signed:
+        return ops.shift_right(x, count)
+    return ops.select(is_within, (ops.shift_left if direction == "LEFT" else ops.shift_right)(x, count), 0)
 
 
 @extractor("BitCast", since=26, partial="floats of 4, 8 and 64 bits only as constants")

@@ -15,7 +15,7 @@ from mo.front.onnx.control.subgraph import Fork, Subgraph
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.read.types import declared_sizes
 from mo.front.onnx.values import OnnxValue, require_tensor
-from mo.graph.builder import current_builder, warn_inexact
+from mo.graph.builder import current_builder, warn
 from mo.graph.node import Value
 
 
@@ -52,7 +52,7 @@ def loop(m: Value | None = None, cond: Value | None = None, *initial: OnnxValue,
         first, *results = body(_as_declared(number, body, 0), _as_declared(holds, body, 1), *carried)
         go_on = _one(require_tensor(first, "The body's condition"), boolean, "body's condition")
         if cond is None and m is not None and not go_on.scalar():
-            warn_inexact("This Loop has no condition input, but its body's condition ends it, as in ONNX Runtime")
+            warn("This Loop has no condition input, but its body's condition ends it, as in ONNX Runtime")
         return go_on, results[: len(initial)], [require_tensor(x, "A scan output") for x in results[len(initial) :]]
 
     return iterate(trips, start, initial, step)

@@ -7,7 +7,6 @@ from typing import Literal
 from mo import ops
 from mo.core.dtype import f32, i64
 from mo.core.errors import InvalidModelError
-from mo.front.onnx.extractors._wide_inputs import saturated
 from mo.front.onnx.extractors.windows import per_axis
 from mo.front.onnx.handler import extractor
 from mo.graph.node import Value
@@ -33,7 +32,7 @@ def non_max_suppression(
     center_point_box: Literal[0, 1] = 0,
 ) -> Value:
     _check_ranks(boxes=(boxes, 3), scores=(scores, 3))
-    most = ops.const(0) if max_output_boxes_per_class is None else ops.as_scalar(saturated(max_output_boxes_per_class))
+    most = ops.const(0) if max_output_boxes_per_class is None else ops.as_scalar(max_output_boxes_per_class)
     overlap = ops.const(0.0) if iou_threshold is None else ops.as_scalar(iou_threshold)
     return ops.non_max_suppression(
         boxes if boxes.shape[2] == 4 else ops.reshape(boxes, [0, 0, 4], special_zero=True),

@@ -15,6 +15,7 @@ from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
 from mo.graph.builder import has_quirk
 from mo.graph.node import Value
+from mo.ops.ranges import is_exact_in_f32
 from mo.targets.quirks.floats import INFINITE_DIVISOR, NAN_IS_GREATER
 from mo.targets.quirks.integers import INTEGER_ACTIVATION, INTEGER_POWER
 
@@ -26,7 +27,7 @@ def _relu(x: Value) -> Value:
 
 
 def _divide(a: Value, b: Value) -> Value:
-    return a / b if a.dtype.is_float else ops.wrapping(ops.divided, a, b)
+    return a / b if a.dtype.is_float else ops.wrapping(ops.divide, a, b)
 
 
 def _greater(a: Value, b: Value) -> Value:
@@ -41,8 +42,14 @@ def _power(x: Value, exponent: Value) -> Value:
     times = exponent.scalar()
     if x.dtype.is_integer and times in range(1, _MAX_MULTIPLIED) and has_quirk(INTEGER_POWER):
         return ops.with_rank(_multiplied(x, int(times)), max(x.rank, exponent.rank))
+    if x.dtype.is_integer and x.dtype.bits >= 32 and (exponent.dtype.is_integer or _is_whole(exponent)):
+        return ops.power(x, ops.cast(exponent, x.dtype))
     real = f32 if x.dtype.is_integer or (x.dtype.bits < 32 and exponent.dtype is not x.dtype) else x.dtype
     return ops.cast(ops.power(ops.cast(x, real), ops.cast(exponent, real)), x.dtype)
+
+
+def _is_whole(x: Value) -> bool:
+    return x.is_constant and is_exact_in_f32(x)
 
 
 def _multiplied(x: Value, times: int) -> Value:
@@ -96,7 +103,7 @@ def binary_by_axis(a: Value, b: Value, *, axis: int | None = None, broadcast: in
 @extractor("Mod", since=10)
 def mod(a: Value, b: Value, *, fmod: int = 0) -> Value:
     if not a.dtype.is_float:
-        return ops.remainder(a, b, floored=not fmod)
+        return ops.truncated_mod(a, b) if fmod else a % b
     rest = ops.truncated_mod(a, b) if fmod else a % b
     if (b.tensor and math.isfinite(ops.magnitude(b.tensor))) or not has_quirk(INFINITE_DIVISOR):
         return rest

@@ -5,22 +5,22 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from mo import ops
-from mo.core.dim import Sym
 from mo.core.dtype import f32
 from mo.core.errors import InvalidModelError
 from mo.core.shape import broadcast_shapes, merge_dims, merge_shapes
 from mo.front.onnx.handler import extractor
 from mo.graph.builder import has_quirk
 from mo.graph.node import Value
+from mo.ops.composite.totals import with_neutral
 from mo.targets.quirks.kernels import EMPTY_ROWS, EMPTY_SUM
 
 
-def _product(a: Value, b: Value, transpose_a: bool = False, transpose_b: bool = False, wary: bool = False) -> Value:
-    """Empty sums get a term of 0. With `wary`, so do those of unknown length."""
+def _product(a: Value, b: Value, transpose_a: bool = False, transpose_b: bool = False) -> Value:
+    """Empty sums get a term of 0."""
     inner = ops.inner_axes(a, b, transpose_a=transpose_a, transpose_b=transpose_b)
     lengths = a.shape[inner[0]], b.shape[inner[1]]
-    if (0 in lengths or (wary and all(isinstance(length, Sym) for length in lengths))) and has_quirk(EMPTY_SUM):
-        a, b = ops.pad_end(a, inner[0], 1), ops.pad_end(b, inner[1], 1)
+    if 0 in lengths and has_quirk(EMPTY_SUM):
+        a, b = with_neutral(a, inner[0], 0), with_neutral(b, inner[1], 0)
     if b.rank > 1 and b.shape[outer := b.axis(-2 if transpose_b else -1)] == 0 and has_quirk(EMPTY_ROWS):
         return ops.slice_axis(_product(a, ops.pad_end(b, outer, 1), transpose_a, transpose_b), -1, stop=0)
     return ops.matmul(a, b, transpose_a=transpose_a, transpose_b=transpose_b)
@@ -46,7 +46,7 @@ def gemm(
     """Before opset 7, `broadcast` allowed `c` to be smaller than the result. It changes no value."""
     if b.rank != 2:
         raise InvalidModelError(f"The second operand has rank {b.rank}, not 2")
-    product = _product(a, b, bool(transA) and a.rank > 1, bool(transB), wary=True)
+    product = _product(a, b, bool(transA) and a.rank > 1, bool(transB))
     is_whole = float(alpha).is_integer() and float(beta).is_integer() and min(alpha, beta) >= 0
     dtype = a.dtype if a.dtype.is_float or is_whole else f32
     y = ops.cast(product, dtype) * alpha

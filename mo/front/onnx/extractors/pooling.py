@@ -12,7 +12,7 @@ from mo.core.errors import InvalidModelError
 from mo.front.onnx.extractors.windows import SPATIAL_LIMIT, AutoPad, Window, spatial_axes, window_over
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
-from mo.graph.builder import warn_inexact
+from mo.graph.builder import warn
 from mo.graph.node import Value
 
 
@@ -63,7 +63,7 @@ def average_pool(
     if count_include_pad and window == stated:
         return _window_means(x, window)
     if count_include_pad and window.is_dilated:
-        warn_inexact("ONNX counts what `ceil_mode` adds to a dilated window, as is done here; ONNX Runtime does not")
+        warn("ONNX counts what `ceil_mode` adds to a dilated window, as is done here; ONNX Runtime does not")
         return _window_means(x, window)
     if count_include_pad:  # the stated padding counts, but not what `ceil_mode` adds
         counted = list(map(min, stated.pads_end, window.pads_end))

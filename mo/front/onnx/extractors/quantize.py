@@ -12,7 +12,6 @@ from mo.core.shape import compatible, format_shape, with_dim
 from mo.front.onnx.extractors.cast import cast
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.read.types import CODE_OF_DTYPE, dtype_of
-from mo.graph.builder import warn_inexact
 from mo.graph.node import Value
 
 _PARTIAL = "no FNUZ or 6-bit float types"
@@ -40,16 +39,17 @@ def quantize_linear(
     division = dtype_of(precision) if precision else scale.dtype
     if not division.is_float or division.bits < 16:
         division = f32
-    if precision and division.bits == 16 and not x.is_constant:
-        warn_inexact(f"The CPU divides in f32 rather than {division}, so a code may differ by one step")
 
     def to_codes(x: Value, scale: Value, zero: Value | None) -> Value:
         x, scale = ops.cast(x, division), ops.unpacked(scale, division)
+        if precision and division.bits == 16:  # the quotient is rounded to that type before it becomes a code
+            steps = ops.cast(ops.quotient(ops.cast(x, f32), ops.unpacked(scale, f32)), division)
+            x, scale = ops.cast(steps, f32), ops.const(1, f32)
         if codes.is_integer:
             return ops.quantize(x, scale, ops.const(0, f32) if zero is None else ops.unpacked(zero, f32), codes=codes)
         steps = ops.quotient(x, scale)
         if zero is not None and not ops.is_filled(zero, 0):
-            steps = steps + ops.unpacked(zero, division)
+            steps = steps + ops.unpacked(zero, steps.dtype)
         return cast(steps, to=CODE_OF_DTYPE[codes], saturate=saturate)
 
     return _by_granularity(to_codes, x, scale, zero_point, axis, block_size)

@@ -11,7 +11,7 @@ from mo.core.errors import InvalidModelError, UnsupportedError
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
 from mo.front.onnx.read.types import declared_sizes
-from mo.graph.builder import current_builder, warn_inexact
+from mo.graph.builder import current_builder, refuse_inexact
 from mo.graph.node import Value
 
 BlockOrder = Literal["DCR", "CRD"]
@@ -76,7 +76,10 @@ def _squeeze_all(x: Value, node: SourceNode) -> Value:
     if any(isinstance(size, Sym) for size in x.shape):
         if (rank := _declared_rank(node)) is not None and rank < x.rank - len(ones):
             return keep_axes(x, ops.cast(ops.not_equal(ops.shape_of(x), 1), i64), rank)
-        warn_inexact("Squeeze names no axes, and a rank cannot vary: a dynamic axis stays even when its size is 1")
+        refuse_inexact(
+            "Squeeze names no axes, and a rank cannot vary: a dynamic axis stays even when its size is 1",
+            "Fix the model's input sizes with --input or --dims",
+        )
     return ops.squeeze(x, ones) if ones else x
 
 

@@ -8,12 +8,17 @@ from mo import ops
 from mo.core.dtype import i64
 from mo.core.errors import InvalidModelError
 from mo.front.onnx.extractors._axes import diagonal_numbers, per_axis
-from mo.front.onnx.extractors._wide_inputs import saturated
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
-from mo.graph.builder import has_quirk, warn_inexact
+from mo.graph.builder import has_quirk
 from mo.graph.node import Value
 from mo.targets.quirks.selection import SLICE_OF_COMPUTED_AXES
+
+
+def _as_exporters_mean(ends: Value, steps: Value) -> Value:
+    """For ONNX Runtime, the greatest integer also stands for the far end when stepping backwards."""
+    is_far = [step < 0 and end in (2**31 - 1, 2**63 - 1) for end, step in zip(ends.ints() or (), steps.ints() or ())]
+    return ops.select(is_far, -ops.END, ends) if any(is_far) else ends
 
 
 @extractor("Slice")
@@ -24,9 +29,7 @@ def slice_(x: Value, starts: Value, ends: Value, axes: Value | None = None, step
     count = ops.size_of(measured, 0) if measured.size is None else ops.const(measured.size)
     axes = ops.arange(0, count) if axes is None else axes
     steps = ops.filled(1, ops.vector(count), i64) if steps is None else steps
-    if any(step < 0 and end in (2**31 - 1, 2**63 - 1) for end, step in zip(ends.ints() or (), steps.ints() or ())):
-        warn_inexact("A slice backwards to the greatest integer is empty, but ONNX Runtime runs it to the start")
-    starts, ends, steps = map(saturated, (starts, ends, steps))
+    ends = _as_exporters_mean(ends, steps)
     if (listed := axes.ints()) is None:
         if not has_quirk(SLICE_OF_COMPUTED_AXES):
             return ops.slice_(x, starts, ends, steps, axes)

@@ -32,8 +32,7 @@ def slice_(draw):
     axes = draw.axes(x.ndim)
     steps = [draw.one_of(1, 1, 2, 3, -1, -2) if opset > 9 else 1 for _ in axes]
     starts = [draw.one_of(*range(-7, 8), 2**63 - 1, -(2**63)) for _ in axes]
-    # ONNX Runtime takes the greatest end for the least when it steps backwards, which ONNX does not say.
-    ends = [draw.one_of(*range(-7, 8), *[2**63 - 1 if step > 0 else -(2**63)] * 5) for step in steps]
+    ends = [draw.one_of(*range(-7, 8), 2**63 - 1, *[2**63 - 1 if step > 0 else -(2**63)] * 4) for step in steps]
     if opset == 9:
         return draw.node("Slice", [x], opset, starts=starts, ends=ends, axes=axes)
     return draw.node("Slice", [x, *map(np.int64, (starts, ends, axes, steps))][: draw.one_of(3, 4, 5, 5)], opset)

@@ -1,0 +1,74 @@
+"""Searches and sums that start from the wrong value, which shows with infinite or with no elements."""
+
+from __future__ import annotations
+
+from mo import ops
+from mo.back.numerics.repair import repair
+from mo.back.workarounds.neighbours import COMPARING, MAX_STEPS, fused_after
+from mo.core.dim import Sym
+from mo.core.dtype import f32
+from mo.graph.graph import Graph
+from mo.graph.node import Node, Value
+from mo.graph.op import RESULT
+from mo.ops.ranges import bounds, is_data, is_move, terms_of
+from mo.targets.quirks.floats import FINITE_START
+from mo.targets.quirks.kernels import EMPTY_SUM
+
+_SEARCHES = (ops.reduce_max, ops.reduce_min, ops.max_pool, ops.indexed_max_pool)
+_TELLING = (*COMPARING, ops.is_inf, ops.is_nan, RESULT)
+_PASSING = (
+    ops.add, ops.subtract, ops.multiply, ops.divide, ops.negative, ops.absolute, ops.minimum, ops.maximum, ops.convert,
+    ops.floor, ops.ceiling, ops.round_to_even, ops.sqrt, ops.log, ops.reduce_sum, ops.reduce_mean, *_SEARCHES,
+)  # fmt: skip
+
+
+def mend_starts(graph: Graph) -> None:
+    target, nodes = graph.context.target, graph.nodes()
+    if FINITE_START.affects(target):
+        repair(graph, [node for node in nodes if node.op in _SEARCHES], keep_infinite_extremes)
+    if EMPTY_SUM.affects(target):
+        repair(graph, [node for node in nodes if node.op is ops.matmul], add_a_term_of_zero)
+
+
+def keep_infinite_extremes(node: Node) -> Value | None:
+    """max(x) == 2 max(x / 2), where only the search's finite start overflows.
+
+    It costs a pass over the data, so it is done only where the difference would show.
+    """
+    (x, *axes), y = node.inputs, node.output
+    if not x.dtype.is_float or y.known() is not None:
+        return None
+    reach = -bounds(y).high if node.op is ops.reduce_min else bounds(y).low
+    if reach >= f32.limits[0] or not ((node.graph and node.graph.context.options.strict) or _is_told_from_finite(y)):
+        return None
+    return ops.cast(node.with_inputs(ops.widened(x) * 0.5, *axes) * 2, x.dtype)
+
+
+def _is_told_from_finite(y: Value) -> bool:
+    reached, seen = [y], {y}
+    for _ in range(MAX_STEPS):
+        uses = [(user, place) for x in reached for user, place in x.uses() if is_data(user, place)]
+        if any(user.op in _TELLING or not user.op.pure for user, _ in uses):
+            return True
+        outputs = (x for user, place in uses if _passes_on(y.node, user, place) for x in user.outputs)
+        reached = [x for x in dict.fromkeys(outputs) if x not in seen]
+        seen.update(reached)
+    return False
+
+
+def _passes_on(search: Node, user: Node, place: int) -> bool:
+    """A bound hides the start. So does a softmax, which subtracts the maximum from what was searched."""
+    if user.op is (ops.minimum if search.op is ops.reduce_min else ops.maximum):
+        return False
+    is_centring = user.op is ops.subtract and place == 1 and user.inputs[0] is search.inputs[0]
+    return (user.op in _PASSING or is_move(user)) and not is_centring
+
+
+def add_a_term_of_zero(node: Node) -> Value | None:
+    """A product whose inner size turns out to be 0 fails only if something is fused into it."""
+    a, b = node.inputs
+    in_a, in_b = ops.inner_axes(a, b, **node.attrs)
+    is_open = isinstance(a.shape[in_a], Sym) and isinstance(b.shape[in_b], Sym)
+    if not is_open or terms_of(node).low or next(fused_after(node.output), None) is None:
+        return None
+    return node.with_inputs(ops.pad_end(a, in_a, 1), ops.pad_end(b, in_b, 1))

@@ -1,0 +1,91 @@
+"""Operations on floats whose result is exact by definition, and is not in the runtime."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from mo import ops
+from mo.back.numerics.repair import in_full_precision, repair
+from mo.back.numerics.steps import is_power_of_two, is_step
+from mo.back.workarounds.neighbours import MAX_STEPS
+from mo.core.dtype import bf16, f16, f32
+from mo.graph.builder import current_builder
+from mo.graph.graph import Graph
+from mo.graph.node import Node, Value
+from mo.ops.composite.floats import halves, rounded_like
+from mo.ops.ranges import bounds, is_data, is_exact_in_f32, is_move, value_range
+from mo.targets.quirks.floats import ROUGH_REMAINDER, UNROUNDED_CAST
+
+_WHOLE_UP_TO = {f16: 2**11, bf16: 2**8}
+_ONE_ROUND = 2.0**11  # a quotient up to here is removed at once, and a greater one shrinks by as much
+_MAX_UNROLLED = 3
+_MAX_ROUNDS = 26  # enough for the greatest f32 over the least
+_NEAR_OVERFLOW = 2.0**126
+
+
+def keep_floats_exact(graph: Graph) -> None:
+    target, nodes = graph.context.target, graph.nodes()
+    if UNROUNDED_CAST.affects(target):
+        casts = [node for node in nodes if node.op is ops.convert and node.output.dtype in _WHOLE_UP_TO]
+        repair(graph, casts, round_before_cast)
+    if ROUGH_REMAINDER.affects(target):
+        mods = [node for node in nodes if node.op in (ops.floor_mod, ops.truncated_mod) and node.output.dtype.is_float]
+        repair(graph, mods, remainder_by_exact_products)
+
+
+def round_before_cast(node: Node) -> Value | None:
+    """Arithmetic in 16 bits only gains by more of them. So this is for a cast whose very values are looked at."""
+    (x,), dtype = node.inputs, node.output.dtype
+    if x.dtype.bits <= 8 or (value_range(x).is_whole and bounds(x).magnitude <= _WHOLE_UP_TO[dtype]):
+        return None
+    if x.is_constant or not _is_looked_at(node.output):
+        return None
+    with in_full_precision(current_builder()):
+        rounded = rounded_like(ops.cast(x, f32), dtype)
+    return ops.cast(rounded, dtype)
+
+
+def _is_looked_at(x: Value, steps: int = MAX_STEPS) -> bool:
+    for user, place in x.uses():
+        if is_step(user) or user.op in (ops.convert, ops.is_inf, ops.sign, ops.top_k, ops.unique, ops.non_zero):
+            return True
+        if is_move(user) and is_data(user, place) and steps and any(_is_looked_at(y, steps - 1) for y in user.outputs):
+            return True
+    return False
+
+
+def remainder_by_exact_products(node: Node) -> Value | None:
+    """Takes multiples of the divisor away, each of so few bits that nothing is rounded."""
+    if is_power_of_two(node.inputs[1]) or all(map(is_exact_in_f32, node.inputs)):
+        return None
+    least = bounds(node.inputs[1]).least_magnitude
+    most = bounds(node.inputs[0]).magnitude / least if least else float("inf")
+    rounds = next((count for count in range(1, _MAX_UNROLLED + 1) if most <= _ONE_ROUND**count), None)
+    with in_full_precision(current_builder()):
+        a, b = (ops.cast(x, f32) for x in node.inputs)
+        rest, divisor = a * 0.5, b * 0.5  # so that no multiple overflows
+        for _ in range(rounds or 0):
+            rest = _reduced(rest, divisor)[0]
+        rest = (rest if rounds else _reduced_in_a_loop(rest, divisor)) * 2
+        rest = ops.select(ops.absolute(a) < ops.absolute(b), a, rest)
+        side = ops.sign(b if node.op is ops.floor_mod else a)
+        return ops.cast(ops.select(rest * side < 0, rest + ops.absolute(b) * side, rest), node.output.dtype)
+
+
+def _reduced(rest: Value, divisor: Value) -> tuple[Value, Value]:
+    """One round, and the quotient that it met. The last leaves at most half the divisor, of either sign."""
+    quotient = ops.absolute(rest / divisor)
+    divisor = ops.select(quotient < _NEAR_OVERFLOW, divisor, divisor * _NEAR_OVERFLOW)
+    times, (high, low) = ops.round_to_even(halves(rest / divisor)[0]), halves(divisor)
+    return rest - times * high - times * low, quotient
+
+
+def _reduced_in_a_loop(rest: Value, divisor: Value) -> Value:
+    def step(_: Value, carried: Sequence[Value]) -> tuple[Value, list[Value], list[Value]]:
+        with in_full_precision(current_builder()):
+            left, quotient = _reduced(carried[0], divisor)
+            goes_on = ops.less(_ONE_ROUND, quotient)
+        return ops.reduce_any(goes_on, list(range(left.rank))) if left.rank else goes_on, [left], []
+
+    first = _reduced(rest, divisor)[0]  # it has the shape of the result
+    return ops.loop(_MAX_ROUNDS, True, [first], step)[0]

@@ -1,0 +1,83 @@
+"""Ahead of a step such as Floor or a comparison, the last bit of a float counts: ceil(21 / 7) must be 3."""
+
+from __future__ import annotations
+
+import math
+
+from mo import ops
+from mo.back.numerics.repair import repair
+from mo.back.workarounds.neighbours import COMPARING
+from mo.core.dtype import f32, f64
+from mo.graph.folding import SMALL
+from mo.graph.graph import Graph
+from mo.graph.node import Node, Value
+from mo.graph.order import postorder
+from mo.ops.ranges import data_operands, is_move
+from mo.targets.quirks.floats import REGROUPED_FACTOR, ROUGH_QUOTIENT
+
+STEPS = (*COMPARING, ops.floor, ops.ceiling, ops.round_to_even, ops.floor_mod, ops.truncated_mod, ops.range_)
+_AFFINE = (ops.add, ops.subtract, ops.multiply)
+_KEEPING_TIES = (
+    *_AFFINE, ops.divide, ops.negative, ops.absolute, ops.minimum, ops.maximum, ops.clamp, ops.relu, ops.convert,
+    ops.reduce_max, ops.reduce_min,
+)  # fmt: skip
+_IRRATIONAL = (ops.sqrt, ops.power, ops.reduce_l2, ops.exp)
+
+
+def is_step(node: Node) -> bool:
+    return node.op in STEPS or (node.op is ops.convert and not node.output.dtype.is_float)
+
+
+def keep_ties(graph: Graph) -> None:
+    target = graph.context.target
+    if target.computes_in_f16:
+        return
+    operands = [x for node in graph.nodes() if is_step(node) for x in node.inputs if x.dtype.is_float]
+    ahead = [x.node for x in postorder(operands, _tied_sources) if x.dtype in (f32, f64) and not x.is_constant]
+    if ROUGH_QUOTIENT.affects(target):
+        repair(graph, [node for node in ahead if node.op is ops.divide], divide_with_one_rounding)
+    if REGROUPED_FACTOR.affects(target):
+        repair(graph, [node for node in ahead if node.op is ops.multiply and node.graph], keep_factor_apart)
+
+
+def _tied_sources(x: Value) -> list[Value]:
+    """The floats that a tie in `x` may come from. What follows from fixed sizes is folded, and rightly."""
+    passes_on = (x.op in _KEEPING_TIES or is_move(x.node)) and not _is_normalizing(x.node) and not _is_folded(x)
+    return [y for y in data_operands(x.node) if y.dtype.is_float] if passes_on else []
+
+
+def _is_folded(x: Value) -> bool:
+    return x.is_constant or x.known() is not None
+
+
+def _is_normalizing(node: Node) -> bool:
+    """A division by a root or a norm, perhaps kept from 0, meets a tie only by chance."""
+    if node.op is not ops.divide:
+        return False
+    divisor = node.inputs[1]
+    while divisor.op in (ops.add, ops.maximum, ops.clamp, ops.broadcast):
+        divisor = divisor.inputs[0]
+    return divisor.op in _IRRATIONAL
+
+
+def is_power_of_two(x: Value) -> bool:
+    if x.tensor is None or x.tensor.size > SMALL:
+        return False
+    return all(abs(math.frexp(number)[0]) == 0.5 for number in x.tensor.array().reshape(-1).tolist())
+
+
+def divide_with_one_rounding(node: Node) -> Value | None:
+    a, b = node.inputs
+    if _is_folded(node.output) or is_power_of_two(b) or _is_normalizing(node) or a.scalar() == 1:
+        return None
+    return ops.quotient(a, b)
+
+
+def keep_factor_apart(node: Node) -> Value | None:
+    """(x + a) * b is not x * b + a * b, nor (x * a) * b x * (a * b). Nothing is regrouped across a change of type."""
+    x, factor = node.inputs
+    if not factor.is_constant or x.op not in _AFFINE or is_power_of_two(factor) or _is_folded(node.output):
+        return None
+    if not any(y.is_constant for y in x.inputs) or (x.op is ops.multiply and is_power_of_two(x.inputs[1])):
+        return None
+    return ops.cast(ops.unfoldable_convert(x, destination_type=f64) * ops.cast(factor, f64), x.dtype)
