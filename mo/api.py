@@ -60,8 +60,9 @@ class IRModel:
             "framework": {entry.key: entry.value for entry in source.proto.metadata_props},
             "class_labels": {output.name: _as_json(output.labels) for output in interface.outputs if output.labels},
         }
+        self._metadata["runtime_options"] = settings = dict(graph.context.runtime_options)
         if graph.context.options.stateful:  # the CPU's own choice, u8, is a thousand times further off
-            self._metadata["runtime_options"] = {"KV_CACHE_PRECISION": "f32" if graph.context.options.strict else "f16"}
+            settings["KV_CACHE_PRECISION"] = "f32" if graph.context.options.strict else "f16"
         self._metadata = with_entries(self._metadata, graph.context.options.rt_info)
         if graph.context.options.metadata_file and not self._metadata["framework"]:
             graph.context.warn(
