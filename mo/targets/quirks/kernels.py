@@ -15,6 +15,11 @@ SHORT_SIGNAL = Quirk(
 SEED_FROM_CLOCK = Quirk(
     "random-seed-from-clock", "gives all RandomUniform layers without a seed equal numbers", ("2022.3", "2026.5")
 )
+RANDOM_BOUNDS_SWAPPED = Quirk(
+    "random-bounds-swapped",
+    "folds a factor into the bounds of RandomUniform, and cannot compile the model unless it is positive",
+    ("2026.5", "2026.5"),
+)
 PAD_FILL = Quirk(
     "pad-fill-as-f32-constant", "ignores a computed fill of Pad, and rounds a constant one to f32", ("2023.3", "2026.5")
 )

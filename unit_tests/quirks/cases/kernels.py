@@ -31,6 +31,12 @@ def _():
     return parse(text), {"x": normal(8)}
 
 
+@shows("random-bounds-swapped", reference=lambda *_: [np.full(8, -1, np.float32)])
+def _():
+    text = "g (float[8] x) => (float[8] y) { u = RandomUniformLike(x)  n = Mul(u, k)  y = Sign(n) }"
+    return parse(text, k=np.float32(-2)), {"x": normal(8)}
+
+
 @shows("pad-fill-as-f32-constant")
 def _():
     return one_node("Pad", [normal(3), np.int64([1, 2]), np.float32(7)], constant=[1])
