@@ -26,7 +26,7 @@ from mo.core.errors import OutputError, UnsupportedError
 from mo.front.onnx.read.reader import OnnxModel
 from mo.graph.context import Context
 from mo.graph.graph import Graph, Node
-from mo.ops import fake_quantize
+from mo.ops import BEAM_IDX, fake_quantize
 from mo.pipeline import WRITING_FROM, Progress
 from mo.verification.lossy import limits_of, logits_of
 
@@ -69,7 +69,7 @@ def convert_and_calibrate(model: OnnxModel, context: Context, progress: Progress
 
 def _calibrated(plain: IRModel, progress: Progress) -> IRModel:
     context = plain.graph.context
-    names = {port.name for port in plain.inputs}
+    names = {port.name for port in plain.inputs} - {BEAM_IDX}  # which is no data
     own_file = next(iter(plain.source.tensors.files), None)
     inputs = [binding for binding in plain.interface.inputs if binding.name in names]
     samples = open_samples(context.options, inputs, own_file.path.parent if own_file else None)

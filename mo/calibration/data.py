@@ -12,11 +12,10 @@ import numpy as np
 from mo.core.dtype import Array
 from mo.core.errors import UsageError, did_you_mean
 from mo.front.interface import InputBinding
+from mo.ops import BEAM_IDX
 from mo.options.grammar.shapes import Range, Size, format_sizes
 from mo.pipeline import Progress
 from mo.verification.feeds import checked, ir_shape, read_inputs
-
-_BEAMS = "beam_idx"  # the input that a stateful model gains
 
 
 class Samples:
@@ -104,7 +103,7 @@ class Feed:
     ) -> None:
         self._samples, self._numbers, self._progress = samples, numbers, progress
         self._share, self._rounds, self._fed = share, rounds, 0
-        self._has_beams = any(_BEAMS in port.get_names() for port in model.inputs)
+        self._has_beams = any(BEAM_IDX in port.get_names() for port in model.inputs)
 
     def __len__(self) -> int:
         return len(self._numbers)
@@ -115,7 +114,7 @@ class Feed:
             self._progress("calibrate", self._share * min(self._fed / len(self), self._rounds))
             feeds = self._samples[number]
             batch = len(next(iter(feeds.values()))) if self._has_beams else 0
-            yield {_BEAMS: np.arange(batch, dtype=np.int32)} | feeds if batch else feeds
+            yield {BEAM_IDX: np.arange(batch, dtype=np.int32)} | feeds if batch else feeds
 
 
 def fitting_size(size: Size, wanted: int) -> int:

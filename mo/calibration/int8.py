@@ -85,6 +85,8 @@ class Int8Job:
         for done, number in enumerate(numbers):
             progress("compare", _CALIBRATED + (_COMPARED - _CALIBRATED) * done / len(numbers))
             feeds = self.samples[number]
+            for session in sessions:
+                session.reset()
             for name, found, expected in zip(names, *(session.run(feeds, names) for session in sessions)):
                 tallies[name].add(found, expected)
         return {output: worst(tallies[name].agreement() for name in names) for output, names in judged.items()}

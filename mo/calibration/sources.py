@@ -30,8 +30,8 @@ def open_samples(options: Options, inputs: list[InputBinding], model_folder: Pat
         if place.suffix.lower() in (*_IMAGES, ".npy"):
             raise UsageError(f"--calibration: '{place}' is a single image or array", _KINDS)
         require_packages("Calibrating on text", "tokenizers")
-        folder = model_folder
-        return Text(place, inputs, folder and folder / "tokenizer.json")
+        folder = Path(options.tokenizer) if options.tokenizer else model_folder
+        return Text(place, inputs, folder / "tokenizer.json" if folder else None)
     files = data_files(place)
     arrays, images = ([file for file in files if file.suffix.lower() in kind] for kind in ((".npz",), _IMAGES))
     if bool(arrays) == bool(images):

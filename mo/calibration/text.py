@@ -26,7 +26,7 @@ class Text(Samples):
             where = f"'{tokenizer}' does not exist" if tokenizer else "the model has no folder to find one in"
             raise UsageError(
                 f"--calibration '{place}' is taken for text, which needs a tokenizer, but {where}",
-                "Put the model's tokenizer.json beside it, or give .npz data",
+                "Put the model's tokenizer.json beside it, name its folder with --tokenizer, or give .npz data",
             )
         self._tokenizer = tokenizer
         self._ids = next((x for x in inputs if x.name == _IDS), inputs[0])

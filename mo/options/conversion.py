@@ -154,6 +154,7 @@ class Options:
             (self.batch and self.input_shape, "--batch", "--input_shape"),
             (self.batch and shaped, "--batch", "shapes in --input"),
             (self.scale and self.scale_values, "--scale", "--scale_values"),
+            (self.quantize and self.stateful, "--quantize", "--stateful"),
             (self.quantize and self.compress_weights, "--quantize", "--compress_weights"),
             (self.stateful and self.transform, "--stateful", "--transform"),
             (self.layout and self.source_layout, "--layout", "--source_layout"),
