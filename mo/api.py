@@ -143,16 +143,7 @@ class IRModel:
     def _write_metadata(self, name: str, file: IO[bytes]) -> None:
         from mo.back.write.metadata_file import metadata_text
 
-        image = None
-        for x in self.interface.inputs[:1]:
-            layout = x.source_layout or tuple("NCHW")
-            if (
-                len(x.shape) == 4
-                and {*"NHW"} <= {*layout}
-                and (x.shape != x.own_shape or self.graph.context.options.dims)
-            ):
-                image = [size if isinstance(size := x.shape[layout.index(axis)], int) else None for axis in "NHW"]
-        file.write(metadata_text(name, self._metadata["framework"], image).encode())
+        file.write(metadata_text(name, self._metadata["framework"], self.interface.changed_image).encode())
 
     @contextmanager
     def _reading_weights(self) -> Iterator[None]:

@@ -36,7 +36,7 @@ def lower_model(source: SourceGraph, extractors: Extractors, context: Context) -
     try:
         return _lower_with_bindings(source, inputs, outputs, extractors, context)
     except InvalidModelError as error:
-        from mo.front.interface.pinned import blame_changed_sizes
+        from mo.front.interface.misfit import blame_changed_sizes
         from mo.front.interface.probing import Prober
 
         raise blame_changed_sizes(error, Prober(source, inputs, context), inputs, extractors)  # noqa: B904
@@ -49,7 +49,7 @@ def _lower_with_bindings(
     extractors: Extractors,
     context: Context,
 ) -> tuple[Graph, Interface]:
-    if any(binding.original_batch or binding.opened for binding in inputs):
+    if any(binding.original_batch or binding.changed for binding in inputs):
         from mo.front.interface.resizing import follow_sizes
 
         inputs, extractors = follow_sizes(source, inputs, extractors, context)

@@ -45,7 +45,8 @@ class Task(NamedTuple):
 
     @property
     def ir_files(self) -> list[Path]:
-        companions = map(self.xml.with_name, genai.COMPANIONS if self.options.tokenizer else ())
+        names = (*(genai.COMPANIONS if self.options.tokenizer else ()), self.options.metadata_file)
+        companions = map(self.xml.with_name, filter(None, names))
         return [self.xml, self.xml.with_suffix(".bin"), self.xml.with_suffix(".mapping"), *companions]
 
 
@@ -62,6 +63,8 @@ def parse_task(given: Mapping[str, Any]) -> Task:
         letters = error.object[error.start : error.end]
         raise UsageError(f"A file's name cannot have '{letters}' in this locale", "Set PYTHONUTF8=1") from None
     refuse_overwriting(checks.report, [*task.reads, *task.ir_files])
+    if options.metadata_file and identity(task.ir_files[-1]) in map(identity, [*task.reads, *task.ir_files[:-1]]):
+        raise UsageError(f"--metadata_file would replace '{task.ir_files[-1]}'", "Give it another name")
     return task
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from mo.core.dtype import Array
 from mo.core.errors import UnsupportedError
 from mo.front.interface import InputBinding
-from mo.options.grammar.shapes import Range, other_sizes
+from mo.options.grammar.shapes import Range, other_size_sets
 from mo.verification.engines import Tensors
 from mo.verification.feeds import axis_order, ir_shape
 from mo.verification.samples import size_step, whole_steps
@@ -68,10 +68,8 @@ def _variants(feeds: Tensors, axes: Sequence[_Axis]) -> Iterator[Tensors]:
     """All axes together first, as some must agree."""
     groups = (axes, [x for x in axes if x.is_opened], [x for x in axes if x.axis == 0], [x for x in axes if x.axis > 1])
     for group in dict.fromkeys(tuple(group) for group in groups if group):
-        choices = {x: other_sizes(feeds[x.name].shape[x.axis], x.sizes) for x in group}
-        for turn in range(max(map(len, choices.values()))):
-            sizes = {x: whole_steps(listed[turn % len(listed)], x.sizes, x.step) for x, listed in choices.items()}
-            yield _resized(feeds, sizes)
+        for sizes in other_size_sets({x: (feeds[x.name].shape[x.axis], x.sizes) for x in group}):
+            yield _resized(feeds, {x: whole_steps(size, x.sizes, x.step) for x, size in sizes.items()})
 
 
 def _resized(feeds: Tensors, sizes: Mapping[_Axis, int]) -> Tensors:

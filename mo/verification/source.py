@@ -32,6 +32,7 @@ class SourceModel:
         self.nodes = [node for node in order if node.op not in (INITIALIZER, PLACEHOLDER)]
         self._needed = copy.deepcopy(proto)
         _keep_only(self._needed.graph, order)
+        _sort_top_k(self._needed)
         with (folder / _WEIGHTS).open("wb") as file:
             for tensor in _tensors(self._needed):
                 _move_out(tensor, model.tensors, file)
@@ -50,11 +51,12 @@ class SourceModel:
         return found
 
     def save(self, outputs: Iterable[str], fed: Mapping[str, Array]) -> Path:
-        """The inner tensors in `fed` become inputs. What the model computes for each goes by its `own` name."""
+        """`fed` has inputs that single nodes take in place of an operand, by `operand_name`."""
         model, path = copy.deepcopy(self._needed) if fed else self._needed, self._folder / "source.onnx"
         graph = model.graph
-        for node in graph.node if fed else ():
-            node.output[:] = [own(name) if name in fed else name for name in node.output]
+        for node, proto in zip(self.nodes, graph.node) if fed else ():
+            for inner in _within([proto]):
+                inner.input[:] = [new if (new := operand_name(node, name)) in fed else name for name in inner.input]
         for name, array in fed.items():
             _add_input(graph, name, f"f{array.itemsize * 8}", array.ndim)
         del graph.output[:]
@@ -88,8 +90,16 @@ class SourceModel:
         return node is not None
 
 
-def own(tensor: str) -> str:
-    return f"{tensor} (own)"
+def operand_name(node: SourceNode, tensor: str) -> str:
+    return f"{tensor} (for {node.name})"
+
+
+def _sort_top_k(model: pb.ModelProto) -> None:
+    """With `sorted=0` any order is right, so both sides take the sorted one."""
+    for node in _within(_top_nodes(model)):
+        for attribute in node.attribute if node.op_type == "TopK" else ():
+            if attribute.name == "sorted":
+                attribute.i = 1
 
 
 def _draws(node: pb.NodeProto, functions: set[str]) -> bool:

@@ -1,8 +1,8 @@
 """Tells a tie from a fault.
 
 Where a node chooses between near-equal numbers, the last bit decides, and all that follows differs. So the reference
-is steered: it chooses from the IR's numbers, provided that they agree with its own. A right IR then makes the same
-choice, and its outputs must match. The IR itself is never changed, so a fault before, in or behind the choice shows.
+is steered: that node alone chooses from the IR's numbers, provided that they agree with the reference's. A right IR
+has made the same choice, and its outputs must match. It is not changed, so a fault before, in or behind a choice shows.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ from mo.front.onnx.loader import SourceNode
 from mo.graph.context import Context
 from mo.verification.engines import Tensors
 from mo.verification.result import Run
-from mo.verification.source import own
+from mo.verification.source import operand_name
 from mo.verification.tolerance import Tolerance
 from mo.verification.trial import Case, Trial
 
@@ -68,8 +68,9 @@ class _Steerer:
             if agreeing == steered:
                 return self._if_changed(free, case)
             steered = agreeing
-            steering = [{name: piece[name] for name in steered} for piece in ours]
-            (case,) = self._trial.cases([self._feeds], [*names, *map(own, steered)], steering=steering)
+            uses = [(node, name) for node in self._nodes for name in node.needs if name in steered]
+            steering = [{operand_name(node, name): piece[name] for node, name in uses} for piece in ours]
+            (case,) = self._trial.cases([self._feeds], names, steering=steering)
         return None
 
     def _ir_tensors(self, names: Sequence[str]) -> Tensors:
@@ -98,7 +99,7 @@ class _Steerer:
         return [{name: part(x, piece[name], n) for name, x in tensors.items()} for n, piece in enumerate(case.pieces)]
 
     def _agrees(self, name: str, ours: Sequence[Tensors], case: Case) -> bool:
-        pairs = [(found[name], piece.get(own(name), piece[name])) for found, piece in zip(ours, case.pieces)]
+        pairs = [(found[name], piece[name]) for found, piece in zip(ours, case.pieces)]
         if any(self._tolerance.compare(name, *pair).verdict != "ok" for pair in pairs):
             return False
         users = (node for node in self._nodes if node.op == "NonMaxSuppression" and node.inputs[0] == name)
@@ -108,7 +109,9 @@ class _Steerer:
         for node in self._nodes:
             pairs = [(a[y], b[y]) for a, b in zip(free.pieces, case.pieces) for y in node.outputs if y in a]
             if any(self._tolerance.compare("", *pair).verdict != "ok" for pair in pairs):
-                fed = [(piece[x], piece[own(x)]) for piece in case.pieces for x in node.needs if own(x) in piece]
+                operands = {name: operand_name(node, name) for name in node.needs}
+                both = zip(case.steering, case.pieces)
+                fed = [(ours[new], own[old]) for ours, own in both for old, new in operands.items() if new in ours]
                 gap = max((self._tolerance.compare("", *pair).absolute for pair in fed), default=0)
                 return case, (
                     f"A tie: node {node.origin} chose otherwise, from values that differ by at most {gap:.2g}. "

@@ -64,3 +64,15 @@ def test_boxes_are_not_excused_by_their_class_s_offset(tmp_path):
     model = parse(text, scores=SCORES["x"] * np.float32([1, 0.9, 1, 1]), four=[4], half=np.float32(0.5))
     moved = '@extractor("Abs")\ndef moved(x): return x + [[0], [30], [0], [0]]'
     assert not verified(tmp_path, model, moved, inputs={"x": BOXES + 100_000}).ok
+
+
+def test_only_the_choice_is_steered(tmp_path):
+    """Beside a large score, the error of a small one is slight. It is not in an output that has only that one."""
+    text = "g (float[1,1,4] x) => (i, y) { s = Abs(x)  i = ArgMax <axis = 2> (s)  y = Gather <axis = 2> (s, last) }"
+    faulty = NUDGED.replace("1, 1]", "1, 1.005]")
+    result = verified(tmp_path, parse(text, last=3), faulty)
+    assert [output.verdict for output in result.runs[0].outputs] == ["ok", "mismatch"]
+
+
+def test_an_unsorted_top_k_may_have_any_order():
+    assert mo.verify(parse("g (float[50] x) => (v, i) { v, i = TopK <sorted = 0> (x, k) }", k=[7])).ok

@@ -30,7 +30,7 @@ class InputBinding(NamedTuple):
     operand: tuple[int, int] | None = None  # a cut of one use only: the node's place in the graph, and its port
     alias: str = ""  # what the user called it
     value: Numbers | None = None  # flat; a frozen input is not an input of the IR
-    batch_axis: int | None = None  # the axis that --batch set, or a batch axis that a shape opened
+    batch_axis: int | None = None  # the axis that --batch set, or a batch axis that a shape changed
     original_batch: int | None = None  # the fixed size that it replaced
     source_layout: Axes | None = None  # a label of its own for each axis; unnamed ones are "?0", "?1" and so on
     target_layout: Axes | None = None
@@ -49,10 +49,15 @@ class InputBinding(NamedTuple):
         return self.type != self.model_type or moves_axes or changes_values
 
     @property
-    def opened(self) -> dict[int, int]:
-        """For each axis that the model has fixed and the user has opened, its former size."""
+    def changed(self) -> dict[int, int]:
+        """For each axis that the model has fixed and the user has given another size, its former size."""
         pairs = enumerate(zip(self.own_shape or (), self.shape))
-        return {axis: own for axis, (own, size) in pairs if isinstance(own, int) and isinstance(size, Range)}
+        return {axis: own for axis, (own, size) in pairs if isinstance(own, int) and size != own}
+
+    @property
+    def opened(self) -> dict[int, int]:
+        """Those of `changed` that are now dynamic."""
+        return {axis: own for axis, own in self.changed.items() if isinstance(self.shape[axis], Range)}
 
     @property
     def image_size(self) -> Sizes:
@@ -112,3 +117,12 @@ class Interface(NamedTuple):
     states: tuple[str, ...] = ()  # the names of the variables
     pairs: tuple[State, ...] = ()  # those that an input and an output became
     switch: tuple[str, bool] | None = None  # a merged decoder's input that tells the later steps, and its value then
+
+    @property
+    def changed_image(self) -> list[int | None] | None:
+        """The batch size, height and width that the model runs at, if its first input is an image that was resized."""
+        for x in self.inputs[:1]:
+            layout = x.source_layout or tuple("NCHW")
+            if len(x.shape) == 4 and {*"NHW"} <= {*layout} and x.shape != x.own_shape:
+                return [size if isinstance(size := x.shape[layout.index(axis)], int) else None for axis in "NHW"]
+        return None

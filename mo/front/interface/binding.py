@@ -46,7 +46,9 @@ class Binder:
                 known = declared(self._source, entry.tensor, dict(self._options.dims))
                 if entry.upstream and entry.spec.shape is not None:  # inner declarations may be stale
                     known = known._replace(shape=None)
-            self._bound[node] = bind(entry, known)
+            own_shape = known.shape if entry.upstream else declared(self._source, entry.tensor, {}).shape
+            binding = bind(entry, known)
+            self._bound[node] = binding._replace(own_shape=own_shape if binding.value is None else None)
         return self._bound[node]
 
     def _lowered(self, tensor: str) -> Known | None:

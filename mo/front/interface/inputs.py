@@ -93,8 +93,9 @@ def bind(entry: Entry, known: Known) -> InputBinding:
     if shape is None:
         raise _unknown("shape", entry, f"{name}[1,3,224,224]")
     type = model_type if value is not None else spec.type or model_type
-    binding = InputBinding(name, entry.tensor, model_type, type, shape, bool(entry.upstream), entry.operand)
-    return binding._replace(alias=spec.name or "", value=value, own_shape=known.shape if value is None else None)
+    return InputBinding(
+        name, entry.tensor, model_type, type, shape, bool(entry.upstream), entry.operand, spec.name or "", value
+    )
 
 
 def _unknown(what: str, entry: Entry, example: str) -> ConversionError:

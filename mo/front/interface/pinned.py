@@ -2,126 +2,119 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import accumulate, pairwise
 from operator import mul
 from typing import Any
 
-from mo.core.errors import ConversionError, InvalidModelError, Origin, UnsupportedError, UsageError
+from mo.core import dim as dims
+from mo.core.errors import ConversionError, Origin, UnsupportedError
 from mo.core.shape import Shape, format_shape
 from mo.front.interface import InputBinding
 from mo.front.interface.probing import Axis, Prober, as_clause, restated
 from mo.front.onnx.extractor import Extractor, intercept
 from mo.graph.builder import current_builder
 from mo.graph.node import Value
-from mo.options.grammar.shapes import Range, format_frame, format_sizes, other_sizes
+from mo.options.grammar.shapes import Range, Size, other_size_sets
 
 Extractors = Mapping[str, Extractor]
 _DYNAMIC_EXPORT = "Export the model with a dynamic size there (dynamic_shapes in PyTorch, dynamic=True in Ultralytics)"
+_IMAGE_RANK = 4
 
 
 def refuse_pinned_sizes(prober: Prober, inputs: Sequence[InputBinding], extractors: Extractors) -> None:
-    """An opened axis, other than a batch that is followed, must take some size besides the one that it had."""
-    own = {(x.name, axis): size for x in inputs for axis, size in x.opened.items()}
-    choices = {
-        (x.name, axis): other_sizes(x.opened[axis], size)
+    """An opened axis, other than a batch that is followed, must take some size besides the one that it had.
+
+    A new fixed size that the graph does not take fails by itself. But an image's must not be swallowed either.
+    """
+    own = {(x.name, axis): size for x in inputs for axis, size in x.changed.items()}
+    wanted: dict[Axis, Size] = {
+        (x.name, axis): x.shape[axis]
         for x in inputs
-        for axis, size in enumerate(x.shape)
-        if isinstance(size, Range) and axis in x.opened and axis != x.batch_axis
+        for axis in x.changed
+        if axis != x.batch_axis and (axis in x.opened or (axis and len(x.shape) >= _IMAGE_RANK))
     }
-    batches = {(x.name, x.batch_axis): x.original_batch for x in inputs if x.batch_axis is not None}
-    own |= {axis: size for axis, size in batches.items() if size}
-    before = _Reshapes()
-    if not choices or prober.failure(own, before.around(extractors)):
+    own |= {(x.name, x.batch_axis): x.original_batch for x in inputs if x.batch_axis is not None and x.original_batch}
+    before = _HardCoded()
+    if not wanted or prober.failure(own, before.around(extractors)):
         return
+    fixed = {
+        (x.name, n): size
+        for x in inputs
+        for n in x.changed
+        if n != x.batch_axis and isinstance(size := x.shape[n], int)
+    }
 
     def fault(axes: Sequence[Axis]) -> ConversionError | None:
-        """What is wrong with the first other sizes, unless any will do. The axes move together, as some must agree."""
+        """What is wrong with the first other sizes, unless any will do."""
+        ranges = {axis: (own[axis], size) for axis in axes if isinstance(size := wanted[axis], Range)}
         first = None
-        for turn in range(max(len(choices[axis]) for axis in axes)):
-            sizes, after = {axis: choices[axis][turn % len(choices[axis])] for axis in axes}, _Reshapes()
-            if not (found := prober.failure(own | sizes, after.around(extractors)) or after.misplaced(before)):
+        for sizes in other_size_sets(ranges) or [{}]:
+            tried, after = {axis: (fixed | sizes)[axis] for axis in axes}, _HardCoded()
+            failure = prober.failure(own | fixed | sizes, after.around(extractors))
+            if failure and fixed and prober.failure(own | fixed, extractors):
                 return None
-            first = first or _pinned(inputs, own, sizes, found)
+            if not (found := failure or after.swallowed(before, {own[axis] for axis in axes})):
+                return None
+            first = first or _pinned(inputs, own, tried, found)
         return first
 
-    if error := fault(list(choices)):
-        alone = (fault([axis]) for axis in choices if len(choices) > 1)
+    if error := fault(list(wanted)):
+        alone = (fault([axis]) for axis in wanted if len(wanted) > 1 and not fixed)
         raise next((found for found in alone if found and found.origin == error.origin), error)
-
-
-def blame_changed_sizes(
-    error: InvalidModelError, prober: Prober, inputs: Sequence[InputBinding], extractors: Extractors
-) -> ConversionError:
-    """Blames the sizes that the user gave, if the model is valid at its own."""
-    changed = [x for x in inputs if x.own_shape is not None and x.own_shape != x.shape]
-    own = {(x.name, n): size for x in changed for n, size in enumerate(x.own_shape or ()) if isinstance(size, int)}
-    if not changed:
-        return error
-    if prober.failure(own, extractors):
-        if any(x.target_layout not in (None, x.source_layout) for x in changed):
-            problem = error.problems[0]
-            return restated(
-                problem, InvalidModelError(problem.message, problem.remedy or "Shapes go in the source layout")
-            )
-        return error
-    given = " and ".join(f"'{x.name}' as {format_sizes(x.shape)}" for x in changed)
-    message = f"The model does not take {given}: {as_clause(error.problems[0])}"
-    return restated(error.problems[0], UsageError(message, _remedy(changed[0])))
-
-
-def _remedy(binding: InputBinding) -> str:
-    own, shape = binding.own_shape or (), binding.shape
-    axes = [axis for axis, size in enumerate(own) if isinstance(size, int) and shape[axis] != size]
-    made_for = f"It was exported for {format_sizes(own)}"
-    if len(own) > 2 and 3 in own and 3 in shape and own.index(3) != shape.index(3):
-        return f"{made_for}. Shapes go in the source layout, which is the model's own; --layout gives the IR another"
-    if axes == [0]:
-        return f"{made_for}. Give --batch {format_sizes(shape[:1])[1:-1]} in place of a shape, which follows a batch"
-    sides = (shape[-2:] if own[-3] in (1, 3) else shape[-3:-1] if own[-1] in (1, 3) else ()) if len(own) > 2 else ()
-    if axes and sides:
-        frame = format_frame(sides)
-        return f"{made_for}. Export it for the new size, or resize in the IR: --frame_size {frame} --resize letterbox"
-    return f"{made_for}. Export it for the new size, or with a dynamic one"
 
 
 def _pinned(
     inputs: Sequence[InputBinding], own: Mapping[Axis, int], tried: Mapping[Axis, int], problem: ConversionError
 ) -> ConversionError:
     axes = " and ".join(f"axis {axis} of '{name}' to {own[name, axis]}" for name, axis in tried)
-    is_image = any(len(x.shape) > 2 and x.name == name and axis for x in inputs for name, axis in tried)
-    error = UnsupportedError(
-        f"The model pins {axes}: at {' and '.join(map(str, tried.values()))}, {as_clause(problem)}",
-        _DYNAMIC_EXPORT + ". Or keep the size, and resize images in the IR with --frame_size '?x?'" * is_image,
-    )
-    return restated(problem, error)
+    remedies = [_DYNAMIC_EXPORT]
+    if any(len(x.shape) >= _IMAGE_RANK and x.name == name and axis for x in inputs for name, axis in tried):
+        remedies.append("Or keep the size, and resize images in the IR with --frame_size")
+    if any(x.value is None and not x.changed and own[axis] in x.shape for x in inputs for axis in tried):
+        remedies.append("If another input has that size too, change it there as well")
+    message = f"The model pins {axes}: at {' and '.join(map(str, tried.values()))}, {as_clause(problem)}"
+    return restated(problem, UnsupportedError(message, ". ".join(remedies)))
 
 
-class _Reshapes:
-    """Notes what goes in and out of each Reshape with a hard-coded target."""
+class _HardCoded:
+    """Notes the shapes that go in and out of each Reshape with a constant target, and each Resize to given sizes."""
 
     def __init__(self) -> None:
-        self._shapes: dict[Origin | None, tuple[Shape, Shape]] = {}
+        self._reshapes: dict[Origin | None, tuple[Shape, Shape]] = {}
+        self._resizes: dict[Origin | None, tuple[Shape, Shape]] = {}
 
     def around(self, extractors: Extractors) -> Extractors:
-        return intercept(extractors, {"Reshape": self._note})
+        return intercept(extractors, {"Reshape": self._reshape, "Resize": self._resize})
 
-    def misplaced(self, before: _Reshapes) -> ConversionError | None:
-        """A -1 takes up any change. In `view(-1, 400)`, it turns a larger image into more samples."""
-        for origin, (operand, result) in self._shapes.items():
-            was, gave = before._shapes.get(origin, (operand, result))
+    def swallowed(self, before: _HardCoded, old_sizes: Collection[int]) -> ConversionError | None:
+        """Where a change of size fails nothing, but gives the wrong shape."""
+        # A -1 takes up any change. In `view(-1, 400)`, it turns a larger image into more samples.
+        for origin, (operand, result) in self._reshapes.items():
+            was, gave = before._reshapes.get(origin, (operand, result))
             taken = _changed_spans(gave, result)
-            if taken and not all(
-                any(_overlap(span, other) for other in taken) for span in _changed_spans(was, operand)
-            ):
+            if taken and not all(any(_overlap(a, b) for b in taken) for a in _changed_spans(was, operand)):
                 message = f"The -1 of a Reshape takes up the change on another axis, giving {format_shape(result)}"
+                return UnsupportedError(message).locate(origin, [format_shape(operand)])
+        # A mask or a depth map is enlarged to the size of the input.
+        for origin, (operand, result) in self._resizes.items():
+            was, gave = before._resizes.get(origin, (operand, result))
+            stuck = [(old, out) for old, new, out, now in zip(was, operand, gave, result) if old != new and out == now]
+            if any(out in old_sizes and dims.at_most(old + 1, out) for old, out in stuck):
+                message = f"A Resize still enlarges to the old size, giving {format_shape(result)}"
                 return UnsupportedError(message).locate(origin, [format_shape(operand)])
         return None
 
-    def _note(self, extract: Callable[..., Value], x: Value, shape: Value | None = None, **attributes: Any) -> Value:
+    def _reshape(self, extract: Callable[..., Value], x: Value, shape: Value | None = None, **attributes: Any) -> Value:
         result = extract(x, shape, **attributes)
         if shape is not None and shape.is_constant:
-            self._shapes[current_builder().origin] = x.shape, result.shape
+            self._reshapes[current_builder().origin] = x.shape, result.shape
+        return result
+
+    def _resize(self, extract: Callable[..., Value], x: Value, *others: Any, **attributes: Any) -> Value:
+        result = extract(x, *others, **attributes)
+        if len(others) > 2 and others[2] is not None and others[2].size:
+            self._resizes[current_builder().origin] = x.shape, result.shape
         return result
 
 

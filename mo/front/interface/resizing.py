@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from mo.front.interface import InputBinding
 from mo.front.interface.batch.follow import follow_batch
-from mo.front.interface.batch.inputs import with_opened_batch
+from mo.front.interface.batch.inputs import with_changed_batch
 from mo.front.interface.pinned import refuse_pinned_sizes
 from mo.front.interface.probing import Prober
 from mo.front.onnx.extractor import Extractor
@@ -20,9 +20,9 @@ def follow_sizes(
 ) -> tuple[list[InputBinding], Mapping[str, Extractor]]:
     """The inputs with their batch axes marked, and the extractors to lower the model with."""
     prober, by_flag = Prober(source, inputs, context), bool(context.options.batch)
-    marked = list(inputs) if by_flag else with_opened_batch(inputs, _named_batches(source, inputs))
+    marked = list(inputs) if by_flag else with_changed_batch(inputs, _named_batches(source, inputs))
     refuse_pinned_sizes(prober, marked, extractors)
-    if (following := follow_batch(prober, marked, extractors, by_flag)) is not None:
+    if (following := follow_batch(prober, marked, extractors, context)) is not None:
         return marked, following
     refuse_pinned_sizes(prober, inputs, extractors)
     return list(inputs), extractors

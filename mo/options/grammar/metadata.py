@@ -10,9 +10,9 @@ from mo.core.errors import UsageError
 from mo.options.grammar import basic
 from mo.options.grammar.basic import is_list, plain, unquoted, wrong
 
-_UNWRITABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_GROUP = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")  # becomes a tag of the XML
-_DOTTED = re.compile(r"^(model_info|framework|runtime_options)\.")
+_UNWRITABLE = "[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
+_GROUP = r"[A-Za-z_][A-Za-z0-9_.-]*"  # becomes a tag of the XML
+_DOTTED = r"^(model_info|framework|runtime_options)\."
 
 
 class Entry(NamedTuple):
@@ -66,13 +66,13 @@ def _assignment(item: Any) -> Entry:
 
 
 def _entry(key: str, text: str) -> Entry:
-    path = tuple(part.strip() for part in _DOTTED.sub(r"\1/", key.strip()).split("/"))
-    if not path[-1] or not all(map(_GROUP.fullmatch, path[:-1])) or path[0] == "MO_version":
+    path = tuple(part.strip() for part in re.sub(_DOTTED, r"\1/", key.strip()).split("/"))
+    if not path[-1] or not all(re.fullmatch(_GROUP, name) for name in path[:-1]) or path[0] == "MO_version":
         raise UsageError(
             f"'{key}' cannot be a key",
             "Write NAME or GROUP/NAME, with letters, digits and _ in a group's name. MO_version is taken",
         )
-    if found := _UNWRITABLE.search(key + text):
+    if found := re.search(_UNWRITABLE, key + text):
         raise UsageError(f"{key!r} or its value has the character {found[0]!r}, which XML cannot hold")
     return Entry(path, text)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from mo.core.errors import UsageError
 from mo.options.grammar.basic import check_naming, is_group, is_list, name, plain, split, unquoted, words, wrong
@@ -22,6 +22,7 @@ class Range(NamedTuple):
 
 Size: TypeAlias = int | Range
 Sizes: TypeAlias = tuple[Size, ...]
+Key = TypeVar("Key")
 
 
 def size(value: Any) -> Size:
@@ -56,6 +57,16 @@ def other_sizes(own: int, allowed: Range) -> list[int]:
         if found := [n for n in sizes if n != own and allowed.admits(n) and (n > 1 or sizes == [1])]:
             return list(dict.fromkeys(found))
     return [own or 2]
+
+
+def other_size_sets(axes: Mapping[Key, tuple[int, Range]]) -> list[dict[Key, int]]:
+    """As `other_sizes`, for axes that move together as some must agree: by one factor, or by one amount."""
+    choices = {key: other_sizes(*axis) for key, axis in axes.items()}
+    turns = range(max(map(len, choices.values()), default=0))
+    sets = [{key: sizes[turn % len(sizes)] for key, sizes in choices.items()} for turn in turns]
+    amount = max((own for own, _ in axes.values()), default=0)
+    added = {key: own + amount for key, (own, allowed) in axes.items() if allowed.admits(own + amount)}
+    return sets + [added] * (bool(amount) and len(added) == len(axes) and added not in sets)
 
 
 def shape(value: Any) -> Sizes:

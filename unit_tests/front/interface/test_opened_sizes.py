@@ -37,6 +37,12 @@ def test_an_opened_batch_is_followed(cli, flags, size):
         assert_same(ir(x=x), [np.concatenate([run_onnxruntime(model, {"x": one[None]})[0] for one in x])])
 
 
+def test_indices_that_count_the_samples_may_pick_them(cli):
+    body = "s = Shape(x)  n = Gather(s, zero)  rows = Range(zero, n, one)  y = Gather(x, rows)"
+    x = normal(3, 2, 2, 2)
+    assert_same(cli(model_of("1,2,2,2", body, zero=0, one=1), "--batch", "-1")(x=x), [x])
+
+
 def test_an_opened_batch_of_two_takes_odd_sizes(cli):
     x = normal(3, 2, 3)
     assert_same(cli(model_of("2,2,3", "y = Reshape(x, s)", s=[2, -1]), "--batch", "-1")(x=x), [x.reshape(3, 6)])
@@ -86,6 +92,45 @@ def test_a_size_that_the_graph_follows_stays_open(cli, target):
     assert_same(ir(x=x), [x.reshape(target)])
 
 
+def test_a_fixed_batch_in_a_shape_is_followed_where_it_can_be(cli):
+    x = normal(2, 3, 4, 4)
+    ir = cli(model_of("1,3,4,4", "y = Reshape(x, s)", s=[1, 3, -1]), "--input_shape", "[2,3,4,4]")
+    assert_same(ir(x=x), [x.reshape(2, 3, 16)])
+    ir = cli(model_of("1,3,4,4", "[mean] m = ReduceMean(x) y = Sub(x, m)"), "--input_shape", "[2,3,4,4]")
+    assert_same(ir(x=x), [x - x.mean()])
+    assert "'mean' (ReduceMean): The samples of the new batch do not stay apart" in ir.err
+
+
+@pytest.mark.parametrize("shape", ["[1,3,?,?]", "[1,3,16,16]"])
+def test_a_size_that_would_be_swallowed_is_refused(cli, shape):
+    model = model_of("1,3,8,8", "[flat] y = Reshape(x, s)", s=[-1, 192])
+    assert "At node 'flat'" in cli.refusal(model, "--input_shape", shape)
+    body = 'p = MaxPool <kernel_shape = [2,2], strides = [2,2]> (x)  [mask] y = Resize(p, "", "", s)'
+    assert "At node 'mask'" in cli.refusal(model_of("1,3,8,8", body, s=[1, 3, 8, 8]), "--input_shape", shape)
+
+
+def test_a_model_that_resizes_its_input_takes_any_size(cli):
+    ir = cli(model_of("1,3,8,8", 'y = Resize(x, "", "", s)', s=[1, 3, 8, 8]), "--input_shape", "[1,3,?,?]")
+    x = normal(1, 3, 16, 16)
+    assert_same(ir(x=x), [x[..., ::2, ::2]])
+
+
+def test_sizes_that_differ_by_a_constant_open_together():
+    text = "g (float[1,6] past, float[1,8] mask) => (y) { all = Concat <axis = 1> (past, new)  y = Mul(all, mask) }"
+    result = mo.verify(parse(text, new=normal(1, 2)), input="past[1,?],mask[1,?]")
+    assert result.ok
+    assert [run.shapes["past"] for run in result.runs] == [(1, 6), (1, 14)]
+
+
+@pytest.mark.parametrize("flags", [["--input_shape", "[1,3,20,32]"], ["--dims", "H=20,W=32"]])
+def test_a_dynamic_model_tells_the_stride_that_it_needs(cli, flags):
+    body = """p = MaxPool <kernel_shape = [16,16], strides = [16,16]> (x)  up = Resize(p, "", s)
+        y = Concat <axis = 1> (x, up)"""
+    message = cli.refusal(model_of("1,3,H,W", body, s=np.float32([1, 1, 16, 16])), *flags)
+    assert "It takes [1,3,32,32]" in message
+    assert "--frame_size 20x32" in message
+
+
 def test_a_size_may_shrink_where_it_cannot_grow(cli):
     body = "n = Shape <start = 1> (x)  p = Slice(table, zero, n)  y = Add(x, p)"
     ir, x = cli(model_of("1,8", body, table=normal(8), zero=[0]), "--input_shape", "[1,?]"), normal(1, 5)
@@ -96,7 +141,6 @@ def test_a_size_may_shrink_where_it_cannot_grow(cli):
     ("flags", "remedy"),
     [
         (["--input_shape", "[1,3,6,10]"], "--frame_size 6x10"),
-        (["--input_shape", "[4,3,8,8]"], "--batch 4"),
         (["--input_shape", "[1,8,8,3]"], "Shapes go in the source layout"),
         (["--input_shape", "[1,8,8,3]", "--layout", "nchw->nhwc"], "source layout, nchw: give [1,3,8,8]"),
         (["--input", "x[1,8,8,3]", "--layout", "nchw->nhwc", "--mean_values", "[1,2,3]"], "source layout"),

@@ -15,16 +15,17 @@ from mo.core import dim as dims
 from mo.core.dim import Dim
 from mo.core.errors import ConversionError, InvalidModelError, Origin, UnsupportedError, combined
 from mo.front.interface import InputBinding
+from mo.front.interface.batch.inputs import surely_has_a_batch
 from mo.front.interface.batch.tracer import BatchAxis, BatchTracer, outer_part, rounds
 from mo.front.interface.probing import Prober, as_clause, restated
 from mo.front.onnx.extractor import Extractor, intercept
 from mo.graph.builder import current_builder
+from mo.graph.context import Context
 from mo.graph.graph import Graph
 from mo.graph.node import Value
 from mo.options.grammar.shapes import Range, other_sizes
 
 _PICKS = (ops.gather, ops.gather_nd, ops.slice_, ops.split, ops.split_evenly, ops.squeeze)
-_IMAGE_RANK = 4
 
 
 class _Edit(NamedTuple):
@@ -37,15 +38,20 @@ class _Edit(NamedTuple):
 
 
 def follow_batch(
-    prober: Prober, inputs: Sequence[InputBinding], extractors: Mapping[str, Extractor], by_flag: bool
+    prober: Prober, inputs: Sequence[InputBinding], extractors: Mapping[str, Extractor], context: Context
 ) -> Mapping[str, Extractor] | None:
-    """The extractors with which the model takes the new batch size. None if an opened first axis is no batch."""
+    """The extractors with which the model takes the new batch size.
+
+    None if a shape has changed the axis and the model is to be taken at its word: the axis is no batch, or the new
+    size is fixed, which is how users overrule this check.
+    """
+    by_flag = bool(context.options.batch)
     batched = {(x.name, x.batch_axis): x for x in inputs if x.batch_axis is not None}
     sizes = next(((x.original_batch, x.shape[axis]) for (_, axis), x in batched.items() if x.original_batch), None)
     if sizes is None or sizes[0] == sizes[1]:
         return extractors
     original, wanted = sizes
-    is_batch = by_flag or any(x.source_layout or len(x.shape) >= _IMAGE_RANK for x in batched.values())
+    is_batch = by_flag or any(map(surely_has_a_batch, batched.values()))
 
     def faults(tracer: BatchTracer, editor: _Editor) -> list[ConversionError]:
         nonlocal is_batch
@@ -68,8 +74,10 @@ def follow_batch(
         found = found or faults(BatchTracer(size), editor)
     except InvalidModelError as error:  # the model is valid at its own size, so the new one is the cause
         found = list(error.problems)
-    if found and is_batch:
+    if found and is_batch and (by_flag or isinstance(wanted, Range)):
         raise combined([restated(problem, _refusal(as_clause(problem), by_flag)) for problem in found])
+    if found and is_batch:
+        context.warn(f"The samples of the new batch do not stay apart: {as_clause(found[0])}", found[0].origin)
     return None if found else editor.around(extractors)
 
 

@@ -7,7 +7,9 @@ from collections.abc import Collection, Sequence
 from mo.core.errors import UsageError
 from mo.front.interface import InputBinding
 from mo.options.grammar.basic import quoted
-from mo.options.grammar.shapes import Size
+from mo.options.grammar.shapes import Range, Size
+
+_IMAGE_RANK = 4
 
 
 def with_batch(inputs: Sequence[InputBinding], batch: Size) -> list[InputBinding]:
@@ -23,22 +25,36 @@ def with_batch(inputs: Sequence[InputBinding], batch: Size) -> list[InputBinding
     return result
 
 
-def with_opened_batch(inputs: Sequence[InputBinding], named_batches: Collection[str]) -> list[InputBinding]:
-    """Marks the batch axes that a shape has opened, and with them those that the model has open under that name."""
-    opened = {x.name: x.opened.get(axis) for x in inputs if (axis := _batch_axis(x)) is not None and _may_be_batch(x)}
-    if (original := next(filter(None, opened.values()), None)) is None:
-        return list(inputs)
-    return [
-        x._replace(batch_axis=axis, original_batch=opened.get(x.name))
-        if (axis := _batch_axis(x)) is not None
-        and (opened.get(x.name) == original or (x.name in named_batches and not isinstance(x.shape[axis], int)))
-        else x
+def with_changed_batch(inputs: Sequence[InputBinding], named_batches: Collection[str]) -> list[InputBinding]:
+    """Marks the batch axes that shapes have changed alike, and those that the model has open under that name."""
+    axes = {x.name: axis for x in inputs if (axis := _batch_axis(x)) is not None}
+    changes = {
+        x.name: (x.changed[axis], x.shape[axis] if axis not in x.opened else None)
         for x in inputs
-    ]
+        if (axis := axes.get(x.name, -1)) in x.changed and _may_be_batch(x, axis)
+    }
+    if not changes:
+        return list(inputs)
+    original, new = first = next(iter(changes.values()))
+
+    def marked(x: InputBinding) -> InputBinding:
+        if changes.get(x.name) == first:
+            return x._replace(batch_axis=axes[x.name], original_batch=original)
+        size = x.shape[axes[x.name]] if x.name in axes and x.name in named_batches and x.name not in changes else 0
+        is_alike = size == new or (new is None and isinstance(size, Range))
+        return x._replace(batch_axis=axes[x.name]) if is_alike else x
+
+    return list(map(marked, inputs))
 
 
-def _may_be_batch(binding: InputBinding) -> bool:
-    return len(binding.shape) > 1 or bool(binding.source_layout) or binding.opened.get(0) == 1
+def surely_has_a_batch(binding: InputBinding) -> bool:
+    """Where the first axis is one, or the layout says which."""
+    return bool(binding.source_layout) or len(binding.shape) >= _IMAGE_RANK
+
+
+def _may_be_batch(binding: InputBinding, axis: int) -> bool:
+    is_opened = axis in binding.opened and len(binding.shape) > 1
+    return is_opened or surely_has_a_batch(binding) or binding.changed[axis] == 1
 
 
 def _batch_axis(binding: InputBinding) -> int | None:

@@ -43,6 +43,7 @@ class BatchTracer:
         self.batch = dims.nominal(size, "batch", lower=1)
         self._places: dict[Value, BatchAxis | None] = {}
         self._faults: dict[Node, str] = {}
+        self._counting: set[Value] = set()  # integers that come from counting the samples, and so can index them
 
     def place(self, value: Value) -> BatchAxis | None:
         if value.is_constant:
@@ -77,11 +78,15 @@ class BatchTracer:
         given = [(value, place) for value in node.inputs if (place := self._places[value])]
         places = [self._output_place(output, given) for output in node.outputs]
         self._places.update(zip(node.outputs, places))
+        if (node.op is ops.range_ and any(places)) or not self._counting.isdisjoint(node.inputs):
+            self._counting.update(y for y in node.outputs if y.dtype.is_integer and node.op is not ops.measure)
         if not given or node.op in (RESULT, ops.measure):
             return ""
         if not any(places):
             return "its result has no batch axis"
         if bodies(node) or node.op in _KEEP_ORDER:
+            return ""
+        if node.op in (ops.gather, ops.gather_nd) and node.inputs[1] in self._counting:
             return ""
         found = [*(place for _, place in given), *filter(None, places)]
         alike = len({place.share for place in found}) == 1 and len({place.outer for place in found} - {0}) <= 1
