@@ -41,15 +41,18 @@ class Session:
         weights: bytes | None = None,
         device: str = "CPU",
         inner_tensors: Sequence[str] = (),
+        exact: bool = True,
     ) -> None:
-        """`xml` is the text, with its `weights`, or else the path of a saved model."""
+        """`xml` is the text, with its `weights`, or else the path of a saved model.
+
+        Unless `exact`, the runtime gets no settings, as in most applications.
+        """
         core = _openvino()[1]
         model = core.read_model(xml) if weights is None else core.read_model(str(xml).encode(), weights)
         outputs = {name for port in model.outputs for name in port.get_names()}
         model.add_outputs([name for name in inner_tensors if name not in outputs])
-        self._request = core.compile_model(
-            model, device, _EXACT | (_EXACT_CACHE if device == "CPU" else {})
-        ).create_infer_request()
+        settings = _EXACT | (_EXACT_CACHE if device == "CPU" else {}) if exact else {}
+        self._request = core.compile_model(model, device, settings).create_infer_request()
 
     def reset(self) -> None:
         """Forget the state that earlier runs left."""

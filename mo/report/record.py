@@ -14,7 +14,7 @@ from mo.report.summary import layer_counts, source_bytes
 
 if TYPE_CHECKING:
     from mo.calibration.result import Quantization
-    from mo.verification.result import Difference, Step, Verification
+    from mo.verification.result import Difference, Run, Step, Verification
 
 Record: TypeAlias = dict[str, Any]
 FORMAT_VERSION = 1
@@ -80,19 +80,21 @@ def _verification(result: Verification) -> Record:
         "rtol": result.rtol,
         "atol": result.atol,
         "limits": result.limits and result.limits._asdict(),
-        "runs": [
-            {
-                "shapes": _plain(run.shapes),
-                "outputs": list(map(_difference, run.outputs)),
-                "failure": run.failure or None,
-            }
-            for run in result.runs
-        ],
+        "runs": list(map(_run, result.runs)),
+        "default_runs": list(map(_run, result.default_runs)),
         "divergence": result.divergence and step_record(result.divergence),
         "caused_by_fp16": result.caused_by_fp16,
         "notes": list(result.notes),
         "caused_by_rounding": result.caused_by_rounding,
         "text": str(result),
+    }
+
+
+def _run(run: Run) -> Record:
+    return {
+        "shapes": _plain(run.shapes),
+        "outputs": list(map(_difference, run.outputs)),
+        "failure": run.failure or None,
     }
 
 

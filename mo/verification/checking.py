@@ -100,6 +100,8 @@ def _verify(
     steered, runs, tie_notes = runs_past_ties(trial, ir, cases, outputs, tolerance)
     notes = (*size_notes, *tie_notes, *_notes(cases, tolerance, given is None))
     result = Verification(trial.engine, tolerance.rtol, tolerance.atol, tuple(runs), notes=notes)
+    if result.ok:
+        result = replace(result, default_runs=trial.default_runs(ir, steered, tolerance))
     case, run = next((pair for pair in zip(steered, runs) if not pair[1].ok), (steered[0], runs[0]))
     if not run.failure and (trace or not run.ok):
         try:
@@ -123,6 +125,8 @@ def _verify_lossy(ir: IRModel, trial: Trial, given: Tensors | None, limits: Limi
     runs = trial.runs(ir, cases, [port.name for port in ir.outputs], tolerance)
     notes = (*size_notes, *_notes(cases, tolerance, given is None))
     result = Verification(trial.engine, tolerance.rtol, tolerance.atol, tuple(runs), notes=notes, limits=limits)
+    if result.ok:
+        result = replace(result, default_runs=trial.default_runs(ir, cases, tolerance))
     if result.ok:
         return result
     with suppress(ConversionError):

@@ -33,9 +33,9 @@ def run_source(
     return engine, results
 
 
-def run_ir(xml: Path, names: Sequence[str], feed_sets: Sequence[Tensors]) -> list[Tensors | str]:
+def run_ir(xml: Path, names: Sequence[str], feed_sets: Sequence[Tensors], exact: bool = True) -> list[Tensors | str]:
     """For each set of feeds the named tensors, which may be inner ones, or why it failed."""
-    session = Session(xml, inner_tensors=names)
+    session = Session(xml, inner_tensors=names, exact=exact)
     results: list[Tensors | str] = []
     for feeds in feed_sets:
         try:

@@ -65,6 +65,7 @@ class Verification:
     notes: tuple[str, ...] = ()
     limits: Limits | None = None  # for a lossy conversion
     caused_by_rounding: bool | None = None  # None unless a lossy conversion has a mismatch
+    default_runs: tuple[Run, ...] = ()  # after a match, the same runs under the runtime's default settings
 
     @property
     def ok(self) -> bool:
@@ -76,6 +77,17 @@ class Verification:
     def __str__(self) -> str:
         return "\n".join(self._lines())
 
+    def _default_lines(self) -> Iterator[str]:
+        worst: dict[str, Difference] = {}
+        for output in (output for run in self.default_runs for output in run.outputs):
+            worst[output.tensor] = max(worst.get(output.tensor, output), output, key=lambda y: y.relative)
+        if self.default_runs:
+            yield "Under the runtime's default settings on this CPU"
+        yield from {f"  The IR does not run: {run.failure}": None for run in self.default_runs if run.failure}
+        yield from (f"  {name}: {output}" for name, output in worst.items())
+        if not all(run.ok for run in self.default_runs):
+            yield "  Beyond the limits: set INFERENCE_PRECISION_HINT to f32, and DYNAMIC_QUANTIZATION_GROUP_SIZE to 0"
+
     def _lines(self) -> Iterator[str]:
         for run in self.runs:
             yield "Inputs " + (", ".join(f"{name}{list(shape)}" for name, shape in run.shapes.items()) or "(none)")
@@ -83,6 +95,7 @@ class Verification:
                 yield f"  The IR does not run: {run.failure}"
             for output in run.outputs:
                 yield f"  {output.tensor}: {output}{', MISMATCH' * (output.verdict == 'mismatch')}"
+        yield from self._default_lines()
         yield from self.notes
         if step := self.divergence:
             layers = ", ".join(step.layers) or "none, as it was folded into a constant"

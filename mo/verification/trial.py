@@ -46,6 +46,7 @@ class Trial:
         types = [binding.model_type for binding in ir.interface.inputs] + [port.type for port in ir.outputs]
         self._needs_evaluator = not all(BY_NAME[type].is_native for type in types)  # onnxruntime speaks NumPy only
         self._saved: IRModel | None = None
+        self._exact = True
 
     def cases(
         self, candidates: Sequence[Tensors], names: Sequence[str], wanted: int = 1, steering: Sequence[Tensors] = ()
@@ -69,7 +70,7 @@ class Trial:
             ir.save(xml)
             self._saved = ir
         try:
-            return self._call(partial(engines.run_ir, xml, names, feed_sets), "The IR")
+            return self._call(partial(engines.run_ir, xml, names, feed_sets, self._exact), "The IR")
         except child.ChildError as error:
             return [str(error)] * len(feed_sets)
 
@@ -89,6 +90,14 @@ class Trial:
             differences = (tolerance.compare(name, found[name], array, exact_type=keeps_types) for name, array in pairs)
             runs.append(Run(shapes, tuple(map(self._excused, differences))))
         return runs
+
+    def default_runs(self, ir: IRModel, cases: Sequence[Case], tolerance: Tolerance) -> tuple[Run, ...]:
+        """The outputs when the runtime chooses its own precision."""
+        self._exact = False
+        try:
+            return tuple(self.runs(ir, cases, [port.name for port in ir.outputs], tolerance))
+        finally:
+            self._exact = True
 
     def _expected(self, case: Case, found: Tensors) -> dict[str, Array]:
         def laid_out(name: str, tensors: Tensors) -> Array:
