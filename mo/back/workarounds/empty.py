@@ -21,6 +21,7 @@ from mo.targets.quirk import Quirk
 STALE_SUM = Quirk(
     "stale-sum-of-nothing", "skips a reduction or a product over a dynamic size of 0", ("2022.3", "2023.3")
 )
+STALE_SUM_ON_GPU = STALE_SUM._replace(name="unset-sum-of-nothing", seen=("2026.5", "2026.5"), device="GPU")
 STALE_PAD = Quirk("stale-pad-of-nothing", "skips a Pad of an empty tensor by computed amounts", ("2022.3", "2022.3"))
 STALE_UNIQUE = Quirk("stale-unique-of-nothing", "skips a Unique of an empty tensor", ("2022.3", "2026.5"))
 EMPTY_BATCH = Quirk("pooling-of-no-samples", "fails to pool a batch of no samples", ("2022.3", "2026.5"))
@@ -38,8 +39,10 @@ EMPTY_REDUCTIONS: dict[Op[Value], float] = {
 def guard_empty_operands(model: Graph) -> None:
     """Once for each node: a guard contains the operation that it guards, so rules would never end."""
     target = model.context.target
+    sums = (*EMPTY_REDUCTIONS, ops.matmul, ops.attention)
     guards = (
-        (STALE_SUM, (*EMPTY_REDUCTIONS, ops.matmul, ops.attention), _select_sum_of_nothing),
+        (STALE_SUM, sums, _select_sum_of_nothing),
+        (STALE_SUM_ON_GPU, sums, _select_sum_of_nothing),
         (STALE_PAD, (ops.pad,), _pad_one_more),
         (STALE_UNIQUE, (ops.unique,), _unique_of_at_least_one),
         (EMPTY_BATCH, (ops.max_pool, ops.average_pool), _pool_at_least_one),

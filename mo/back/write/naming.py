@@ -11,8 +11,8 @@ from mo.graph.builder import Builder
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
 from mo.graph.op import CONST, PARAMETER, RESULT, Op
-from mo.ops import tile, unfoldable_convert
-from mo.targets.quirks.outputs import STALE_INPUT
+from mo.ops import squeeze, tile, unfoldable_convert, unsqueeze
+from mo.targets.quirks.outputs import LOST_OUTPUT_NAME, STALE_INPUT
 
 NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -50,10 +50,17 @@ def own_layer(result: Node) -> Value:
     """Put a layer that changes nothing in front of a result. The runtime drops a Convert there, but not a Tile."""
     graph, (value,) = result.graph, result.inputs
     assert graph
-    is_fragile = value.op is PARAMETER and value.size is None and STALE_INPUT.affects(graph.context.target)
+    if value.op is PARAMETER:
+        is_fragile = value.size is None and STALE_INPUT.affects(graph.context.target)
+    else:
+        is_fragile = len(value.node.outputs) > 1 and LOST_OUTPUT_NAME.affects(graph.context.target)
     if value.dtype.is_packed or 0 in value.shape or not is_fragile:
         return _put_before(result, unfoldable_convert, [], {"destination_type": value.dtype})
-    return _put_before(result, tile, [Builder(graph).literal([1] * value.rank)], {})
+    literal = Builder(graph).literal
+    if value.rank:
+        return _put_before(result, tile, [literal([1] * value.rank)], {})
+    _put_before(result, unsqueeze, [literal([0])], {})
+    return _put_before(result, squeeze, [literal([0])], {})
 
 
 def _put_before(result: Node, op: Op[Value], operands: Sequence[Value], attrs: Mapping[str, Any]) -> Value:

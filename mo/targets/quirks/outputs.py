@@ -1,7 +1,12 @@
-"""Faults with outputs that share their tensor with an input."""
+"""Faults with outputs that share their tensor with an input, or their layer with another output."""
 
 from mo.targets.quirk import Quirk
 
 STALE_INPUT = Quirk(
     "stale-input-as-output", "keeps a stale pointer to a dynamic input that is also an output", ("2026.5", "2026.5")
+)
+LOST_OUTPUT_NAME = Quirk(
+    "lost-output-name",
+    "drops a Convert after a layer with several outputs, and the output's name with it",
+    ("2021.4", "2021.4"),
 )

@@ -67,6 +67,8 @@ case("extreme_by_selection", MYRIAD, lambda x: ops.maximum(ops.minimum(x, 6), -1
 case("extreme_by_selection", V22, lambda x: ops.minimum(ops.maximum(x, 2), 1), X)
 case("integer_clamp_by_extremes", MYRIAD, partial(ops.clamp, min=-2.0, max=6.0), DIVIDENDS)
 case("integer_clamp_by_extremes", MYRIAD, ops.relu, DIVIDENDS)
+for target in (V21, MYRIAD):
+    case("infinite_bound_as_finite", target, partial(ops.clamp, min=-np.inf, max=np.inf), X)
 case("softsign_as_quotient", V21, ops.softsign, X)
 case("hard_sigmoid_as_clamp", MYRIAD, lambda x: ops.hard_sigmoid(x, 0.3, 0.4), X)
 case("selu_as_elu", MYRIAD, lambda x: ops.selu(x, [1.7], [1.2]), X)
@@ -213,6 +215,8 @@ for target, reduction in ((GPU, "sum"), (GPU, "max"), (NPU, "prod"), (V23, "sub"
     scatter = partial(ops.scatter_nd, reduction=reduction)
     case("older_scatter_nd", target, scatter, CUBE, POINTS[[0, 1, 0]], normal(3, 5))
 case("scatter_points_as_rows", MYRIAD, ops.scatter_nd, CUBE, POINTS, normal(3, 5))
+for mask in (CUBE > 0.5, floats(0, -2, 0, 1)):
+    case("non_zero_by_running_count", GPU, ops.non_zero, mask)
 TIED = np.round(normal(3, 40))
 for target, k, axis, mode in ((V21, 1, 0, "max"), (V21, 9, 1, "min"), (V22, 1, 1, "max"), (V22, 40, -1, "max")):
     case("older_top_k", target, lambda x, k=k, axis=axis, mode=mode: ops.top_k(x, k, axis=axis, mode=mode), TIED)
@@ -269,6 +273,13 @@ for convolution, filters in (
         lambda x, f=convolution, w=filters: f(x, w, **SPACE),
         normal(2, 4, 5, 6, 7),
     )
+PLANE = {"strides": [1, 1], "dilations": [2, 2], "pads_begin": [0, 0], "pads_end": [0, 0]}
+case(
+    "convolution_sample_by_sample",
+    MYRIAD,
+    lambda x: x + ops.convolution(ops.const(normal(3, 2, 4, 4)), normal(1, 2, 2, 2), **PLANE),
+    normal(1, 1, 2, 2),
+)
 
 # Images and signals
 for target, mode, padding in (

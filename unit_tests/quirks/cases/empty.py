@@ -17,6 +17,7 @@ def after_a_full_frame(body, **weights):
 
 
 @shows("stale-sum-of-nothing")
+@shows("unset-sum-of-nothing")
 def _():
     return after_a_full_frame("t = Transpose(kept)  p = MatMul(t, kept)  s = ReduceProd(kept, zero)  y = Add(p, s)")
 

@@ -177,3 +177,18 @@ def _():
 def _():
     text = "g (int32[3] x, int32[3] z) => (y) { c = Less(x, z)  y = Where(c, x, large) }"
     return parse(text, large=np.int32(2**31 - 1)), {"x": ints(2**24 + 1, -5, 3), "z": ints(2**25, 0, 0)}
+
+
+@shows("infinite-bound-as-zero", reference=lambda _, feeds: [np.maximum(feeds["x0"], -1)])
+def _():
+    return lambda x: ops.clamp(x, min=-1.0, max=np.inf), {"x0": np.float32([-3, 2, np.inf])}
+
+
+@shows("non-zero-without-sub-groups")
+def _():
+    return one_node("NonZero", [normal(3, 4, 5) > 0.5])
+
+
+@shows("lost-output-name")
+def _():
+    return one_node("ArgMax", [X])

@@ -50,6 +50,12 @@ def convolutions(node: Node) -> str | None:
     return None if x.rank in ranks else f"has no {node.op.type} over {x.rank - 2} axes"
 
 
+@myriad(ops.convolution, ops.group_convolution)
+def constant_batches(node: Node) -> str | None:
+    x = node.inputs[0]
+    return "convolves no constant batch of several" if x.shape[0] != 1 and is_foldable(x) else None
+
+
 @myriad(ops.interpolate)
 def interpolation(node: Node) -> str | None:
     return "has no cubic interpolation" if node.attrs["mode"] == "cubic" else None

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from mo import ops
 from mo.back.legalize.facts import is_never_negative
 from mo.back.legalize.limit import meets
@@ -146,3 +148,8 @@ def reduction_to_a_scalar(node: Node) -> bool:
 def short_rms_norms(node: Node) -> bool:
     x = node.inputs[0]
     return x.op is ops.power and x.rank > 0 and isinstance(width := x.shape[-1], int) and width < _SHORTEST_RMS_ROW
+
+
+@meets(ops.clamp, quirk=Quirk("infinite-bound-as-zero", "reads an infinite bound of Clamp as 0", ("2021.4", "2021.4")))
+def infinite_bounds(node: Node) -> bool:
+    return math.isinf(node.attrs["min"]) or math.isinf(node.attrs["max"])

@@ -75,3 +75,16 @@ def fixed_batch(node: Node) -> bool:
 @meets(ops.select, quirk=Quirk("select-in-f32", "rounds integers to f32 in every Select", ("2023.3", "2025.2")))
 def selected_integers(node: Node) -> bool:
     return node.output.dtype.is_integer and not all(map(is_exact_in_f32, node.inputs[1:]))
+
+
+@meets(
+    ops.non_zero,
+    quirk=Quirk(
+        "non-zero-without-sub-groups",
+        "finds no kernel for NonZero on a device without sub-groups",
+        ("2026.5", "2026.5"),
+        "GPU",
+    ),
+)
+def non_zero(node: Node) -> bool:
+    return True

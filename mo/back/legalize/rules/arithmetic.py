@@ -7,6 +7,7 @@ import math
 from mo import ops
 from mo.back.legalize.stages import last_resort
 from mo.core.dtype import f16, f32, i32, i64
+from mo.graph.builder import current_builder
 from mo.graph.node import Node, Value
 from mo.graph.op import PARAMETER
 from mo.rewrite.rule import rule
@@ -150,3 +151,13 @@ def integer_clamp_by_extremes(node: Node) -> Value | None:
     low, high = node.attrs.get("min", 0), node.attrs.get("max", greatest)
     raised = ops.maximum(x, math.ceil(low)) if low > least else x
     return ops.minimum(raised, math.floor(high)) if high < greatest else raised
+
+
+@rule(ops.clamp)
+def infinite_bound_as_finite(node: Node) -> Value | None:
+    """The bounds are read as f64, and these become infinite in f32."""
+    farthest = f32.limits[1] * (1 if current_builder().graph.context.target.computes_in_f16 else 2)
+    low, high = (
+        math.copysign(farthest, end) if math.isinf(end) else end for end in (node.attrs["min"], node.attrs["max"])
+    )
+    return node.with_inputs(*node.inputs, min=low, max=high)

@@ -7,7 +7,7 @@ import math
 from mo import ops
 from mo.back.legalize import versions
 from mo.back.legalize.facts import is_never_negative
-from mo.core.dtype import i64
+from mo.core.dtype import boolean, i64
 from mo.core.errors import UnsupportedError
 from mo.graph.builder import current_builder
 from mo.graph.node import Node, Value
@@ -114,3 +114,22 @@ def _combine_rows(x: Value, depth: int, numbers: Value, updates: Value, reductio
     hits = ops.equal(ops.reshape(numbers, [-1, 1, 1]), ops.unsqueeze(ops.arange(0, rows.static_dim(0)), [1]))
     offered = ops.broadcast(ops.reshape(updates, [numbers.size, 1, -1]), [numbers.size, *rows.shape])
     return ops.reshape(combine(rows, reduce(ops.select(hits, offered, neutral), [0])), ops.shape_of(x))
+
+
+@rule(ops.non_zero)
+def non_zero_by_running_count(node: Node) -> Value | None:
+    """Each hit writes its place at the number of hits before it, and each miss into a spare slot."""
+    (x,) = node.inputs
+    if not x.rank or current_builder().graph.context.target.static_shapes:
+        return None
+    is_hit = ops.as_vector(x if x.dtype is boolean else ops.not_equal(x, 0))
+    size, hits = ops.size_of(is_hit, 0), ops.cast(is_hit, i64)
+    slots = ops.select(is_hit, ops.cum_sum(hits, 0, exclusive=True), size)
+    places = ops.scatter_elements(ops.filled(0, ops.vector(size + 1), i64), slots, ops.arange(0, size), 0)
+    count = ops.gather(ops.cum_sum(ops.concat(ops.const([0]), hits, axis=0), 0), [-1], 0)
+    rest, rows = ops.unsqueeze(ops.slice_axis(places, 0, stop=count), [0]), []
+    for axis in range(x.rank - 1, 0, -1):
+        length = ops.maximum(ops.size_of(x, axis), 1)
+        rows.append(rest - (above := rest / length) * length)
+        rest = above
+    return ops.concat(rest, *reversed(rows), axis=0)

@@ -91,3 +91,12 @@ def convolution_plane_by_plane(node: Node) -> Value | None:
     attrs = {name: node.attrs[name][1:] for name in _GEOMETRY}
     y = node.with_inputs(ops.reshape(windows, [-1, channels * taps, *sides]), flat, **attrs)
     return ops.transpose(ops.reshape(y, [-1, depth, features, *new_sides]), [0, 2, 1, 3, 4])
+
+
+@rule(ops.convolution, ops.group_convolution)
+def convolution_sample_by_sample(node: Node) -> Value | None:
+    x, filters = node.inputs
+    if not is_foldable(x) or x.static_dim(0) == 1:
+        return None
+    samples = (ops.gather(x, [place], 0) for place in range(x.static_dim(0)))
+    return ops.concat(*(node.with_inputs(sample, filters) for sample in samples), axis=0)
