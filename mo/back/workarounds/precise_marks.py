@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from mo import ops
 from mo.back.workarounds.fences import fenced
+from mo.core import dim as dims
 from mo.core.dtype import f32
 from mo.graph.builder import building
 from mo.graph.graph import Graph
@@ -67,9 +68,15 @@ def reshape_for_view(node: Node) -> Value:
     x, y = node.inputs[0], node.output
     listed = node.inputs[1].require("axes").reshape(-1).tolist()
     if node.op is ops.squeeze:
-        return ops.reshape(x, ops.sizes_of(x, sorted({*range(x.rank)} - {*map(x.axis, listed)})))
-    added, own = {*map(y.axis, listed)}, iter(range(x.rank))
-    return ops.reshape(x, ops.vector(*(1 if axis in added else ops.size_of(x, next(own)) for axis in range(y.rank))))
+        sources = dict(enumerate(sorted({*range(x.rank)} - {*map(x.axis, listed)})))
+    else:
+        sources = {axis: own for own, axis in enumerate(sorted({*range(y.rank)} - {*map(y.axis, listed)}))}
+    varying = [axis for axis in sources if not dims.is_plain(y.shape[axis])]
+    if 0 in y.shape or (len(varying) > 1 and any(sources[axis] != axis for axis in varying)):
+        sizes = (ops.size_of(x, sources[axis]) if axis in sources else 1 for axis in range(y.rank))
+        return ops.reshape(x, ops.vector(*sizes))
+    copied = {axis: 0 if sources[axis] == axis else -1 for axis in varying}
+    return ops.reshape(x, [copied.get(axis, size) for axis, size in enumerate(y.shape)], special_zero=True)
 
 
 @rule(*(op for op in vars(ops).values() if isinstance(op, Op) and op.elementwise and op.type != "Convert"))

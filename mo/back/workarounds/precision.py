@@ -2,7 +2,7 @@
 
 Activations bear such rounding. Positions, sizes, indices and the sums of integer operators do not: bf16 holds whole
 numbers only up to 256. So whatever leads to an index, a decision or a sinusoid is marked, back to the last layer that
-multiplies activations by weights.
+weighs or normalizes activations.
 """
 
 from __future__ import annotations
@@ -30,7 +30,7 @@ _PRODUCTS = (
 )
 _LAYERS = (
     *(ops.attention, ops.deformable_convolution, ops.lstm_sequence, ops.gru_sequence, ops.rnn_sequence),
-    *(ops.fake_quantize, ops.read_value),
+    *(ops.fake_quantize, ops.read_value, ops.mvn, ops.group_norm, ops.softmax),
 )
 _ROUNDING = (ops.floor, ops.ceiling, ops.round_to_even)
 _SENSITIVE = (*_ROUNDING, ops.sin, ops.cos, ops.tan, ops.floor_mod, ops.truncated_mod, ops.range_)
