@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from mo import ops
 from mo.back.legalize import rules, versions
+from mo.back.legalize.inexact import refuse_what_stays_inexact
 from mo.back.legalize.inspector import Inspector
 from mo.back.legalize.precise import mark_precise, warn_of_overflow
 from mo.back.legalize.refusal import refuse_nodes, require_fit_inputs
@@ -32,6 +33,7 @@ def fit_to_target(model: Graph) -> None:
     _raise_default_release(model)
     target = model.context.target
     require_fit_inputs(model)
+    refuse_what_stays_inexact(model)
     if target.compared_outputs:
         _end_in_comparisons(model)
     inspector = Inspector(target)

@@ -101,7 +101,7 @@ def test_a_range_of_sizes_suits_the_npu_but_not_ir_v10():
     ("target", "text", "reason"),
     [
         ("2021.4", "(float[4] x) => (int64[1,?] y) { y = NonZero(x) }", "NonZero gives depends on the data"),
-        ("2021.4", "(double[4] x) => (double[4] y) { y = Relu(x) }", "no element type f64, which the input 'x'"),
+        ("2021.4", "(uint32[4] x) => (uint32[4] y) { y = Abs(x) }", "no element type u32, which the input 'x'"),
         ("2021.4", "(int32[4] x) => (int32[4] y) { y = BitwiseNot(x) }", "bit operations on i32"),
         ("2022.3", "(float[4] x) => (int64[0] y) { y = Shape<start = 1>(x) }", "empty tensor"),
         ("NPU", "(int64[2] x) => (float[?,?] y) { y = ConstantOfShape(x) }", "needs bounded shapes"),
@@ -155,3 +155,25 @@ def test_a_detector_is_refused_once_and_cut_at_its_boxes_and_scores():
     assert (str(error).count("--output"), str(error).count("\n")) == (1, 0)
     assert len(cut := advice(error)["output"].split(",")) <= 3
     assert "boxes" in cut
+
+
+@pytest.mark.parametrize(
+    ("target", "text", "reason"),
+    [
+        ("2022.3", "(float16[4] x) => (y) { y = IsInf(x) }", "f16 input 'x'"),
+        ("2023.3", "(float[4] x) => (y) { n = Neg(x)  y = Cast<to = 10>(n) }", "f16 output 'y'"),
+        ("2022.3", "(float16[4] x) => (y) { p = MatMul(x, w)  r = Relu(p)  y = Log(r) }", "f16 output 'y'"),
+        ("2022.3", "(float16[4] x) => (y) { p = MatMul(x, w)  r = Relu(p)  y = Softmax(r) }", None),
+        ("2022.3", "(float16[4] x) => (y) { p = MatMul(x, w)  y = Relu(p) }", None),
+        ("2024.6", "(float16[4] x) => (y) { y = IsInf(x) }", None),
+        ("2021.4", "(int32[4] x) => (y) { a = Mul(x, k)  b = Add(a, x)  y = Mul(b, k) }", "past 2^24"),
+        ("2021.4", "(int32[4] x) => (y) { a = Mul(x, k)  y = Add(a, x) }", None),
+        ("2021.4", "(int32[4] x, int32[4] mask) => (y) { y = Mul(x, mask) }", None),
+    ],
+)
+def test_an_old_release_refuses_only_what_it_would_get_wrong(target, text, reason):
+    model = parse(f"g {text}", 20, w=normal(4, 4).astype("f2"), k=np.int32(31))
+    if reason:
+        assert reason in str(refusal(model, target))
+    warnings = mo.convert_model(model, target_runtime=target, allow_inexact=True).warnings
+    assert [reason in warning for warning in warnings] == [True] * bool(reason)

@@ -175,8 +175,7 @@ def _():
 
 @shows("select-in-f32")
 def _():
-    text = "g (int32[3] x, int32[3] z) => (y) { c = Less(x, z)  y = Where(c, x, large) }"
-    return parse(text, large=np.int32(2**31 - 1)), {"x": ints(2**24 + 1, -5, 3), "z": ints(2**25, 0, 0)}
+    return one_node("Where", [np.array([True, False]), ints(2**24 + 1, 3), ints(2**31 - 1)])
 
 
 @shows("infinite-bound-as-zero", reference=lambda _, feeds: [np.maximum(feeds["x0"], -1)])
@@ -192,3 +191,8 @@ def _():
 @shows("lost-output-name")
 def _():
     return one_node("ArgMax", [X])
+
+
+@shows("f16-interface-saturates", refuses=True)
+def _():
+    return one_node("Neg", [np.float16([1, np.inf])])

@@ -74,7 +74,10 @@ def fixed_batch(node: Node) -> bool:
 
 @meets(ops.select, quirk=Quirk("select-in-f32", "rounds integers to f32 in every Select", ("2023.3", "2025.2")))
 def selected_integers(node: Node) -> bool:
-    return node.output.dtype.is_integer and not all(map(is_exact_in_f32, node.inputs[1:]))
+    """A valid index is small enough."""
+    if not node.output.dtype.is_integer or all(map(is_exact_in_f32, node.inputs[1:])):
+        return False
+    return not all(place == 1 and user.op.type.startswith(("Gather", "Scatter")) for user, place in node.output.uses())
 
 
 @meets(
