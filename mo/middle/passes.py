@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from mo.graph.graph import Graph
 from mo.middle.fusion_exclusions import excluding
-from mo.middle.linear import folding
+from mo.middle.linear import folding, upsampling
 from mo.middle.linear.siblings import merge_siblings
 from mo.middle.linear.tied_embeddings import share_tied_weights
 from mo.middle.simplify import algebra, broadcasts, padding, parts, transposes, views
@@ -36,6 +36,7 @@ def fold_linear(graph: Graph, extension_rules: Sequence[Rule]) -> None:
         rewrite(graph, rules, is_excluded)
         if merge_siblings(graph, is_excluded):  # their input is down to one use, so its scale may now fold
             rewrite(graph, rules, is_excluded)
+        rewrite(graph, rules_in([upsampling]), is_excluded)  # no scale could be folded into them afterwards
 
 
 def clean_up(graph: Graph, extension_rules: Sequence[Rule]) -> None:
