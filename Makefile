@@ -2,11 +2,12 @@ PYTHON ?= python3
 VENV ?= .venv
 MODEL ?= examples/tiny_cnn.onnx
 OUT ?= out
+SEEDS ?= 0:10000
 BIN := $(VENV)/bin
 
 export OPENVINO_TELEMETRY_OPTOUT := 1
 
-.PHONY: convert test lint test-devices test-detectors test-install bench
+.PHONY: convert test lint test-random test-devices test-detectors test-install bench
 
 convert: $(VENV)/.convert
 	$(BIN)/python mo.py --input_model "$(MODEL)" --output_dir "$(OUT)" $(FLAGS)
@@ -19,6 +20,9 @@ lint: $(VENV)/.develop
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+test-random: $(VENV)/.develop
+	MO_SEEDS=$(SEEDS) $(BIN)/python -m pytest -q -n auto unit_tests/random_graphs
 
 test-devices: $(VENV)/.develop
 	$(BIN)/python -m pytest -q -rs unit_tests/devices/check_*.py $(FLAGS)

@@ -77,7 +77,7 @@ def follow_contents(
 
 def as_constant(contents: Array, type: TensorType) -> Tensor | None:
     """The contents as a constant, if they depend on no input's size and fit their type."""
-    if contents.dtype != object or not all(map(is_plain, contents.flat)):
+    if contents.dtype != object or not all(map(is_plain, (*contents.flat, *type.shape))):
         return None
     least, greatest = type.dtype.limits
     fits = all(least <= number <= greatest for number in contents.flat)

@@ -104,9 +104,11 @@ def clear_what_is_out_of_range(node: Node) -> Value | None:
 )
 def keep_slice_before_gather_elements(node: Node) -> Value | None:
     x, indices = as_seen(node.inputs[0]), node.inputs[1]
-    if x.op is not ops.slice_ or any(x.inputs[1].ints() or ()) or min(indices.ints() or [-1]) >= 0:
+    # At some input sizes, the runtime drops the layers that trim the data to the shape of the indices.
+    earlier = search(x, lambda y: y.inputs[:1] if y.op in (ops.gather, ops.slice_) else ())
+    if not any(y.op is ops.slice_ and not any(y.inputs[1].ints() or ()) for y in earlier):
         return None
-    return fence_input(node)
+    return None if min(indices.ints() or [-1]) >= 0 else fence_input(node)
 
 
 @workaround(

@@ -6,7 +6,6 @@ from mo import ops
 from mo.back.workarounds.fences import fence_input, separated, with_input
 from mo.back.workarounds.neighbours import PASS_ON, as_seen, does_nothing, is_folded, search, users, with_constant
 from mo.back.workarounds.workaround import workaround
-from mo.core.shape import same_shape
 from mo.graph.node import Node, Value
 from mo.targets.quirk import Quirk
 
@@ -34,7 +33,7 @@ def give_slopes_their_axes(node: Node) -> Value | None:
     ):
         return None
     x, slope = pair
-    if not same_shape(x.shape, node.output.shape) or _may_enlarge(slope, x):
+    if slope.rank > x.rank or _may_enlarge(slope, x):
         return fence_input(node, node.inputs.index(x))
     is_ambiguous = slope.rank == 1 and slope.size != 1 and x.rank > 2
     return with_input(node, node.inputs.index(slope), ops.with_rank(slope, x.rank)) if is_ambiguous else None

@@ -13,14 +13,14 @@ from mo.targets.quirk import Quirk
     ops.prelu,
     quirk=Quirk(
         "slopes-fused-into-product",
-        "reads a PReLU's slopes along the last axis if fused into a matrix product",
+        "reads a PReLU's slopes along the last axis if fused into a matrix product, and fails from rank 5 on",
         ("2026.5", "2026.5"),
     ),
 )
 def decompose_slopes_after_product(node: Node) -> Value | None:
     """PReLU(x, slope) == Select(x < 0, x * slope, x)"""
     x, slope = node.inputs
-    if slope.rank < 2 or slope.size == slope.shape[-1]:
+    if slope.size == 1 or (slope.size == slope.shape[-1] and x.rank < 5):
         return None
     source = x
     for _ in range(MAX_STEPS):
