@@ -6,9 +6,8 @@ import shutil
 import time
 import weakref
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from pathlib import Path
-from tempfile import mkdtemp
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
 
 from mo import pipeline
@@ -34,24 +33,26 @@ _CONVERTED = 0.05  # the share of the work that the plain conversion is
 
 
 class CalibratedModel(IRModel):
-    """Its files wait in a temporary folder. `graph` is the one that they were made from."""
+    """`graph` is the one that its files were made from. They wait in nameless copies, which no crash leaves behind."""
 
-    def __init__(self, plain: IRModel, folder: Path) -> None:
+    def __init__(self, plain: IRModel, xml: Path) -> None:
         super().__init__(plain.graph, plain.interface, plain.source)
-        self.file = folder / "calibrated.xml"
-        self.discard = weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        self._xml_file, self._bin_file = self._kept(xml), self._kept(xml.with_suffix(".bin"))
 
-    @cached_property
-    def weights(self) -> bytes:
-        return self.file.with_suffix(".bin").read_bytes()
+    def _kept(self, path: Path) -> IO[bytes]:
+        copy = TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, copy.close)
+        with path.open("rb") as file:
+            shutil.copyfileobj(file, copy)
+        return copy
 
     def _xml_lines(self) -> Iterator[str]:
-        with self.file.open(encoding="utf-8") as file:
-            yield from file
+        self._xml_file.seek(0)
+        return map(bytes.decode, self._xml_file)
 
     def _write_weights(self, file: IO[bytes], progress: Callable[[float], None], meanwhile: Callable[[], None]) -> None:
-        with self.file.with_suffix(".bin").open("rb") as weights:
-            shutil.copyfileobj(weights, file)
+        self._bin_file.seek(0)
+        shutil.copyfileobj(self._bin_file, file)
         meanwhile()
 
 
@@ -81,39 +82,36 @@ def _calibrated(plain: IRModel, progress: Progress) -> IRModel:
             "Convert without it",
         )
     try:
-        result = CalibratedModel(plain, Path(mkdtemp(prefix="mo-")))
+        with TemporaryDirectory(prefix="mo-") as folder:
+            files = Path(folder, "float.xml"), Path(folder, "calibrated.xml")
+            return (_quantized if context.options.quantize else _compressed)(plain, *files, samples, progress)
     except OSError as error:
         raise OutputError(f"Cannot write the files to calibrate with: {error}", "Point TMPDIR at more room") from error
-    try:
-        float_xml = result.file.with_name("float.xml")
-        (_quantize if context.options.quantize else _compress)(result, plain, float_xml, samples, progress)
-        float_xml.with_suffix(".bin").unlink()
-    except BaseException:
-        result.discard()
-        raise
-    return result
 
 
-def _quantize(model: CalibratedModel, plain: IRModel, float_xml: Path, samples: Samples, progress: Progress) -> None:
-    graph, context = model.graph, model.graph.context
+def _quantized(plain: IRModel, float_xml: Path, xml: Path, samples: Samples, progress: Progress) -> IRModel:
+    graph, context = plain.graph, plain.graph.context
     limits = limits_of(context.options)
     assert limits
-    job = Int8Job(float_xml, model.file, samples, settings_for(graph), context.target.device, limits, logits_of(graph))
+    job = Int8Job(float_xml, xml, samples, settings_for(graph), context.target.device, limits, logits_of(graph))
     plain.save(float_xml)
     remedy = "Use --compress_weights int8, which needs no data"
-    model.quantization, model.sample = run_in_child(job, float_xml.parent, progress, "Cannot quantize", remedy)
-    if not model.quantization.ok:
-        model.warnings.append(str(model.quantization).rpartition("\n")[2])
+    quantization, sample = run_in_child(job, xml.parent, progress, "Cannot quantize", remedy)
+    model = CalibratedModel(plain, xml)
+    model.quantization, model.sample = quantization, sample
+    if not quantization.ok:
+        model.warnings.append(str(quantization).rpartition("\n")[2])
+    return model
 
 
-def _compress(model: CalibratedModel, plain: IRModel, float_xml: Path, samples: Samples, progress: Progress) -> None:
-    context, names = model.graph.context, layer_names(model.graph)
-    layers = _unrounded_layers(model.graph)
-    others = [name for node, name in names.items() if node.op.takes_weights and node not in layers]
-    job = Int4Job(float_xml, model.file, samples, tuple(others), context.options.group_size)
+def _compressed(plain: IRModel, float_xml: Path, xml: Path, samples: Samples, progress: Progress) -> IRModel:
+    context, layers = plain.graph.context, _unrounded_layers(plain.graph)
+    others = [name for node, name in layer_names(plain.graph).items() if node.op.takes_weights and node not in layers]
+    job = Int4Job(float_xml, xml, samples, tuple(others), context.options.group_size)
     plain.save(float_xml)
-    count = run_in_child(job, float_xml.parent, progress, "Cannot calibrate", "Convert without --calibration")
+    count = run_in_child(job, xml.parent, progress, "Cannot calibrate", "Convert without --calibration")
     context.inform(f"Calibrated {len(layers)} int4 weights on {count} samples")
+    return CalibratedModel(plain, xml)
 
 
 def _unrounded_layers(graph: Graph) -> set[Node]:

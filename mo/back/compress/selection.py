@@ -103,6 +103,8 @@ class Selection:
         if all(use.layer.op.type == "Gather" for use in uses) and any(_is_factor(use.layer.output) for use in uses):
             self.factor_tables.append(constant)
             return ""
+        if "precise" in constant.node.rt_info or any(_is_compared(use.layer.outputs[0]) for use in uses):
+            return "needed exactly"
         is_inner = all(use.layer.op is ops.matmul and use.layer not in self._heads for use in uses)
         codes = u4 if is_inner and self._options.compress_weights == "int4" else u8
         if codes is u4 and (ungrouped := [use for use in uses if self.group_size(use) is None]):
@@ -153,6 +155,16 @@ def _is_factor(rows: Value, steps: int = _MAX_STEPS) -> bool:
         elif steps and node.op in (*_MOVES, ops.multiply) and _is_factor(node.output, steps - 1):
             return True
     return False
+
+
+def _is_compared(result: Value, steps: int = _MAX_STEPS) -> bool:
+    """Whether a layer only picks or counts, as in a decision tree, so that the least error may change the outcome."""
+    if not result.sole_use:
+        return False
+    ((node, _),) = result.uses()
+    if node.op not in _MOVES:
+        return node.op.discontinuous and node.op.elementwise
+    return not node.output.dtype.is_float or (steps > 0 and _is_compared(node.output, steps - 1))
 
 
 def _heads(graph: Graph, is_followed: bool = False) -> set[Node]:

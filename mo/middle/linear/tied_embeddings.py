@@ -13,7 +13,8 @@ from mo.graph.builder import building
 from mo.graph.graph import Graph
 from mo.graph.node import Node
 
-_BLOCK_BYTES = 4 << 20  # compared at a time
+_BLOCK_BYTES = 1 << 20  # compared at a time
+_LEAST_ROWS = 256  # in a block, for they are short reads of the transposed copy
 _MAX_CANDIDATES = 4  # tables of one shape
 
 
@@ -53,7 +54,7 @@ def _fold_transposed_tables(graph: Graph) -> dict[Tensor, Tensor]:
 def _is_transposed(table: Tensor, weights: Tensor) -> bool:
     """Bit for bit. The first row alone tells most tensors apart."""
     rows, width = table.shape
-    ends = [0, 1, *range(1, rows, max(1, _BLOCK_BYTES // table.dtype.nbytes(width)))[1:], rows]
+    ends = [0, 1, *range(1, rows, max(_LEAST_ROWS, _BLOCK_BYTES // table.dtype.nbytes(width)))[1:], rows]
     bits = np.dtype(f"u{table.dtype.nbytes(1)}")
     for first, last in pairwise(ends):
         block = table.read(first * width, last * width).view(bits).reshape(-1, width)

@@ -177,6 +177,15 @@ def test_a_table_of_factors_is_no_embedding():
     assert large_constants(converted) == [("f16", [300, 32])]
 
 
+@pytest.mark.parametrize(
+    "body", ["t = Gather(w, at)  y = Less(x, t)", "t = Gather(w, at)  f = Flatten(t)  y = Cast <to = 7> (f)"]
+)
+def test_thresholds_and_indices_stay_exact(body):
+    model = parse(f"g (int64[5] at, float[5,32] x) => (y) {{ {body} }}", w=np.rint(normal(300, 32) * 1000))
+    converted = Converted(model, compress_weights="int8").assert_matches_reference()
+    assert "left as they are: 1 needed exactly" in notes(converted)
+
+
 def test_branches_share_their_weights():
     branch = "{0} () => (float[3,64] {0}y) {{ {0}a = MatMul(x, {1})  {0}b = {2}({0}a)  {0}y = MatMul({0}b, v) }}"
     text = f"""g (bool c, float[3,256] x) => (float[3,64] y) {{
