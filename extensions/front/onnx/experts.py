@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
-from mo.extend import InvalidModelError, Value, extractor, ops, warn_inexact
+from mo.extend import InvalidModelError, Value, extractor, ops, warn
 
 from .quantized_weights import packed_rows, unpacked_codes
 
@@ -120,7 +120,7 @@ def quantized_experts(
     linear = None if w3 is None else _quantized(w3, scales3, zeros3, b3, fc3_expert_weight_bits or expert_weight_bits)
     expert = _Expert(up, down, linear, activation_type, swiglu_fusion, activation_alpha, activation_beta, swiglu_limit)
     if not normalize_routing_weights:
-        warn_inexact("The routing weights are normalized despite normalize_routing_weights=0, as on onnxruntime's CPU")
+        warn("The routing weights are normalized despite normalize_routing_weights=0, as on onnxruntime's CPU")
     return _mixed(x, router_probs, expert, k, normalizes=True)
 
 
