@@ -18,13 +18,14 @@ from unit_tests.support import assert_same, normal, parse, run_onnxruntime
 
 
 class Recording(backend.Backend):
-    """Keeps the warnings of the last conversion."""
+    """Keeps the warnings of the last conversion, and allows f64 inputs and outputs, which are otherwise refused."""
 
     warnings = ()
 
     @classmethod
     def prepare(cls, model, device="CPU", **options):
-        prepared = super().prepare(model, device, **options)
+        types = {x.type.tensor_type.elem_type for x in (*model.graph.input, *model.graph.output)}
+        prepared = super().prepare(model, device, allow_inexact=onnx.TensorProto.DOUBLE in types, **options)
         cls.warnings = prepared.warnings
         return prepared
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from mo.extend import InvalidModelError, Value, extractor, warn_inexact
+from mo.extend import InvalidModelError, Value, extractor, warn
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -20,7 +20,7 @@ def openvino_extractor(*names: str) -> Callable[[Function], Function]:
 def warn_of_ignored(**attributes: object) -> None:
     """For attributes that exporters write and IR has no place for. Each is false where that does no harm."""
     if given := [name for name, value in attributes.items() if value]:
-        warn_inexact(f"IR has no place for {' and '.join(given)}, so the result is as if that were not given")
+        warn(f"IR has no place for {' and '.join(given)}, so the result is as if that were not given")
 
 
 def require_ranks(**operands: tuple[Value, int]) -> None:

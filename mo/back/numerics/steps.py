@@ -13,13 +13,12 @@ from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
 from mo.graph.order import postorder
 from mo.ops.ranges import data_operands, is_move
-from mo.targets.quirks.floats import REGROUPED_FACTOR, ROUGH_QUOTIENT
+from mo.targets.quirks.floats import ROUGH_QUOTIENT
 
 STEPS = (*COMPARING, ops.floor, ops.ceiling, ops.round_to_even, ops.floor_mod, ops.truncated_mod, ops.range_)
-_AFFINE = (ops.add, ops.subtract, ops.multiply)
 _KEEPING_TIES = (
-    *_AFFINE, ops.divide, ops.negative, ops.absolute, ops.minimum, ops.maximum, ops.clamp, ops.relu, ops.convert,
-    ops.reduce_max, ops.reduce_min,
+    ops.add, ops.subtract, ops.multiply, ops.divide, ops.negative, ops.absolute, ops.minimum, ops.maximum, ops.clamp,
+    ops.relu, ops.convert, ops.reduce_max, ops.reduce_min,
 )  # fmt: skip
 _IRRATIONAL = (ops.sqrt, ops.power, ops.reduce_l2, ops.exp)
 
@@ -30,14 +29,11 @@ def is_step(node: Node) -> bool:
 
 def keep_ties(graph: Graph) -> None:
     target = graph.context.target
-    if target.computes_in_f16:
+    if target.computes_in_f16 or not ROUGH_QUOTIENT.affects(target):
         return
     operands = [x for node in graph.nodes() if is_step(node) for x in node.inputs if x.dtype.is_float]
     ahead = [x.node for x in postorder(operands, _tied_sources) if x.dtype in (f32, f64) and not x.is_constant]
-    if ROUGH_QUOTIENT.affects(target):
-        repair(graph, [node for node in ahead if node.op is ops.divide], divide_with_one_rounding)
-    if REGROUPED_FACTOR.affects(target):
-        repair(graph, [node for node in ahead if node.op is ops.multiply and node.graph], keep_factor_apart)
+    repair(graph, [node for node in ahead if node.op is ops.divide], divide_with_one_rounding)
 
 
 def _tied_sources(x: Value) -> list[Value]:
@@ -71,13 +67,3 @@ def divide_with_one_rounding(node: Node) -> Value | None:
     if _is_folded(node.output) or is_power_of_two(b) or _is_normalizing(node) or a.scalar() == 1:
         return None
     return ops.quotient(a, b)
-
-
-def keep_factor_apart(node: Node) -> Value | None:
-    """(x + a) * b is not x * b + a * b, nor (x * a) * b x * (a * b). Nothing is regrouped across a change of type."""
-    x, factor = node.inputs
-    if not factor.is_constant or x.op not in _AFFINE or is_power_of_two(factor) or _is_folded(node.output):
-        return None
-    if not any(y.is_constant for y in x.inputs) or (x.op is ops.multiply and is_power_of_two(x.inputs[1])):
-        return None
-    return ops.cast(ops.unfoldable_convert(x, destination_type=f64) * ops.cast(factor, f64), x.dtype)

@@ -10,6 +10,7 @@ from mo.graph.builder import building
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
 from mo.graph.op import Op
+from mo.ops.ranges import is_from_sizes
 from mo.rewrite.driver import rewrite
 from mo.rewrite.rule import rule
 from mo.targets.quirk import Quirk
@@ -108,7 +109,7 @@ def _separate_from_operands(graph: Graph, node: Node) -> None:
 
 
 def _is_size(x: Value) -> bool:
-    return x.size == 1 and x.contents is not None and x.known() is None
+    return x.size == 1 and x.contents is not None and x.known() is None and is_from_sizes(x)
 
 
 def _would_join(first: Node, second: Node) -> bool:

@@ -21,11 +21,6 @@ CLAMPED_DOUBLES = Quirk(
 ROUGH_QUOTIENT = Quirk(
     "division-by-reciprocal", "multiplies by a rounded reciprocal, so that 21 / 7 is above 3", ("2021.4", "2026.5")
 )
-REGROUPED_FACTOR = Quirk(
-    "constant-factors-regrouped",
-    "multiplies out sums and products with constants, which moves a tie",
-    ("2022.3", "2026.5"),
-)
 ROUGH_REMAINDER = Quirk(
     "remainder-by-rounded-product",
     "takes the remainder of floats from a rounded product, so its error grows with the quotient",

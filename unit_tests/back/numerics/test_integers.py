@@ -134,6 +134,11 @@ def test_shifts_that_mix_64_bits():
     check(nodes, feeds, k=np.uint64(33), p=np.uint64(10007))
 
 
+@pytest.mark.parametrize("shape", [(), (1,)])
+def test_a_lone_wide_input(shape):
+    check("y = Min(x, k)", {"x": np.full(shape, 2**40)}, k=np.int64(7))
+
+
 def test_large_floats_keep_their_size_as_integers():
     check("i = Cast<to=7>(x); y = Cast<to=1>(i)", {"x": np.float32([1e10, -3e9, -5.5, 7.9])})
 

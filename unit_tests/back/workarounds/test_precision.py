@@ -92,7 +92,7 @@ def test_in_bf16(name, dynamic):
 
 
 def test_the_marks_end_at_the_sinusoid():
-    assert set(marked(converted(*CASES["sinusoids"]))) == {"Convert", "Const", "Multiply", "Sin"}
+    assert set(marked(converted(*CASES["sinusoids"]))) == {"Convert", "Const", "Reshape", "Multiply", "Sin"}
 
 
 @pytest.mark.parametrize("rest", ["y = Sin(m)", "y = ArgMax(m)", "r = Floor(m) y = MatMul(r, w)"])

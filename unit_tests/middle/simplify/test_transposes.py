@@ -16,7 +16,7 @@ IMAGES = "float[N,4,L,6] x, float[N,4,L,6] z"
         (f"c = {LAST}(z)  b = Sub(a, c)", ["Subtract"]),
         (f"c = {LAST}(z)  b = Concat<axis=3>(a, c)", ["Concat"]),
         ("b = Softmax<axis=3>(a)", ["SoftMax"]),
-        ("b = ReduceMax(a, one)", ["ReduceMax"]),
+        ("b = ReduceSum(a, one)", ["ReduceSum"]),
         ("b = Slice(a, one, three, three)", ["Slice"]),
         ("b = Pad(a, pads)", ["Pad"]),
     ],

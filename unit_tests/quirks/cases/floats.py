@@ -37,12 +37,6 @@ def _():
     return parse(text, seven=np.float32(7)), {"x": np.float32([21, 22])}
 
 
-@shows("constant-factors-regrouped")
-def _():
-    text = "g (float[999] x) => (float[999] y) { s = Add(x, a)  m = Mul(s, b)  y = Floor(m) }"
-    return parse(text, a=np.float32(3), b=np.float32(0.7)), {"x": np.arange(999, dtype="f4")}
-
-
 @shows("remainder-by-rounded-product")
 def _():
     return one_node("Mod", [np.float32([1e6, 86400 * 365]), np.float32(2 * np.pi)], constant=[1], fmod=1)

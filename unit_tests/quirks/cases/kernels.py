@@ -6,8 +6,8 @@ from unit_tests.support import normal, one_node, parse, run_evaluator
 
 @shows("product-of-empty-sums")
 def _():
-    text = "g (float[?,?] a, float[?,?] b) => (float[?,?] y) { y = Gemm(a, b, c) }"
-    return parse(text, c=normal(3)), {"a": normal(2, 0), "b": normal(0, 3)}
+    text = "g (float[?,?] a, float[?,?] b) => (float[?,?] y) { p = MatMul(a, b)  y = Add(p, c) }"
+    return parse(text, c=np.float32(2)), {"a": normal(2, 0), "b": normal(0, 3)}
 
 
 @shows("product-of-empty-rows")

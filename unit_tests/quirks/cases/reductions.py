@@ -11,8 +11,8 @@ def _():
 
 @shows("integer-arithmetic-fused-into-reduction")
 def _():
-    text = "g (int32[2,2,3] x) => (y) { s = ReduceSum<axes=[1]>(x)  y = Sub(s, one) }"
-    return parse(text, 11, one=np.int32(1)), {"x": np.arange(12, dtype="i4").reshape(2, 2, 3)}
+    text = "g (bool[2,2,3] x) => (y) { n = Cast<to=6>(x)  s = ReduceSum<axes=[1]>(n)  y = Sub(s, one) }"
+    return parse(text, 11, one=np.int32(1)), {"x": np.arange(12).reshape(2, 2, 3) % 5 > 0}
 
 
 @shows("constant-fused-into-rank-3-reduction")

@@ -74,4 +74,6 @@ def draw_valid(family, seed):
 def check_drawn(family, seed):
     model, feeds = draw_valid(family, seed)
     tolerance = 4e-3 if any(array.dtype == np.float16 for array in feeds.values()) else 1e-4
-    Converted(model, static_shape=seed % 3 == 2).assert_matches_reference(feeds, rtol=tolerance, atol=tolerance)
+    has_doubles = any(array.dtype == np.float64 for array in (*feeds.values(), *run_onnxruntime(model, feeds)))
+    ir = Converted(model, static_shape=seed % 3 == 2, allow_inexact=has_doubles)
+    ir.assert_matches_reference(feeds, rtol=tolerance, atol=tolerance)

@@ -119,4 +119,4 @@ def test_typed_fields_give_the_same_bytes_as_raw_data(dtype):
     model.graph.initializer.append(
         helper.make_tensor("w", helper.np_dtype_to_tensor_dtype(values.dtype), [3000], values)
     )
-    assert mo.convert_model(model.SerializeToString()).weights == values.tobytes()
+    assert mo.convert_model(model.SerializeToString(), allow_inexact=True).weights == values.tobytes()
