@@ -2,45 +2,84 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from mo.extend import Node, Value, dims, ops, rule, shapes, target
 
 from ._arithmetic import number, unscaled
+from ._scores import before_regrouping, holds_scores, keeps_matrices, regrouped, scores_of, shape_without_scores
 
-_MAX_MASKS = 3
-_ABSORBING = -1e20  # a score that is added to less than this leaves no trace in it
-
-
-class Scores(NamedTuple):
-    """A scaled matrix product, and the nodes that mask it, each with the place of its scores."""
-
-    product: Value
-    scale: float
-    maskings: list[tuple[Node, int]]
+_FIRST_WITH_SINKS = "2025.4"
+_ALL_BUT_THE_LAST = ([[0], [-1], [1], [-1]], [[0], [-1], [1], [3]])  # a Slice's start, stop, step and axis
 
 
 @rule(ops.matmul)
 def fuse_attention(node: Node) -> Value | None:
-    weights, value = node.inputs
-    if value.is_constant or node.attrs["transpose_a"] or not target().has(ops.attention):
+    mixers, value = node.inputs
+    if value.is_constant or node.attrs["transpose_a"] or not mixers.sole_use or not target().has(ops.attention):
         return None
-    guarded = _without_nan_guard(weights := _uncast(weights))
-    softmax = weights if guarded is None else guarded
-    if softmax.op is not ops.softmax or softmax.attrs["axis"] != softmax.rank - 1 or not weights.sole_use:
+    weights = _uncast(before_regrouping(_uncast(mixers)))
+    guarded = _without_nan_guard(weights)
+    logits, sink = _before_softmax(weights if guarded is None else guarded)
+    if logits is None or not weights.sole_use or not (scores := scores_of(logits)):
         return None
-    if not (scores := _scores(_uncast(softmax.inputs[0]))) or scores.product.attrs["transpose_a"]:
+    product = scores.product
+    if not keeps_matrices(mixers, weights, product):
         return None
-    (query, query_scale, _), (key, key_scale, _) = map(unscaled, scores.product.inputs)
-    if not _are_heads(query, key, value) or not shapes.compatible(scores.product.shape, softmax.shape):
+    (query, query_scale, _), (key, key_scale, _) = map(unscaled, product.inputs)
+    if logits.rank not in (3, 4) or not _are_heads(query, key) or not _are_heads(mixers, value):
         return None
-    key = key if scores.product.attrs["transpose_b"] else _swapped(key)
+    if (
+        value.dtype is not query.dtype
+        or key.is_constant
+        or not shapes.compatible(product.shape[-2:], logits.shape[-2:])
+    ):
+        return None
+    query = _swapped(query) if product.attrs["transpose_a"] else query
+    key = key if product.attrs["transpose_b"] else _swapped(key)
     value = _swapped(value) if node.attrs["transpose_b"] else value
-    mask = _mask(scores)
+    mask, query = scores.mask(query), query if scores.gain is None else query * scores.gain
+    query, key, heads = (regrouped(x, logits.shape[:-2]) for x in (query, key, value))
     if mask is not None and (not mask.rank or not ops.mask_fits(mask.shape, (*query.shape[:-1], key.shape[-2]))):
         return None
-    y = ops.attend(query, key, value, mask, float(scores.scale * query_scale * key_scale))
-    return ops.zero_hidden_rows(y, mask) if guarded is not None and mask is not None and _may_hide(mask) else y
+    y = ops.attend(query, key, heads, mask, float(scores.scale * query_scale * key_scale), sink=sink)
+    y = ops.zero_hidden_rows(y, mask) if guarded is not None and mask is not None and _may_hide(mask) else y
+    return regrouped(y, value.shape[:-2])
+
+
+@rule(ops.measure)
+def measure_beside_scores(node: Node) -> Value | None:
+    """Keras takes the shape of the scores, which would keep them from being fused away."""
+    (x,) = node.inputs
+    return shape_without_scores(x) if x.rank > 2 and holds_scores(x) else None
+
+
+def _before_softmax(weights: Value) -> tuple[Value | None, Value | None]:
+    """The scores, and the sink: one more score for each head, whose weight is cut off again."""
+    if weights.op is not ops.slice_:
+        return _logits(weights), None
+    softmax, *bounds = weights.inputs
+    if target().runtime < _FIRST_WITH_SINKS or target().device != "CPU" or not softmax.sole_use:
+        return None, None
+    if weights.rank != 4 or [bound.ints() for bound in bounds] not in _ALL_BUT_THE_LAST:
+        return None, None
+    match _logits(softmax):
+        case Value(op=ops.concat, inputs=[scores, column], attrs={"axis": -1 | 3}) if column.shape[3] == 1:
+            sink, heads = column.inputs[0] if column.op is ops.broadcast else column, scores.shape[1]
+            if isinstance(heads, int) and ops.mask_fits(sink.shape, (1, heads, 1, 1)) and sink.dtype is scores.dtype:
+                return scores, ops.broadcast(sink, [1, int(heads), 1, 1])
+    return None, None
+
+
+def _logits(softmax: Value) -> Value | None:
+    """What a softmax over the last axis takes, before its greatest is subtracted, which changes nothing."""
+    if softmax.op is not ops.softmax or softmax.attrs["axis"] != softmax.rank - 1:
+        return None
+    match logits := _uncast(softmax.inputs[0]):
+        case Value(op=ops.subtract, inputs=[x, Value(op=ops.reduce_max, inputs=[same, axes]) as peak]) if (
+            same is x and peak.rank == x.rank and axes.ints() in ([-1], [x.rank - 1]) and x.op is ops.concat
+        ):
+            is_private = peak.sole_use and logits.sole_use and sum(1 for _ in x.uses()) == 2
+            return x if is_private else None
+    return logits if logits.sole_use else None
 
 
 def _uncast(value: Value) -> Value:
@@ -59,51 +98,20 @@ def _without_nan_guard(value: Value) -> Value | None:
     return x if test.sole_use and all(use in (test.node, value.node) for use, _ in x.uses()) else None
 
 
-def _scores(value: Value, depth: int = _MAX_MASKS) -> Scores | None:
-    if not value.sole_use:
-        return None
-    product, scale, _ = unscaled(value)
-    if product.op is ops.matmul:
-        return Scores(product, scale, []) if product.sole_use else None
-    for place in _places_of_scores(value) if depth else ():
-        if inner := _scores(value.inputs[place], depth - 1):
-            return inner._replace(maskings=[*inner.maskings, (value.node, place)])
-    return None
-
-
-def _places_of_scores(masked: Value) -> list[int]:
-    """Replacing a score is the same as adding to it only if the fill is huge. Else a wholly hidden row would differ."""
-    if masked.op is ops.select:
-        return [place for place in (1, 2) if (masked.inputs[3 - place].scalar() or 0) < _ABSORBING]
-    return [0, 1] if masked.op is ops.add else [0] if masked.op is ops.subtract else []
-
-
-def _mask(scores: Scores) -> Value | None:
-    """What the maskings make of scores that are all zero."""
-    if not scores.maskings:
-        return None
-    mask = ops.const(0, scores.product.dtype)
-    for node, place in scores.maskings:
-        mask = node.with_inputs(*node.inputs[:place], mask, *node.inputs[place + 1 :])
-    return mask
-
-
 def _may_hide(mask: Value) -> bool:
     """Whether the mask may hold minus infinity. A row of finite numbers, however low, has a softmax."""
     choices = mask.inputs[1:] if mask.op is ops.select else [mask]
     return any(number(choice) is None for choice in choices)
 
 
-def _are_heads(query: Value, key: Value, value: Value) -> bool:
-    """The kernels take three or four axes, and stretch none of the query's."""
-    if query.rank not in (3, 4) or not query.dtype.is_float or key.is_constant:
-        return False
-    return all(
-        x.rank == query.rank
-        and x.dtype is query.dtype
-        and shapes.compatible(query.shape[:-2], x.shape[:-2])
-        and all(dims.same(own, 1) == dims.same(other, 1) for own, other in zip(query.shape[:-2], x.shape))
-        for x in (key, value)
+def _are_heads(a: Value, b: Value) -> bool:
+    """The kernels stretch no axis of an operand."""
+    return (
+        a.rank == b.rank >= 3
+        and a.dtype.is_float
+        and a.dtype is b.dtype
+        and shapes.compatible(a.shape[:-2], b.shape[:-2])
+        and all(dims.same(own, 1) == dims.same(other, 1) for own, other in zip(a.shape[:-2], b.shape))
     )
 
 

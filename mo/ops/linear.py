@@ -44,10 +44,14 @@ def attention(
     value: Value,
     mask: Value | None = None,
     scale: Value | None = None,
+    sink: Value | None = None,
     *,
     causal: bool = False,
 ) -> TensorType:
-    """Operands are [..., length, width]. A boolean mask says what may be seen; any other is added."""
+    """Operands are [..., length, width]. A boolean mask says what may be seen; any other is added.
+
+    `sink` is [1, heads, 1, 1]: one more score, which takes its share of the weight and gives nothing.
+    """
     merge_dims(query.shape[-1], key.shape[-1], "widths")
     batch = broadcast_shapes(query.shape[:-2], key.shape[:-2], value.shape[:-2])
     return TensorType(common_dtype(query, key, value), (*batch, query.shape[-2], value.shape[-1]))

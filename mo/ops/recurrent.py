@@ -14,10 +14,12 @@ from mo.graph.node import Ints, Value
 from mo.graph.op import op
 from mo.ops.elementwise import common_dtype
 
+_PLAIN = {"activations_alpha": (), "activations_beta": (), "clip": 0}
+
 
 def _activated_by(*names: str) -> dict[str, Any]:
     """The CPU's fast kernels take no other activations, and no clipping."""
-    return {"activations": names, "activations_alpha": (), "activations_beta": (), "clip": 0}
+    return {"activations": names, **_PLAIN}
 
 
 def _sequence_types(x: Value, w: Value, hidden_size: int, states: int) -> list[TensorType]:
@@ -51,8 +53,18 @@ def gru_sequence(
     return _sequence_types(x, w, hidden_size, states=1)
 
 
-@op("RNNSequence", opset=5, takes_weights=True, fixed=_activated_by("tanh"))
+@op("RNNSequence", opset=5, takes_weights=True, fixed=_PLAIN)
 def rnn_sequence(
-    x: Value, h: Value, lengths: Ints, w: Value, r: Value, b: Value, *, hidden_size: int, direction: str
+    x: Value,
+    h: Value,
+    lengths: Ints,
+    w: Value,
+    r: Value,
+    b: Value,
+    *,
+    hidden_size: int,
+    direction: str,
+    activations: str = "tanh",
 ) -> list[TensorType]:
+    """The activation is tanh or relu."""
     return _sequence_types(x, w, hidden_size, states=1)

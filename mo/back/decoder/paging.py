@@ -47,6 +47,8 @@ def _obstacle(
 ) -> str | None:
     if not layers:
         return "its attention is more than a softmax of scaled and masked scores"
+    if any(layer.node.inputs[5:] for layer in layers):
+        return "its attention has sinks"
     if any(isinstance(size, int) for size in tokens.shape[:2]):
         return "its batch or its number of tokens is fixed"
     if None in windows:

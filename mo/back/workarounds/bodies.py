@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 
 from mo import ops
-from mo.core.shape import same_shape
 from mo.graph.builder import building
 from mo.graph.graph import Body, Graph, Link, bodies
 from mo.graph.node import Node, Value
@@ -152,7 +151,7 @@ def _keep_changing_outputs(graph: Graph, loop: Node) -> None:
         for link in body.outputs
         if link.outer not in used
         and (parameter := parameters.get(link.inner))
-        and not same_shape(parameter.output.shape, initial[parameter].shape)
+        and parameter.output.shape != initial[parameter].shape
     ]
     if not changing:
         return

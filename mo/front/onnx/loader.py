@@ -48,7 +48,8 @@ class SourceNode:
 
     @property
     def opset(self) -> int:
-        return self.graph.opsets.get(self.domain, 0)
+        """onnxruntime runs a vendor's operators even if the model does not import their domain."""
+        return self.graph.opsets.get(self.domain) or int(bool(self.domain) and not self.domain.startswith("ai.onnx"))
 
     @property
     def is_initializer(self) -> bool:

@@ -173,4 +173,4 @@ def fold_attention_scale_into_query(node: Node) -> Value | None:
     query = layer.applied(layer.input.value, weights) + affine.bias * scale
     for move in reversed(moves):
         query = move.with_inputs(query, move.inputs[1])
-    return node.with_inputs(query, key, value, rest[0] if rest else 0, 1)
+    return node.with_inputs(query, key, value, rest[0] if rest else 0, 1, *rest[2:])

@@ -119,13 +119,16 @@ def attend(
     scale: Value | float | None = None,
     *,
     causal: bool = False,
+    sink: Value | None = None,
 ) -> Value:
     """One ScaledDotProductAttention, with as few operands as say the same. The mask is additive."""
     if isinstance(scale, Value) and scale.is_constant:
         scale = float(scale.scalar())
     width = query.shape[-1]
-    if isinstance(scale, float) and isinstance(width, int) and dims.is_plain(width):
+    if sink is None and isinstance(scale, float) and isinstance(width, int) and dims.is_plain(width):
         scale = None if math.isclose(scale * math.sqrt(width), 1, rel_tol=2.5e-7) else scale
+    if sink is not None and scale is None:
+        query, scale = scaled_query(query, None), 1.0
     operand: Operand | None = None if scale is None else 0  # in IR, a scalar stands for no mask
     if mask is not None:
         scores = (*query.shape[:-1], key.shape[-2])
@@ -134,4 +137,4 @@ def attend(
                 f"A mask of shape {format_shape(mask.shape)} does not fit scores of shape {format_shape(scores)}"
             )
         operand = with_rank(mask, max(mask.rank, 2))
-    return attention(query, key, value, operand, scale, causal=causal)
+    return attention(query, key, value, operand, scale, sink, causal=causal)

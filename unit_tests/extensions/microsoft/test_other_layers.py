@@ -207,3 +207,15 @@ def test_bifurcation_detector(least, most):
         converted.assert_matches_reference(
             {"x0": source, "x1": source[:start], "x2": np.int64([start]), "x3": predicted}
         )
+
+
+def test_the_domain_need_not_be_imported():
+    model, _ = one_node("Gelu", [X], domain=DOMAIN)
+    del model.opset_import[1]
+    Converted(model).assert_matches_reference()
+
+
+@pytest.mark.parametrize("op", ["LayerNormalization", "RMSNormalization", "SimplifiedLayerNormalization"])
+def test_a_stash_type_of_0(op):
+    expected = run_onnxruntime(*one_node(op, [X, normal(4)], opset=23))
+    check_node(op, [X, normal(4)], opset=23, stash_type=0, reference=lambda *_: expected)

@@ -93,3 +93,64 @@ def test_heads_that_repeat_in_place_are_gathered(axis, times, gathers):
     weights = {"axis": [axis], "times": times, "wk": normal(4, 4)}
     found = layers("float[2,6,3,4] q, float[2,2,3,4] x", body, {"static_shape": True}, **weights)
     assert (found.count(FUSED), found.count("Gather")) == (1, gathers)
+
+
+STACKS = "float[N,2,L,4] q, float[N,2,L,4] k, float[N,2,L,4] v, bool[N,1,L,L] seen, float[N,2,1,L] slopes"
+FLAT = "  ".join(f"{x}3 = Reshape({x}, flat)" for x in "qkv") + "  t = Transpose<perm=[0,2,1]>(k3)  p = MatMul(q3, t)"
+SIZES = """batch = Shape<end=1>(q)  n = Shape<start=2, end=3>(q)  flat = Concat<axis=0>(rest, n, four)
+    squares = Concat<axis=0>(rest, n, n)  heads = Concat<axis=0>(batch, pair, n, n)
+    rows = Concat<axis=0>(rest, one, n)"""
+COUNTS = {"rest": [-1], "one": [1], "pair": [2], "four": [4]}
+
+
+def test_heads_may_be_regrouped_around_the_softmax():
+    """As BLOOM has it: a bias for each flat head, and a mask for each sample."""
+    body = f"""{SIZES}  {FLAT}  b = Reshape(slopes, rows)  a = Add(p, b)  u = Reshape(a, heads)
+        s = Where(seen, u, fill)  w = Softmax(s)  f = Reshape(w, squares)  y = MatMul(f, v3)"""
+    ir = converted(STACKS, body, fill=LOWEST, **COUNTS)
+    assert FUSED in ir.assert_matches_reference(N=3, L=5).compute_ops
+
+
+@pytest.mark.parametrize(("windows", "fuses"), [([-1, 3, 2, 5, 5], True), ([-1, 3, 2, 25, 1], False)])
+def test_windows_have_masks_and_heads_have_scales(windows, fuses):
+    """As Swin v2 has it."""
+    body = f"""{PRODUCT}  g = Mul(p, gains)  a = Add(g, bias)  u = Reshape(a, windows)  m = Add(u, shifts)
+        s = Reshape(m, back)  {MIX}"""
+    weights = {"gains": normal(2, 1, 1), "bias": normal(1, 2, 5, 5), "shifts": normal(1, 3, 1, *windows[3:])}
+    ir = convert(f"g ({HEADS.replace('L', '5')}) => (y) {{ {body} }}", windows=windows, back=[-1, 2, 5, 5], **weights)
+    assert (FUSED in ir.assert_matches_reference(N=6).compute_ops) == fuses
+
+
+def test_a_mask_may_be_a_blend():
+    """As Keras has it."""
+    body = f"""{PRODUCT}  on = Cast<to=1>(seen)  hidden = Not(seen)  off = Cast<to=1>(hidden)
+        a = Mul(on, p)  b = Mul(off, fill)  s = Add(a, b)  {MIX}"""
+    assert layers(MASKED, body, fill=-2e38) == ["Select", FUSED]
+
+
+def test_the_shape_of_the_scores_may_be_read():
+    body = f"""{SIZES}  {FLAT}  u = Reshape(p, heads)  s = Mul(u, two)  w = Softmax(s)  x = Unsqueeze(w, one)
+        f = Reshape(x, squares)  y = MatMul(f, v3)  sizes = Shape(x)"""
+    ir = converted(HEADS, body, outputs="sizes, y", two=2.0, **COUNTS)
+    assert FUSED in ir.assert_matches_reference(N=3, L=5).compute_ops
+
+
+def test_queries_may_be_transposed():
+    body = f"a = Transpose<perm=[0,1,3,2]>(q)  s = MatMul(a, k)  {MIX}"
+    assert FUSED in layers("float[N,2,4,L] q, float[N,2,4,L] k, float[N,2,L,4] v", body)
+
+
+@pytest.mark.parametrize("fill", [LOWEST, -math.inf])
+@pytest.mark.parametrize("runtime", ["2025.4", "2024.6"])
+def test_sinks(runtime, fill):
+    """As gpt-oss has them. A query that sees no key gives all its weight to the sink."""
+    body = f"""{PRODUCT}  m = Where(seen, p, fill)  lead = Shape<end=3>(q)  sizes = Concat<axis=0>(lead, one)
+        column = Expand(sinks, sizes)  c = Concat<axis=-1>(m, column)  peak = ReduceMax(c, last)  s = Sub(c, peak)
+        all = Softmax(s)  w = Slice(all, first, last, last)  y = MatMul(w, v)"""
+    weights = {"sinks": normal(1, 2, 1, 1), "one": [1], "first": [0], "last": [-1], "fill": np.float32(fill)}
+    ir = convert(f"g ({MASKED}) => (y) {{ {body} }}", options={"target_runtime": runtime}, **weights)
+    for length in (1, 5):
+        seen = normal(2, 1, length, length) > 0
+        seen[1] = False
+        ir.assert_matches_reference({"seen": seen}, N=2, L=length)
+    assert (FUSED in ir.compute_ops) == (runtime == "2025.4")

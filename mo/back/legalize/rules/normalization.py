@@ -45,7 +45,7 @@ def softmax_of_rank_3(node: Node) -> Value | None:
 @rule(ops.attention)
 def attention_by_products(node: Node) -> Value:
     query, key, value, *rest = node.inputs
-    mask, scale = (*rest, None, None)[:2]
+    mask, scale, sink = (*rest, None, None, None)[:3]
     if scale is None:
         scale = ops.cast(ops.power(ops.cast(ops.size_of(query, -1), f32), -0.5), query.dtype)
     scores = ops.matmul(query * scale, key, transpose_b=True)
@@ -54,4 +54,7 @@ def attention_by_products(node: Node) -> Value:
         mask = ops.unsqueeze(rows, [1]) >= columns
     if mask is not None:
         scores = ops.select(mask, scores, -math.inf) if mask.dtype is boolean else scores + mask
-    return ops.softmax(scores, axis=scores.rank - 1) @ value
+    if sink is None:
+        return ops.softmax(scores, axis=scores.rank - 1) @ value
+    column = ops.broadcast(sink, ops.vector(ops.sizes_of(scores, range(3)), 1))
+    return ops.slice_axis(ops.softmax(ops.concat(scores, column, axis=3), axis=3), 3, stop=-1) @ value

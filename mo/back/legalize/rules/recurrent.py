@@ -47,7 +47,8 @@ def _run(
 def _step(node: Node, projected: Value, states: list[Value], r: Value, b: Value) -> list[Value]:
     hidden, size = states[0], node.attrs["hidden_size"]
     if node.op is ops.rnn_sequence:
-        return [ops.tanh(projected + ops.matmul(hidden, r, transpose_b=True))]
+        activate = ops.relu if node.attrs["activations"] == "relu" else ops.tanh
+        return [activate(projected + ops.matmul(hidden, r, transpose_b=True))]
     if node.op is ops.lstm_sequence:
         gates = projected + ops.matmul(hidden, r, transpose_b=True)
         forget, admit, candidate, emit = ops.split_evenly(gates, 1, num_splits=4)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from mo import ops
+from mo.core.dtype import boolean
 from mo.front.onnx.control.carried_types import covering, flattened, form_of, rebuilt
 from mo.front.onnx.values import OnnxValue
 from mo.graph.builder import building, current_builder
@@ -24,7 +25,7 @@ def side(build: Callable[[], Sequence[OnnxValue]]) -> Side:
 
 def choose(condition: Value, then: Side, otherwise: Side) -> list[OnnxValue]:
     """Only what differs between the sides passes through the If, so the rest stays as well known as it is."""
-    common = [_common(a, b) for a, b in zip(then[1], otherwise[1])]
+    common = [_common(condition, a, b) for a, b in zip(then[1], otherwise[1])]
     forms = {
         place: covering(form_of(a), form_of(b))
         for place, (a, b) in enumerate(zip(then[1], otherwise[1]))
@@ -39,10 +40,15 @@ def choose(condition: Value, then: Side, otherwise: Side) -> list[OnnxValue]:
     return [rebuilt(forms[place], values) if item is None else item for place, item in enumerate(common)]
 
 
-def _common(a: OnnxValue, b: OnnxValue) -> OnnxValue | None:
+def _common(condition: Value, a: OnnxValue, b: OnnxValue) -> OnnxValue | None:
+    """The result, if it needs no If. Scripted code sets the flags for `break` and `continue` with one."""
     if a is b:
         return a
     if not (isinstance(a, Value) and isinstance(b, Value) and a.tensor and b.tensor and a.type == b.type):
         return None
     is_equal = a.tensor is b.tensor or (a.tensor.size <= MAX_SIZES and a.tensor.tobytes() == b.tensor.tobytes())
-    return ops.const(a.tensor) if is_equal else None
+    if is_equal:
+        return ops.const(a.tensor)
+    return (
+        ops.select(ops.as_scalar(condition), ops.const(a.tensor), ops.const(b.tensor)) if a.dtype is boolean else None
+    )

@@ -19,7 +19,7 @@ from mo.graph.builder import has_quirk
 from mo.graph.node import Value
 from mo.targets.quirks.kernels import LRN_WINDOW
 
-StashType = Literal[1, 10, 11, 16]  # ONNX's codes of the float types
+StashType = Literal[0, 1, 10, 11, 16]  # ONNX's codes of the float types; some exporters write 0 for the input's own
 
 
 def _per_channel(parameter: Value, x: Value) -> Value:
@@ -145,7 +145,7 @@ def layer_norm(
     if any(node.outputs[1:]):
         mean = ops.reduce_mean(ops.widened(x), axes, keep_dims=True)
         statistics = (mean, ops.inverse_rms(ops.widened(x) - mean, axes, epsilon))
-        outputs += [ops.cast(statistic, DTYPE_OF_CODE[stash_type]) for statistic in statistics]
+        outputs += [ops.cast(statistic, DTYPE_OF_CODE.get(stash_type, x.dtype)) for statistic in statistics]
     return outputs
 
 

@@ -13,6 +13,7 @@ from mo.front.onnx.extractors._axes import per_axis
 from mo.front.onnx.handler import extractor
 from mo.graph.builder import has_quirk
 from mo.graph.node import Value
+from mo.graph.order import postorder
 from mo.targets.quirks.selection import PAD_CROPS_PAST_THE_END
 
 Mode = Literal["constant", "reflect", "edge", "wrap"]
@@ -67,12 +68,20 @@ def _crop(x: Value, begin: Value, end: Value) -> Value:
 
 
 def _reflects_once(x: Value, *margins: Value) -> bool:
-    """Whether IR's Pad serves. A dynamic axis is taken to be longer than its margins, as ONNX demands."""
+    """Whether IR's Pad serves. A dynamic axis is taken to be longer than the margins that the model itself sets."""
     return all(
-        isinstance(amount, int) and (amount == 0 or isinstance(size, Sym) or amount < size)
+        (isinstance(amount, int) or _follows_sizes(amounts))
+        if isinstance(size, Sym)
+        else isinstance(amount, int) and amount < max(size, 1)
         for amounts in margins
         for size, amount in zip(x.shape, amounts.elements())
     )
+
+
+def _follows_sizes(x: Value) -> bool:
+    """Whether `x` is computed from shapes and constants alone."""
+    sources = postorder([x.node], lambda node: () if node.op is ops.measure else (y.node for y in node.inputs))
+    return all(node.op.pure for node in sources)
 
 
 def _repeat_outwards(x: Value, axis: int, before: Value, after: Value, mode: Mode) -> Value:

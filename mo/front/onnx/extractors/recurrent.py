@@ -140,10 +140,11 @@ def rnn(
     )
     if len(activations) == 2:  # as in the default, which names two whatever the direction
         activations = activations[: layer.directions]
-    names, usual = layer.activations(activations, ("tanh",))
+    function = "relu" if activations and activations[0].lower() == "relu" else "tanh"
+    names, usual = layer.activations(activations, (function,))
     bias = layer.input_bias + layer.recurrent_bias
     if layer.fits_kernel and usual and clip is None:
-        return layer.run_kernel(ops.rnn_sequence, bias)
+        return layer.run_kernel(ops.rnn_sequence, bias, activations=function)
     functions = activation_functions(names, activation_alpha, activation_beta)
 
     def cell(way: int, weighted: Value, states: Sequence[Value]) -> list[Value]:

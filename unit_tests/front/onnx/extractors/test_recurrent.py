@@ -5,7 +5,7 @@ import pytest
 
 from mo.core.errors import InvalidModelError
 from unit_tests.quantized import executed
-from unit_tests.support import Converted, assert_same, normal, one_node, run_onnxruntime
+from unit_tests.support import Converted, assert_same, check_node, normal, one_node, run_onnxruntime
 
 SEEDS = 12
 GATES = {"RNN": 1, "GRU": 3, "LSTM": 4}
@@ -97,3 +97,15 @@ def test_the_usual_layer_runs_as_one_kernel(op):
 def test_attributes_that_do_not_fit_are_invalid(attributes, complaint):
     with pytest.raises(InvalidModelError, match=complaint):
         Converted(one_node("GRU", [normal(2, 1, 3), normal(1, 6, 3), normal(1, 6, 2)], **attributes)[0])
+
+
+@pytest.mark.parametrize("runtime", ["2021.4", "2026.5"])
+@pytest.mark.parametrize("direction", ["forward", "bidirectional"])
+def test_a_relu_rnn_needs_no_loop(direction, runtime):
+    ways = 1 + (direction == "bidirectional")
+    inputs = [normal(5, 2, 3), normal(ways, 4, 3), normal(ways, 4, 4), normal(ways, 8)]
+    node = {"activations": ["Relu"] * ways, "direction": direction, "hidden_size": 4, "outputs": 2}
+    assert (
+        "Loop"
+        not in check_node("RNN", inputs, constant=[1, 2, 3], options={"target_runtime": runtime}, **node).compute_ops
+    )
