@@ -7,7 +7,7 @@ BIN := $(VENV)/bin
 
 export OPENVINO_TELEMETRY_OPTOUT := 1
 
-.PHONY: convert test lint test-random test-devices test-detectors test-install bench
+.PHONY: convert test lint test-random test-devices test-detectors test-install test-population bench
 
 convert: $(VENV)/.convert
 	$(BIN)/python mo.py --input_model "$(MODEL)" --output_dir "$(OUT)" $(FLAGS)
@@ -32,6 +32,9 @@ test-detectors: $(VENV)/.develop
 
 test-install: $(VENV)/.develop
 	$(BIN)/python -m pytest -q -rs unit_tests/packaging/check_*.py
+
+test-population: $(VENV)/.develop
+	$(BIN)/python -m benchmarks.population $(FLAGS)
 
 bench: $(VENV)/.develop
 	$(BIN)/python -m benchmarks.zoo

@@ -1,0 +1,1 @@
+"""Tiny models with random weights, written by the exporters that people use."""
