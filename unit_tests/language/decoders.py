@@ -86,7 +86,7 @@ _LIMITS = """edge = Sub(own, window) windowed = Greater(columns, edge)
     is_first = Equal(columns, i0) anchored = Or(windowed, is_first)"""
 
 
-def plain(shared=2, masks=("causal",) * LAYERS, window=5, positions="given", slope=0.0, never=-np.inf, **names):
+def plain(shared=2, masks=("causal",) * LAYERS, window=5, positions="given", slope=0.0, **names):
     """As optimum-onnx writes it. `positions` are "given", "counted" for the rotation, or counted and "learned"."""
     past, present = names.get("past", "past_key_values.{}.{}"), names.get("present", "present.{}.{}")
     inputs, outputs = _caches(shared, past=past, present=present)
@@ -125,7 +125,7 @@ def plain(shared=2, masks=("causal",) * LAYERS, window=5, positions="given", slo
         "middle": np.array([1, 2]),
         "slope": np.float32(slope),
     }
-    return parse(text, **_common(shared) | more | {"never": np.float32(never)})
+    return parse(text, **_common(shared) | more)
 
 
 def grouped(shared=2, borrows=False, **attributes):

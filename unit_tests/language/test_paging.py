@@ -52,6 +52,6 @@ def test_what_paged_attention_would_get_wrong_is_kept_from_it(kind):
 
 
 def test_the_runtime_would_page_any_mask():
-    model = plain(**UNFIT["chunks"], never=-1e30)
+    model = grouped(causal=0)
     assert paged_windows(without_the_workaround(model)) == [0, 0]
     assert paged_windows(Converted(model, stateful=True)) is None
