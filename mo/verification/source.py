@@ -32,6 +32,7 @@ class SourceModel:
         self.nodes = [node for node in order if node.op not in (INITIALIZER, PLACEHOLDER)]
         self._needed = copy.deepcopy(proto)
         _keep_only(self._needed.graph, order)
+        _ask_for_full_accuracy(self._needed)
         _sort_top_k(self._needed)
         with (folder / _WEIGHTS).open("wb") as file:
             for tensor in _tensors(self._needed):
@@ -144,6 +145,14 @@ def _add_input(graph: pb.GraphProto, name: str, type: str, rank: int) -> None:
     declared.elem_type = CODE_OF_DTYPE[BY_NAME[type]]
     declared.shape.dim.extend(pb.TensorShapeProto.Dimension() for _ in range(rank))
     declared.shape.SetInParent()
+
+
+def _ask_for_full_accuracy(model: pb.ModelProto) -> None:
+    """`accuracy_level` allows onnxruntime to round the activations, which is an error of its own."""
+    for node in _within(_top_nodes(model)):
+        for attribute in node.attribute if node.op_type == "MatMulNBits" else ():
+            if attribute.name == "accuracy_level":
+                attribute.i = 0
 
 
 def _keep_only(graph: pb.GraphProto, order: Sequence[SourceNode]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from mo.back.decoder.attention import cached_attentions, drop_guard, measure_states_only, respell_heads
+from mo.back.decoder.encoder_cache import leave_encoder_caches_in_place
 from mo.back.decoder.masks import find_windows
 from mo.back.decoder.paging import prepare_for_paging
 from mo.graph.builder import building
@@ -10,6 +11,7 @@ from mo.graph.graph import Graph
 
 
 def shape_decoder(graph: Graph) -> None:
+    leave_encoder_caches_in_place(graph)
     with building(graph) as builder:
         layers = cached_attentions(graph)
         windows = find_windows(graph, [layer.mask for layer in layers])

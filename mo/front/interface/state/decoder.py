@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from mo import ops
 from mo.core import dim as dims
@@ -96,13 +97,14 @@ class Decoder(Variables):
         if ops.POSITION_IDS not in self.inputs:
             self._add_input(ops.POSITION_IDS, i64, (batch, length))
         self.beams = self._add_input(ops.BEAM_IDX, i32, (batch,))
-        results = super().lower(lower, fed)
-        if self._have_equal_lengths():
-            return results
-        forget_names(results)
-        for name, axis in self.length_axes.items():
-            self.shapes[name][axis] = dims.unknown()
-        return super().lower(lower, fed)
+        with _at_least_one(length):
+            results = super().lower(lower, fed)
+            if self._have_equal_lengths():
+                return results
+            forget_names(results)
+            for name, axis in self.length_axes.items():
+                self.shapes[name][axis] = dims.unknown()
+            return super().lower(lower, fed)
 
     def _add_input(self, name: str, dtype: DType, shape: tuple[Dim, ...]) -> Value:
         self.inputs[name] = InputBinding(name, name, dtype.name, dtype.name, self.tokens.shape[: len(shape)])
@@ -136,6 +138,17 @@ class Decoder(Variables):
             if value is not self.beams and not any(value.uses()):
                 del self.inputs[value.attrs["name"]]
                 graph.remove_parameter(value.node)
+
+
+@contextmanager
+def _at_least_one(length: Dim) -> Iterator[None]:
+    """A step has a token, so x[-length:] is `length` long. The IR's input need not declare that."""
+    atoms = [atom for atom in dims.atoms(length) if atom.lower == 0]
+    for atom in atoms:
+        atom.lower = 1
+    yield
+    for atom in atoms:
+        atom.lower = 0
 
 
 def forget_names(results: Mapping[str, OnnxValue]) -> None:

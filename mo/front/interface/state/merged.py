@@ -13,7 +13,7 @@ import numpy as np
 from mo import ops
 from mo.core import dim as dims
 from mo.core.dim import Sym
-from mo.core.dtype import i32
+from mo.core.dtype import i32, i64
 from mo.core.errors import Origin, UnsupportedError
 from mo.core.shape import unknown_shape
 from mo.front.interface import InputBinding, OutputBinding, State
@@ -59,10 +59,13 @@ class MergedDecoder(Decoder):
             if state.is_computed_once:
                 with building(graph, Origin(state.name, "ReadValue")):
                     first = require_tensor(self._first_step[state.output], "A cache")
+                    _measure_inputs_only(first, list(self.fed.values()))
                     # The runtime refuses fixed sizes unless it can tell them from the initial value.
                     kept = ops.read_state(state.name, first, unknown_shape(first.rank))
-                    kept.shape = self.before[state.input].inputs[0].shape
                     ops.write_state(state.name, kept)
+                    sizes = [size if isinstance(size, int) else 0 for size in self.shapes[state.input]]
+                    sizes[state.batch_axis or 0] = 0
+                    kept = ops.reshape(kept, sizes, special_zero=True)
                     graph.replace(self.before[state.input], ops.gather(kept, self._encoder_rows(), state.batch_axis))
         super().finish()
 
@@ -103,6 +106,21 @@ class MergedDecoder(Decoder):
                 "--stateful cannot find the attention over each cache of this merged decoder",
                 "Export the model with a current exporter, or convert it without --stateful",
             )
+
+
+def _measure_inputs_only(value: Value, inputs: Sequence[Value]) -> None:
+    """The first step reads the batch off its hidden states, which would keep all its layers in the IR."""
+    graph, pending, seen = current_builder().graph, [value.node], set[Node]()
+    places = {size: (x, axis) for x in reversed(inputs) for axis, size in enumerate(x.shape) if isinstance(size, Sym)}
+    while pending:
+        for place, x in enumerate((node := pending.pop()).inputs):
+            sizes = x.elements() if x.contents is not None and x.dtype is i64 and x.rank < 2 else []
+            if sizes and all(size in places or dims.is_plain(size) for size in sizes):
+                vector = ops.vector(*(size if isinstance(size, int) else ops.size_of(*places[size]) for size in sizes))
+                graph.set_input(node, place, vector if x.rank else ops.as_scalar(vector))
+            elif x.node not in seen:
+                seen.add(x.node)
+                pending.append(x.node)
 
 
 def _masked(node: Node, visible: Value) -> Value:
