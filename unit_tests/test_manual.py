@@ -3,12 +3,14 @@
 import re
 import shlex
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 from mo.cli.arguments import build_parser
 from unit_tests.command import ROOT
+from unit_tests.language.decoders import write_export
 
 PAGES = {page.name: page for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
 BUILDS_ON = {"ci.md": ["jobs.md"]}
@@ -24,10 +26,18 @@ def commands(text):
 
 @pytest.mark.parametrize("name", [name for name in PAGES if blocks(name)])
 def test_the_examples_run(cli, name):
+    run_examples(cli, name)
+
+
+def run_examples(cli, name):
+    """Those that need GenAI, which pins another OpenVINO, run in `make test-genai`."""
     shutil.copytree(ROOT / "examples", "examples")
     shutil.copy("examples/tiny_cnn.onnx", "model.onnx")
+    write_export("smollm")
     scope = {}
     for language, text in (block for page in (*BUILDS_ON.get(name, ()), name) for block in blocks(page)):
+        if re.search("--tokenizer|openvino_genai", text) and not find_spec("openvino_genai"):
+            continue
         if file := re.match(r"# (\S+\.(py|toml))\n", text):
             Path(file[1]).parent.mkdir(exist_ok=True)
             Path(file[1]).write_text(text)

@@ -86,7 +86,10 @@ class Verification:
         yield from {f"  The IR does not run: {run.failure}": None for run in self.default_runs if run.failure}
         yield from (f"  {name}: {output}" for name, output in worst.items())
         if not all(run.ok for run in self.default_runs):
-            yield "  Beyond the limits: set INFERENCE_PRECISION_HINT to f32, and DYNAMIC_QUANTIZATION_GROUP_SIZE to 0"
+            yield (
+                "  Beyond the limits: set INFERENCE_PRECISION_HINT to f32, and DYNAMIC_QUANTIZATION_GROUP_SIZE to 0"
+                + "; for the cache, KV_CACHE_PRECISION to f32" * ("beam_idx" in self.runs[0].shapes)
+            )
 
     def _lines(self) -> Iterator[str]:
         for run in self.runs:

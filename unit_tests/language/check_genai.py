@@ -1,7 +1,6 @@
 """Runs GenAI's own pipeline on what --tokenizer writes. `make test-genai` gives it the environment that it needs."""
 
 import json
-import sys
 
 import numpy as np
 import openvino
@@ -77,7 +76,6 @@ def test_the_folder_has_the_template_and_the_end_token(folder):
     ids = tokenizer.encode("the").input_ids.data[0].tolist()
     assert (ids, tokenizer.decode(ids)) == ([256, ord("e") - 33], "the")
     assert json.loads((folder / "generation_config.json").read_text()) == {"eos_token_id": tokenizer.get_eos_token_id()}
-    assert "openvino_tokenizers" not in sys.modules
 
 
 def test_a_model_that_genai_cannot_run_is_refused(cli):

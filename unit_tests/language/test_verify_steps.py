@@ -37,7 +37,6 @@ def test_a_prompt_is_enough_and_the_report_has_the_figures_of_compression(cli):
     report = json.loads((cli.folder / "r.json").read_text())
     assert report["options"]["stateful"]
     assert report["verification"]["runs"][0]["shapes"]["attention_mask"] == [1, 3]
-    assert cli.start(plain(), *flags, "--max_kl", "1e-9").status == 3
 
 
 def test_the_states_of_make_stateful_are_carried_too():

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import accumulate, pairwise
+
 from mo import ops
 from mo.back.workarounds.fences import fence_input
 from mo.back.workarounds.neighbours import ARITHMETIC, as_seen
@@ -25,6 +27,33 @@ def copy_growing_state(node: Node) -> Value | None:
     if not states:
         return None
     return node.with_inputs(*(ops.gather(x, ops.positions(x, 0), 0) if x in states else x for x in node.inputs))
+
+
+@workaround(
+    ops.split,
+    ops.split_evenly,
+    quirk=Quirk(
+        "split-before-state",
+        "cannot compile a state whose initial value comes from one of several outputs of a layer",
+        ("2026.5", "2026.5"),
+    ),
+)
+def slice_initial_value(node: Node) -> list[Value | None] | None:
+    """A part of a split is a Slice."""
+    if not (node.graph and node.graph.sinks) or not any(map(_only_starts_a_state, node.outputs)):
+        return None
+    x, axis = node.inputs[0], node.inputs[1].scalar()
+    if not all(isinstance(part.shape[axis], int) for part in node.outputs):
+        return None
+    ends = list(accumulate((part.static_dim(axis) for part in node.outputs), initial=0))
+    return [ops.slice_axis(x, axis, int(start), int(stop)) for start, stop in pairwise(ends)]
+
+
+def _only_starts_a_state(x: Value) -> bool:
+    while len(users := [node for node, _ in x.uses() if node.op is not ops.measure]) == 1 and users[0].outputs:
+        if (x := users[0].output).op is ops.read_value:
+            return True
+    return False
 
 
 @workaround(

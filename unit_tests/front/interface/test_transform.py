@@ -35,6 +35,18 @@ def test_a_cache_starts_empty_and_grows(cli):
     assert_same(ir(x=x[:, 2:]), [-x])
 
 
+@pytest.mark.parametrize("sizes", ["?,?", "A,B"])
+def test_an_open_size_that_does_not_grow_is_that_of_the_result(cli, sizes):
+    ir = cli(parse(f"g (float[{sizes}] h, float[?,3] x) => (next, y) {{ next = Add(h, x) y = Neg(next) }}"), "--transform", STATEFUL)
+    x = normal(1, 3)
+    assert_same([*ir(x=x), *ir(x=x)], [-x, -2 * x])
+
+
+def test_a_state_whose_first_size_nothing_tells_is_refused(cli):
+    model = parse("g (float[?] h, float[1] x) => (next, y) { next = Add(h, one) y = Mul(next, x) }", one=np.float32(1))
+    assert "--input 'h[1]'" in cli.refusal(model, "--transform", STATEFUL)
+
+
 def test_two_states_may_swap_and_follow_a_new_batch(cli):
     text = """g (float[1,2] a, float[1,2] b, float[1,2] x) => (y, p, q) {
         y = Sub(a, b) p = Add(b, x) q = Identity(a) }"""

@@ -14,6 +14,18 @@ def _():
     return parse(text), {"x": normal(3, 5, 2)}
 
 
+@shows("split-before-state", options={"stateful": True}, reference=lambda model, feeds: [-feeds["heard"][:, :, 2:]])
+def _():
+    text = """g (float[B,S,2] x, float[B,E,4] heard, float[B,P,2] past_own, float[B,E,2] past_a, float[B,E,2] past_b,
+        bool[1] later) => (y, present_own, present_a, present_b) { y, present_own, present_a, present_b = If(later) <
+        then_branch = t () => (z, own, a, b) { a = Identity(past_a) b = Identity(past_b)
+            own = Concat <axis = 1> (past_own, x) turned = Transpose <perm = [0, 2, 1]> (own) s = MatMul(x, turned)
+            weights = Softmax(s) one = ReduceSum(weights) z = Mul(past_b, one) },
+        else_branch = e () => (z, own, a, b) { c, d = Split <axis = 2, num_outputs = 2> (heard) a = Abs(c) b = Neg(d)
+            z = Identity(b) own = Identity(x) }> }"""
+    return parse(text), {"x": normal(1, 1, 2), "heard": normal(1, 3, 4), "beam_idx": np.zeros(1, np.int32)}
+
+
 @shows("broadcast-to-nothing-dropped")
 def _():
     return one_node("Expand", [normal(3, 1), np.int64([1, 0])], constant=[1])

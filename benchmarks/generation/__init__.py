@@ -1,0 +1,1 @@
+"""Text generation with a stateful IR, beside onnxruntime, and ovc with NNCF."""
