@@ -24,7 +24,16 @@ def exported() -> Path:
         environment, staged = Path(scratch, "environment"), Path(scratch, "export")
         venv.create(environment, symlinks=True, with_pip=True)
         _run(environment / "bin/python", "-m", "pip", "install", "--quiet", "--no-compile", *_PACKAGES)
-        _run(environment / "bin/optimum-cli", "export", "onnx", "-m", _REPO, "--task", "text-generation-with-past", staged)
+        _run(
+            environment / "bin/optimum-cli",
+            "export",
+            "onnx",
+            "-m",
+            _REPO,
+            "--task",
+            "text-generation-with-past",
+            staged,
+        )
         staged.rename(folder)
     return folder
 

@@ -37,7 +37,11 @@ def test_a_cache_starts_empty_and_grows(cli):
 
 @pytest.mark.parametrize("sizes", ["?,?", "A,B"])
 def test_an_open_size_that_does_not_grow_is_that_of_the_result(cli, sizes):
-    ir = cli(parse(f"g (float[{sizes}] h, float[?,3] x) => (next, y) {{ next = Add(h, x) y = Neg(next) }}"), "--transform", STATEFUL)
+    ir = cli(
+        parse(f"g (float[{sizes}] h, float[?,3] x) => (next, y) {{ next = Add(h, x) y = Neg(next) }}"),
+        "--transform",
+        STATEFUL,
+    )
     x = normal(1, 3)
     assert_same([*ir(x=x), *ir(x=x)], [-x, -2 * x])
 
