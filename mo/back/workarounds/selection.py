@@ -8,6 +8,7 @@ from mo import ops
 from mo.back.workarounds.empty import at_least_one
 from mo.back.workarounds.workaround import workaround
 from mo.core import dim as dims
+from mo.core.dtype import i64
 from mo.graph.node import Node, Value
 from mo.targets.quirk import Quirk
 
@@ -79,3 +80,12 @@ def pad_before_max_pool(node: Node) -> tuple[Value, Value] | None:
     y, places = ops.indexed_max_pool(ops.pad(x, *margins, least), **{**attrs, "auto_pad": "explicit"})
     numbers = ops.reshape(ops.arange(0, ops.count_of(x, range(x.rank))), ops.shape_of(x))
     return y, ops.gather(ops.as_vector(ops.pad(numbers, *margins, pad_mode="edge")), places, 0)
+
+
+@workaround(ops.unique, quirk=Quirk("unique-of-nothing", "crashes on a Unique of no elements", ("2026.5", "2026.5")))
+def find_nothing_unique(node: Node) -> list[Value] | None:
+    """Unique([]) == [], and three empty lists"""
+    x, *axis = node.inputs
+    if x.shape[axis[0].scalar() if axis else 0] != 0:
+        return None
+    return [x, *[ops.const([], i64)] * 3]

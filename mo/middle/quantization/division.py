@@ -11,17 +11,18 @@ from mo.graph.folding import SMALL
 from mo.graph.node import Node, Value
 from mo.ops.composite.floats import exact_quotient
 from mo.rewrite.rule import rule
-from mo.targets.quirks.quantization import QUOTIENT_OFF_A_TIE
+from mo.targets.quirks.floats import ROUGH_QUOTIENT
+
+_DIVIDES_DOUBLES_FROM = "2023.3"
 
 
 @rule(ops.quotient)
 def expand_quotient(node: Node) -> Value:
     x, scale = node.inputs
-    if current_builder().graph.context.target.computes_in_f16 or _is_power_of_two(scale):
+    target = current_builder().graph.context.target
+    if target.computes_in_f16 or _is_power_of_two(scale) or not has_quirk(ROUGH_QUOTIENT):
         return x / scale
-    if not has_quirk(QUOTIENT_OFF_A_TIE):
-        return x / scale
-    if scale.tensor and scale.tensor.size <= SMALL:
+    if scale.tensor and scale.tensor.size <= SMALL and target.runtime >= _DIVIDES_DOUBLES_FROM:
         # The CPU keeps a division by an f64 constant, and runs it in f32. Real f64 would round to the same.
         return ops.cast(ops.unfoldable_convert(x, destination_type=f64) / ops.cast(scale, f64), x.dtype)
     return ops.cast(exact_quotient(ops.cast(x, f32), ops.cast(scale, f32)), x.dtype)

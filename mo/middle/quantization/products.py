@@ -5,10 +5,10 @@ from __future__ import annotations
 from mo import ops
 from mo.core.dtype import f32, i32
 from mo.core.shape import count
-from mo.graph.builder import has_quirk, refuse_inexact
+from mo.graph.builder import current_builder, has_quirk, refuse_inexact
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
-from mo.targets.quirks.quantization import CODES_SUMMED_IN_F32
+from mo.targets.quirks.integers import INTEGER_PRODUCT
 
 _PRODUCTS = (ops.convolution, ops.group_convolution, ops.transposed_convolution, ops.matmul)
 _WHOLE_UP_TO = 2**24  # in f32
@@ -19,10 +19,11 @@ _GREATEST, _DIGIT = 255, 16
 def expand_exact_int_product(node: Node) -> Value:
     """Long sums are taken digit by digit, and put together in i32."""
     (product,) = node.inputs
-    if not has_quirk(CODES_SUMMED_IN_F32):
+    if not has_quirk(INTEGER_PRODUCT):
         return ops.cast(product, i32)
     terms = terms_of(product.node)
-    if terms is not None and terms * _DIGIT * _DIGIT > _WHOLE_UP_TO:
+    digit = _DIGIT if current_builder().graph.context.target.exact_integers else _GREATEST
+    if terms is not None and terms * digit * digit > _WHOLE_UP_TO:
         refuse_inexact(f"The runtime adds {terms} integer products in f32, and may round their sum")
     a, b = product.inputs
     left = _digits(a, terms is None or terms * _GREATEST * _GREATEST > _WHOLE_UP_TO)

@@ -7,21 +7,9 @@ from unit_tests.support import one_node, parse
 CODES = np.arange(256, dtype=np.uint8)
 
 
-@shows("quotient-off-a-tie")
-def _():
-    return one_node("QuantizeLinear", [(np.arange(255, dtype=np.float32) + 0.5) * 7, np.float32(7)], constant=(1,))
-
-
 @shows("zero-point-scaled-apart", tolerance=0, options={"strict": True})
 def _():
     return one_node("DequantizeLinear", [CODES, np.float32(0.1), np.uint8(77)], constant=(1, 2))
-
-
-@shows("codes-summed-in-f32")
-def _():
-    rng = np.random.default_rng(0)
-    a, b = (rng.integers(200, 256, shape, np.uint8) for shape in ((4, 1024), (1024, 8)))
-    return one_node("MatMulInteger", [a, b], constant=(1,))
 
 
 @shows("int8-pairs-saturate", isa="AVX2", needs="avx2", tolerance=1e-3)

@@ -30,7 +30,7 @@ def pack(
     stream = _joined(_rebased(_grouped(codes, group_size), radix, 2, width))
     if word is u8:
         words = _number(_grouped(stream, 8), 2)
-    else:  # by halves, as the runtime adds up integers in f32
+    else:  # by halves, which fit a signed sum
         halves = _grouped(_number(_grouped(stream, 16), 2), 2)
         words = ops.bitwise_or(ops.gather(halves, 0, -1), ops.shift_left(ops.gather(halves, 1, -1), 16))
     return ops.cast(ops.move_axis(words, -1, axis), word)
@@ -93,7 +93,7 @@ def _rebased(digits: Value, base: int, new_base: int, count: int) -> Value:
     given = digits.static_dim(-1)
     if base**given <= 2**24:
         return ops.unsqueeze(_number(digits, base), [-1]) // new_base ** np.arange(count) % new_base
-    # Long multiplication keeps every step small enough for the runtime's integers.
+    # Long multiplication keeps every step below 2^24, where integers need no repairs.
     worth = [[base**old // new_base**new % new_base for new in range(count)] for old in range(given)]
     columns = ops.reduce_sum(ops.unsqueeze(digits, [-1]) * worth, [-2])
     carry, result = ops.const(0, i32), []
