@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from mo import ops
 from mo.back.legalize.facts import is_foldable
 from mo.back.workarounds.workaround import workaround
-from mo.core.dtype import f32, i64
+from mo.core.dtype import f32, i64, u32
 from mo.graph.graph import bodies
 from mo.graph.node import Node, Value
+from mo.graph.op import CONST, RESULT
 from mo.targets.quirk import Quirk
 
 
@@ -22,14 +25,27 @@ from mo.targets.quirk import Quirk
     ),
 )
 def compute_at_inference(node: Node) -> tuple[Value, ...] | None:
-    """x == [x][floor(random)], which nothing can fold. mo has already folded the small cases."""
+    """mo has already folded the small cases."""
     if not all(map(is_foldable, node.inputs)):
         return None
     inner = (x for body in bodies(node).values() for part in body.graph.nodes() for x in part.outputs)
     if node.op is ops.loop_ and all(x.size is not None for x in (*inner, *node.outputs)):
         return None
     first, *others = node.inputs
-    fraction = ops.random_uniform([1], ops.const(0.0), ops.const(0.5), output_type=f32, global_seed=1, op_seed=1)
-    zero = ops.as_scalar(ops.cast(ops.floor(fraction), i64))
-    outputs: tuple[Value, ...] = node.op(ops.gather(ops.unsqueeze(first, [0]), zero, 0), *others, **node.attrs)
+    outputs: tuple[Value, ...] = node.op(_unfoldable(first), *others, **node.attrs)
     return outputs
+
+
+@workaround(CONST, quirk=Quirk("u32-constant-saturates", "clamps a u32 constant to 31 bits", ("2026.5", "2026.5")))
+def give_unsigned_output_by_its_bits(node: Node) -> Value | None:
+    y = node.output
+    if y.dtype is not u32 or y.tensor is None or any(use.op is not RESULT for use, _ in y.uses()):
+        return None
+    bits = y.tensor.array().view(np.int32)
+    return ops.cast(_unfoldable(ops.const(bits)), u32) if (bits < 0).any() else None
+
+
+def _unfoldable(x: Value) -> Value:
+    """x == [x][floor(random)]"""
+    fraction = ops.random_uniform([1], ops.const(0.0), ops.const(0.5), output_type=f32, global_seed=1, op_seed=1)
+    return ops.gather(ops.unsqueeze(x, [0]), ops.as_scalar(ops.cast(ops.floor(fraction), i64)), 0)

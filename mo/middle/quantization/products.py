@@ -12,6 +12,7 @@ from mo.targets.quirks.integers import INTEGER_PRODUCT
 
 _PRODUCTS = (ops.convolution, ops.group_convolution, ops.transposed_convolution, ops.matmul)
 _WHOLE_UP_TO = 2**24  # in f32
+_ADDS_INTEGERS_FROM = "2022.3"  # before, also the digits would be put together in f32
 _GREATEST, _DIGIT = 255, 16
 
 
@@ -22,7 +23,7 @@ def expand_exact_int_product(node: Node) -> Value:
     if not has_quirk(INTEGER_PRODUCT):
         return ops.cast(product, i32)
     terms = terms_of(product.node)
-    digit = _DIGIT if current_builder().graph.context.target.exact_integers else _GREATEST
+    digit = _DIGIT if current_builder().graph.context.target.runtime >= _ADDS_INTEGERS_FROM else _GREATEST
     if terms is not None and terms * digit * digit > _WHOLE_UP_TO:
         refuse_inexact(f"The runtime adds {terms} integer products in f32, and may round their sum")
     a, b = product.inputs
