@@ -7,7 +7,7 @@ BIN := $(VENV)/bin
 
 export OPENVINO_TELEMETRY_OPTOUT := 1
 
-.PHONY: convert test lint test-random test-devices test-detectors test-install test-population bench
+.PHONY: convert test lint test-constants test-random test-devices test-detectors test-install test-population bench
 
 convert: $(VENV)/.convert
 	$(BIN)/python mo.py --input_model "$(MODEL)" --output_dir "$(OUT)" $(FLAGS)
@@ -23,6 +23,9 @@ lint: $(VENV)/.develop
 
 test-random: $(VENV)/.develop
 	MO_SEEDS=$(SEEDS) $(BIN)/python -m pytest -q -n auto unit_tests/random_graphs
+
+test-constants: $(VENV)/.develop
+	$(BIN)/python -m pytest -q -n auto unit_tests/check_constant_inputs.py
 
 test-devices: $(VENV)/.develop
 	$(BIN)/python -m pytest -q -rs unit_tests/devices/check_*.py $(FLAGS)

@@ -21,7 +21,7 @@ from mo.targets.quirk import Quirk
     quirk=Quirk(
         "constant-of-dynamic-size",
         "cannot compile a NonMaxSuppression, a Unique or a Loop with dynamic sizes if all its operands are constant",
-        ("2026.5", "2026.5"),
+        ("2025.4", "2026.5"),
     ),
 )
 def compute_at_inference(node: Node) -> tuple[Value, ...] | None:
@@ -36,7 +36,7 @@ def compute_at_inference(node: Node) -> tuple[Value, ...] | None:
     return outputs
 
 
-@workaround(CONST, quirk=Quirk("u32-constant-saturates", "clamps a u32 constant to 31 bits", ("2026.5", "2026.5")))
+@workaround(CONST, quirk=Quirk("u32-constant-saturates", "clamps a u32 constant to 31 bits", ("2025.4", "2026.5")))
 def give_unsigned_output_by_its_bits(node: Node) -> Value | None:
     y = node.output
     if y.dtype is not u32 or y.tensor is None or any(use.op is not RESULT for use, _ in y.uses()):

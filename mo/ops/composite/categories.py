@@ -15,7 +15,7 @@ from mo.core.dtype import Array, i32, i64, string, u8
 from mo.core.errors import InvalidModelError
 from mo.core.shape import TensorType, merge_dims
 from mo.graph.builder import current_builder, has_quirk
-from mo.graph.node import Node, Value
+from mo.graph.node import Value
 from mo.graph.op import op
 from mo.graph.order import postorder
 from mo.ops.constants import const, exact_const
@@ -64,9 +64,9 @@ def place_among(x: Value, keys: Array) -> Value:
 def possible_strings(x: Value) -> list[str] | None:
     """All that `x` can hold, if they come from constants alone."""
     found: dict[str, None] = {}
-    for node in _origins(x):
-        if node.op not in _MOVING:
-            if (tensor := node.output.tensor) is None:
+    for origin in _origins(x):
+        if origin.op not in _MOVING:
+            if (tensor := origin.tensor) is None:
                 return None
             found.update(dict.fromkeys(tensor.array().flat))
     return list(found)
@@ -77,22 +77,21 @@ def _last_match(matches: Value, count: int) -> Value:
     return gather(np.roll(np.arange(count + 1), 1), ordinal, 0)
 
 
-def _origins(x: Value) -> list[Node]:
-    return postorder([x.node], lambda node: [y.node for y in node.inputs if y.dtype is string and node.op in _MOVING])
+def _origins(x: Value) -> list[Value]:
+    return postorder([x], lambda y: [z for z in y.inputs if z.dtype is string and y.op in _MOVING])
 
 
 def _place_among_strings(x: Value, keys: Sequence[str]) -> Value:
     place_of = {key: place for place, key in enumerate(keys)}
     places: dict[Value, Value] = {}
-    for node in _origins(x):
-        if node.op in _MOVING:
-            moved = current_builder().emit(node.op, [places.get(y, y) for y in node.inputs], node.attrs)
-            places.update(zip(node.outputs, moved))
-        elif tensor := node.output.tensor:
+    for y in _origins(x):
+        if y.op in _MOVING:
+            places[y] = current_builder().emit(y.op, [places.get(z, z) for z in y.inputs], y.attrs)[y.port]
+        elif tensor := y.tensor:
             found = [place_of.get(text, len(keys)) for text in tensor.array().flat]
-            places[node.output] = const(np.array(found, np.int64).reshape(tensor.shape))
+            places[y] = const(np.array(found, np.int64).reshape(tensor.shape))
         else:
-            places.update({y: _place_of_fed(y, keys) for y in node.outputs if y.dtype is string})
+            places[y] = _place_of_fed(y, keys)
     return places[x]
 
 
