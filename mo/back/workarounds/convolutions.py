@@ -20,7 +20,7 @@ _SPLITS = (ops.split, ops.split_evenly)
     quirk=Quirk(
         "strides-moved-over-padding",
         "moves the strides of a 1x1 Convolution to earlier layers, and leaves its padding behind",
-        ("2026.5", "2026.5"),
+        ("2022.3", "2026.5"),
     ),
 )
 def keep_strides_with_padding(node: Node) -> Value | None:
@@ -34,14 +34,14 @@ def keep_strides_with_padding(node: Node) -> Value | None:
     quirk=Quirk(
         "strides-lost-at-split",
         "moves the strides of a 1x1 Convolution to earlier layers, and loses them at any output but a layer's first",
-        ("2026.5", "2026.5"),
+        ("2022.3", "2026.5"),
     ),
 )
 def keep_strides_behind_split(node: Node) -> Value | None:
     """The runtime also makes a split of Slices that share their operand."""
     for place, x in enumerate(node.inputs):
         if as_seen(x).port or (x.op is ops.slice_ and not x.inputs[0].sole_use):
-            return fence_input(node, place) if _hands_strides_back(node) else None
+            return fence_input(node, place) if _hands_strides_back(node) and not is_fenced(node.output) else None
     return None
 
 
@@ -69,7 +69,7 @@ def _hands_strides_back(node: Node) -> bool:
     quirk=Quirk(
         "pad-into-strided-deconvolution",
         "takes a Pad off the padding of a transposed convolution without counting the strides",
-        ("2026.5", "2026.5"),
+        ("2021.4", "2026.5"),
     ),
 )
 def keep_pad_before_strides(node: Node) -> Value | None:
@@ -85,7 +85,7 @@ def keep_pad_before_strides(node: Node) -> Value | None:
     quirk=Quirk(
         "pad-into-automatic-padding",
         "merges a Pad into automatic padding, which is not known yet over dynamic data",
-        ("2026.5", "2026.5"),
+        ("2022.3", "2026.5"),
     ),
 )
 def keep_pad_before_automatic_padding(node: Node) -> Value | None:
@@ -99,7 +99,7 @@ def keep_pad_before_automatic_padding(node: Node) -> Value | None:
     quirk=Quirk(
         "factor-into-filters",
         "folds a factor before a convolution into the filters, even one that varies by place or enlarges the data",
-        ("2026.5", "2026.5"),
+        ("2022.3", "2026.5"),
     ),
 )
 def keep_factor_before_convolution(node: Node) -> Value | None:
@@ -126,7 +126,7 @@ def _scales_channels(x: Value, k: Value) -> bool:
     quirk=Quirk(
         "split-convolutions-grouped",
         "makes one grouped convolution of Split, Convolutions and Concat, whatever the order and the axis",
-        ("2026.5", "2026.5"),
+        ("2023.3", "2026.5"),
     ),
 )
 def keep_convolutions_of_parts(node: Node) -> Value | None:

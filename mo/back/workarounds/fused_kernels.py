@@ -38,7 +38,7 @@ _NOT_RISING = (ops.absolute, ops.gelu, ops.swish, ops.hswish, ops.mish, ops.sqrt
     quirk=Quirk(
         "constant-along-dynamic-axis",
         "fuses a constant or a Broadcast along a dynamic axis into the layer before, which then fails or gives nothing",
-        ("2026.5", "2026.5"),
+        ("2022.3", "2026.5"),
     ),
 )
 def keep_constant_from_dynamic_axis(node: Node) -> Value | None:
@@ -66,7 +66,7 @@ def _fused_before(y: Value) -> list[Value]:
     quirk=Quirk(
         "channels-fused-into-product",
         "reads a constant for axis 1 along the last axis if fused into a product of rank 4 or more",
-        ("2026.5", "2026.5"),
+        ("2024.6", "2026.5"),
     ),
 )
 def keep_channels_from_product(node: Node) -> Value | None:
@@ -84,7 +84,7 @@ def keep_channels_from_product(node: Node) -> Value | None:
     quirk=Quirk(
         "sum-with-other-channels",
         "lets a convolution add its result to a tensor with fewer channels, and crashes or gives nothing",
-        ("2026.5", "2026.5"),
+        ("2022.3", "2026.5"),
     ),
 )
 def keep_sum_from_convolution(node: Node) -> Value | None:
@@ -104,7 +104,7 @@ def keep_sum_from_convolution(node: Node) -> Value | None:
     quirk=Quirk(
         "activation-moved-before-max-pool",
         "moves an activation from behind a MaxPool into the convolution before it, even one that does not rise",
-        ("2026.5", "2026.5"),
+        ("2021.4", "2026.5"),
     ),
 )
 def keep_activation_behind_max_pool(node: Node) -> Value | None:
@@ -134,7 +134,7 @@ def _before_activation(y: Value) -> list[Value]:
     quirk=Quirk(
         "operands-after-attention",
         "takes the layers after attention into its kernel, and fails or crashes on their other operands",
-        ("2026.5", "2026.5"),
+        ("2024.6", "2026.5"),
     ),
 )
 def keep_operands_from_attention(node: Node) -> Value | None:
@@ -155,7 +155,7 @@ def keep_operands_from_attention(node: Node) -> Value | None:
     quirk=Quirk(
         "values-raise-rank-of-attention",
         "cannot compile attention whose values have more axes than its scores",
-        ("2026.5", "2026.5"),
+        ("2025.4", "2026.5"),
     ),
 )
 def keep_values_from_attention(node: Node) -> Value | None:

@@ -25,7 +25,7 @@ _PASS_INDICES_ON = (
     quirk=Quirk(
         "gather-in-batch-of-one",
         "crashes on a Gather with batch axes if all axes before the gathered one are 1",
-        ("2026.5", "2026.5"),
+        ("2022.3", "2026.5"),
     ),
 )
 def gather_lone_batch_by_offsets(node: Node) -> Value | None:
@@ -63,7 +63,7 @@ def gather_nothing_as_broadcast(node: Node) -> Value | None:
     quirk=Quirk(
         "gather-from-added-axis",
         "drops Unsqueeze and a Gather of zeros along that axis, whatever the shape of the indices",
-        ("2026.5", "2026.5"),
+        ("2022.3", "2026.5"),
     ),
 )
 def keep_gather_from_added_axis(node: Node) -> Value | None:
@@ -78,7 +78,7 @@ def keep_gather_from_added_axis(node: Node) -> Value | None:
     quirk=Quirk(
         "gather-folded-out-of-range",
         "leaves garbage in place of zeros when it folds a Gather whose indices are out of range",
-        ("2026.5", "2026.5"),
+        ("2021.4", "2026.5"),
     ),
 )
 def clear_what_is_out_of_range(node: Node) -> Value | None:
@@ -99,7 +99,7 @@ def clear_what_is_out_of_range(node: Node) -> Value | None:
     quirk=Quirk(
         "slice-before-gather-elements",
         "drops a Slice from 0 before GatherElements, so that negative indices count from another end",
-        ("2026.5", "2026.5"),
+        ("2025.4", "2026.5"),
     ),
 )
 def keep_slice_before_gather_elements(node: Node) -> Value | None:
@@ -116,7 +116,7 @@ def keep_slice_before_gather_elements(node: Node) -> Value | None:
     quirk=Quirk(
         "indices-after-nms-unsigned",
         "reads a Gather's indices as unsigned if anything in them comes from NonMaxSuppression",
-        ("2026.5", "2026.5"),
+        ("2022.3", "2026.5"),
     ),
 )
 def count_indices_from_the_front(node: Node) -> Value | None:
@@ -145,15 +145,24 @@ def _keeps_sign(y: Value) -> bool:
     quirk=Quirk(
         "slice-bound-overflows",
         "takes a Slice's far end for the greatest size of a dynamic axis, which overflows in later layers",
-        ("2026.5", "2026.5"),
+        ("2023.3", "2026.5"),
     ),
 )
-def bring_far_bounds_closer(node: Node) -> Value | None:
-    """No axis is longer than 2**31. The runtime knows only the greatest i64 as no bound."""
-    x = node.inputs[0]
-    for place in (1, 2):
-        bounds = (node.inputs[place].ints() if node.inputs[place].is_constant else None) or []
-        near = [bound if bound == i64.limits[1] else max(-ops.END, min(bound, ops.END)) for bound in bounds]
-        if near != bounds and x.size is None:
-            return with_input(node, place, ops.const(near, node.inputs[place].dtype))
-    return None
+def replace_far_bounds(node: Node) -> Value | None:
+    """The runtime knows only the greatest i64 as no bound. Backwards, the bound becomes the one just past the axis."""
+    x, *operands = node.inputs
+    if x.size is not None or not all(operand.is_constant for operand in operands):
+        return None
+    starts, stops, steps, axes = (operand.ints() or [] for operand in operands)
+    new_starts, new_stops = list(starts), list[int | Value](stops)
+    for place, (start, stop, step, axis) in enumerate(zip(starts, stops, steps, axes)):
+        if isinstance(x.shape[axis], int):
+            continue
+        if step > 0:
+            new_starts[place] = 0 if start < -ops.END else start
+            new_stops[place] = i64.limits[1] if stop > ops.END else stop
+        elif stop <= -ops.END and start < 0:
+            new_stops[place] = -1 - ops.size_of(x, axis)
+    if (new_starts, new_stops) == (starts, stops):
+        return None
+    return node.with_inputs(x, new_starts, ops.vector(*new_stops), steps, axes)

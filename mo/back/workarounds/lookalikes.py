@@ -21,7 +21,7 @@ _KEEP_RATIOS = (
     quirk=Quirk(
         "slopes-of-decomposed-prelu",
         "makes a PReLU of its formula even if the slopes run along the last axis or enlarge the data",
-        ("2026.5", "2026.5"),
+        ("2023.3", "2026.5"),
     ),
 )
 def give_slopes_their_axes(node: Node) -> Value | None:
@@ -56,7 +56,7 @@ def _may_enlarge(k: Value, x: Value) -> bool:
     quirk=Quirk(
         "beta-of-decomposed-swish",
         "makes a Swish of its formula even if beta is no scalar, and then fails or loses beta's shape",
-        ("2026.5", "2026.5"),
+        ("2021.4", "2026.5"),
     ),
 )
 def keep_swish_decomposed(node: Node) -> Value | None:
@@ -84,7 +84,7 @@ def _fits_beta(beta: Value, x: Value) -> bool:
     quirk=Quirk(
         "rotation-of-unequal-halves",
         "runs a rotary embedding's kernel even if the halves differ in length, or the angles or the data broadcast",
-        ("2026.5", "2026.5"),
+        ("2024.6", "2026.5"),
     ),
 )
 def keep_rotation_decomposed(node: Node) -> Value | None:
@@ -112,7 +112,7 @@ def _is_rotated_half(y: Value) -> bool:
     quirk=Quirk(
         "gates-of-decomposed-lstm",
         "makes an LSTMCell of its formula with the gates in TensorFlow's order, whatever order they have",
-        ("2026.5", "2026.5"),
+        ("2024.6", "2026.5"),
     ),
 )
 def keep_gates_in_their_order(node: Node) -> Value | None:
@@ -129,7 +129,7 @@ def keep_gates_in_their_order(node: Node) -> Value | None:
 @workaround(
     ops.prelu,
     quirk=Quirk(
-        "computed-slopes", "misreads computed slopes of a PReLU over dynamic data that broadcast", ("2026.5", "2026.5")
+        "computed-slopes", "misreads computed slopes of a PReLU over dynamic data that broadcast", ("2022.3", "2026.5")
     ),
 )
 def decompose_computed_slopes(node: Node) -> Value | None:
@@ -142,7 +142,7 @@ def decompose_computed_slopes(node: Node) -> Value | None:
 
 @workaround(
     ops.softplus,
-    quirk=Quirk("softplus-tail", "rounds the SoftPlus of a very negative number to 0", ("2026.5", "2026.5")),
+    quirk=Quirk("softplus-tail", "rounds the SoftPlus of a very negative number to 0", ("2021.4", "2026.5")),
 )
 def compute_tail_of_softplus(node: Node) -> Value | None:
     """log(1 + e) ≈ e - e² / 2 for a small e = exp(x). It costs four layers, so only where the error is magnified."""

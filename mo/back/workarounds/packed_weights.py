@@ -20,7 +20,7 @@ _KERNEL_STEP = 32  # inputs of 4 bits that take one scale, if their group is lar
     quirk=Quirk(
         "packed-product-scales",
         "misreads unusual layouts of the scales of a product's packed weights",
-        ("2026.5", "2026.5"),
+        ("2025.4", "2026.5"),
     ),
 )
 def unpack_apart_from_product(node: Node) -> Value | None:
@@ -44,7 +44,7 @@ def unpack_apart_from_product(node: Node) -> Value | None:
 @workaround(
     ops.gather,
     quirk=Quirk(
-        "packed-table-scales", "misreads unusual layouts of the scales of a Gather's packed table", ("2026.5", "2026.5")
+        "packed-table-scales", "misreads unusual layouts of the scales of a Gather's packed table", ("2024.6", "2026.5")
     ),
 )
 def unpack_apart_from_gather(node: Node) -> Value | None:

@@ -14,7 +14,7 @@ from mo.targets.quirk import Quirk
     quirk=Quirk(
         "slopes-fused-into-product",
         "reads a PReLU's slopes along the last axis if fused into a matrix product, and fails from rank 5 on",
-        ("2026.5", "2026.5"),
+        ("2024.6", "2026.5"),
     ),
 )
 def decompose_slopes_after_product(node: Node) -> Value | None:
@@ -33,7 +33,7 @@ def decompose_slopes_after_product(node: Node) -> Value | None:
     quirk=Quirk(
         "stacked-weights-not-broadcast",
         "does not broadcast dynamic data to a constant stack of matrices",
-        ("2026.5", "2026.5"),
+        ("2025.4", "2026.5"),
     ),
 )
 def broadcast_to_stacked_weights(node: Node) -> Value | None:
@@ -52,7 +52,7 @@ def broadcast_to_stacked_weights(node: Node) -> Value | None:
     quirk=Quirk(
         "product-with-one-weight",
         "cannot compile a chain of products if a matrix has one element",
-        ("2026.5", "2026.5"),
+        ("2025.4", "2026.5"),
     ),
 )
 def multiply_by_lone_weight(node: Node) -> Value | None:

@@ -20,7 +20,7 @@ _HALF_DIGITS = 2.0**12  # two numbers with half of f32's digits have an exact pr
     quirk=Quirk(
         "range-count-rounded",
         "rounds the number of a Range's steps to f32, and so may leave out the last element",
-        ("2026.5", "2026.5"),
+        ("2022.3", "2026.5"),
     ),
 )
 def count_steps_exactly(node: Node) -> Value | None:
@@ -51,7 +51,7 @@ def _halves(x: Value) -> tuple[Value, Value]:
     quirk=Quirk(
         "range-takes-absolute-length",
         "gives a Range as many elements if its limit lies behind its start as if it lay ahead",
-        ("2026.5", "2026.5"),
+        ("2022.3", "2026.5"),
     ),
 )
 def clamp_limit(node: Node) -> Value | None:

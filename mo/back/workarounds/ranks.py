@@ -15,7 +15,7 @@ from mo.targets.quirk import Quirk
     quirk=Quirk(
         "constant-raises-rank",
         "loses the axes that a constant adds when it moves the operation, or fuses it into an activation or a norm",
-        ("2026.5", "2026.5"),
+        ("2022.3", "2026.5"),
     ),
 )
 def add_axes_before_constant(node: Node) -> Value | None:
@@ -31,7 +31,7 @@ def add_axes_before_constant(node: Node) -> Value | None:
 @workaround(
     ops.matmul,
     quirk=Quirk(
-        "vector-in-product", "folds what follows a product into a vector operand as into a matrix", ("2026.5", "2026.5")
+        "vector-in-product", "folds what follows a product into a vector operand as into a matrix", ("2022.3", "2026.5")
     ),
 )
 def multiply_vectors_as_matrices(node: Node) -> Value | None:
@@ -51,7 +51,7 @@ def multiply_vectors_as_matrices(node: Node) -> Value | None:
     quirk=Quirk(
         "norm-without-kept-axes",
         "fuses Softmax, MVN, L2 and RMS norms whose reduction drops its axes, and so broadcasts along others",
-        ("2026.5", "2026.5"),
+        ("2023.3", "2026.5"),
     ),
 )
 def drop_axes_after_reduction(node: Node) -> Value | None:

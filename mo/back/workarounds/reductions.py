@@ -36,7 +36,7 @@ def reduce_integers_as_floats(node: Node) -> Value | None:
     quirk=Quirk(
         "constant-fused-into-rank-3-reduction",
         "reads a constant along the wrong axis if fused into a reduction of rank 3",
-        ("2026.5", "2026.5"),
+        ("2022.3", "2026.5"),
     ),
 )
 def reduce_three_axes_as_four(node: Node) -> Value | None:
@@ -55,7 +55,7 @@ def reduce_three_axes_as_four(node: Node) -> Value | None:
     quirk=Quirk(
         "view-moved-behind-reduction",
         "moves added axes behind a reduction, and puts them too far to the front",
-        ("2026.5", "2026.5"),
+        ("2023.3", "2026.5"),
     ),
 )
 def reduce_added_axes_too(node: Node) -> Value | None:

@@ -24,7 +24,7 @@ _F32 = np.finfo(np.float32)
     quirk=Quirk(
         "constants-regrouped",
         "merges the constants of consecutive sums and products, even where they cancel or overflow",
-        ("2026.5", "2026.5"),
+        ("2021.4", "2026.5"),
     ),
 )
 def keep_order_of_arithmetic(node: Node) -> Value | None:
@@ -74,7 +74,7 @@ def keep_integer_means_apart(node: Node) -> Value | None:
 @workaround(
     ops.non_zero,
     quirk=Quirk(
-        "cast-before-non-zero", "drops a Convert before NonZero, even one that makes zeros", ("2026.5", "2026.5")
+        "cast-before-non-zero", "drops a Convert before NonZero, even one that makes zeros", ("2022.3", "2026.5")
     ),
 )
 def compare_before_non_zero(node: Node) -> Value | None:

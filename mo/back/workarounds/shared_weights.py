@@ -17,7 +17,7 @@ from mo.targets.quirk import Quirk
 WEIGHTS_BOTH_WAYS = Quirk(
     "weights-both-ways",
     "packs a matrix once for all products of its sizes, although some transpose it and others do not",
-    ("2026.5", "2026.5"),
+    ("2024.6", "2026.5"),
 )
 _SAMPLE = 64  # leading elements by which equal weights are recognized
 _DECODING = (ops.convert, ops.unfoldable_convert, ops.multiply, ops.subtract)
