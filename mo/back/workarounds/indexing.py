@@ -8,7 +8,7 @@ import numpy as np
 
 from mo import ops
 from mo.back.workarounds.fences import fence_input, with_input
-from mo.back.workarounds.neighbours import as_seen, search
+from mo.back.workarounds.neighbours import as_seen, is_folded, search
 from mo.back.workarounds.workaround import workaround
 from mo.core.dtype import i64
 from mo.graph.node import Node, Value
@@ -62,15 +62,15 @@ def gather_nothing_as_broadcast(node: Node) -> Value | None:
     ops.gather,
     quirk=Quirk(
         "gather-from-added-axis",
-        "drops Unsqueeze and a Gather of zeros along that axis, whatever the shape of the indices",
+        "drops Unsqueeze and a Gather of constants along that axis, whatever the shape of the indices",
         ("2022.3", "2026.5"),
     ),
 )
 def keep_gather_from_added_axis(node: Node) -> Value | None:
-    x, indices, _ = node.inputs
-    if as_seen(x).op is not ops.unsqueeze or not indices.rank or (listed := indices.ints()) is None:
+    x, indices, along = node.inputs
+    if as_seen(x).op is not ops.unsqueeze or not indices.rank or not is_folded(indices):
         return None
-    return None if any(listed) else fence_input(node)
+    return fence_input(node) if x.shape[along.require("axis").item()] == 1 else None
 
 
 @workaround(
@@ -160,7 +160,7 @@ def replace_far_bounds(node: Node) -> Value | None:
             continue
         if step > 0:
             new_starts[place] = 0 if start < -ops.END else start
-            new_stops[place] = i64.limits[1] if stop > ops.END else stop
+            new_stops[place] = 2**63 - 1 if stop > ops.END else stop
         elif stop <= -ops.END and start < 0:
             new_stops[place] = -1 - ops.size_of(x, axis)
     if (new_starts, new_stops) == (starts, stops):

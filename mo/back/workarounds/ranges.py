@@ -7,7 +7,7 @@ import math
 from mo import ops
 from mo.back.workarounds.workaround import workaround
 from mo.core import dim as dims
-from mo.core.dim import Dim
+from mo.core.dim import Dim, Sym
 from mo.core.dtype import f32, i64
 from mo.graph.node import Node, Value
 from mo.targets.quirk import Quirk
@@ -57,20 +57,19 @@ def _halves(x: Value) -> tuple[Value, Value]:
 def clamp_limit(node: Node) -> Value | None:
     """Range(a, b, step) == Range(a, max(a, b), step) for step > 0"""
     start, stop, step = node.inputs
-    if node.output.size is not None or _is_clamped(stop, start):
+    if node.output.size is not None or (stop.op is ops.select and step in stop.inputs[0].inputs):
         return None
-    if (known := step.known()) is None:
+    pace = step.scalar() if step.is_constant else _whole(step)
+    least, greatest = (-1, 1) if pace is None else dims.bounds(pace) if isinstance(pace, Sym) else (pace, pace)
+    if least < 0 < greatest:
         return node.with_inputs(start, ops.select(step > 0, ops.maximum(stop, start), ops.minimum(stop, start)), step)
-    low, high = map(_whole, (start, stop) if known.item() > 0 else (stop, start))
-    if low is not None and high is not None and dims.at_most(low, high):
+    clamp, ends = (ops.maximum, (start, stop)) if greatest > 0 else (ops.minimum, (stop, start))
+    low, high = map(_whole, ends)
+    if (stop.op is clamp and start in stop.inputs) or (
+        low is not None and high is not None and dims.at_most(low, high)
+    ):
         return None
-    return node.with_inputs(start, (ops.maximum if known.item() > 0 else ops.minimum)(stop, start), step)
-
-
-def _is_clamped(stop: Value, start: Value) -> bool:
-    if stop.op is ops.select:
-        return _is_clamped(stop.inputs[1], start) and _is_clamped(stop.inputs[2], start)
-    return stop.op in (ops.maximum, ops.minimum) and start in stop.inputs
+    return node.with_inputs(start, clamp(stop, start), step)
 
 
 def _whole(x: Value) -> Dim | None:

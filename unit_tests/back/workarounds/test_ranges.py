@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from unit_tests.support import Converted, one_node
+from unit_tests.support import Converted, convert, one_node
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.int64])
@@ -24,3 +24,12 @@ def test_a_limit_beside_a_whole_number_of_steps(constant, step):
             operands = enumerate(np.float32([0, limit, step]))
             (y,) = ir.run({f"x{place}": n for place, n in operands if place not in constant})
             assert len(y) == np.ceil(float(limit) / float(np.float32(step)))
+
+
+@pytest.mark.parametrize(("step", "is_unsure"), [("Identity(n)", False), ("Neg(n)", False), ("Sub(n, four)", True)])
+def test_a_step_that_is_a_size_is_clamped_only_as_its_sign_requires(step, is_unsure):
+    text = f"""g (float[B,N] x) => (y) {{
+        s = Shape(x)  n = Gather(s, one)  all = Size(x)  step = {step}  y = Range(zero, all, step)
+    }}"""
+    ir = convert(text, zero=0, one=1, four=4).assert_matches_reference(B=2, N=3).assert_matches_reference(B=3, N=5)
+    assert ("Select" in ir.compute_ops) == is_unsure

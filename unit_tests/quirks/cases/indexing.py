@@ -17,7 +17,7 @@ def _():
 @shows("gather-from-added-axis")
 def _():
     text = "g (float[?,?] x) => (y) { u = Unsqueeze(x, at)  y = Gather<axis=1>(u, i) }"
-    return parse(text, at=[1], i=[0, 0]), {"x": normal(2, 3)}
+    return parse(text, at=[1], i=[-1, 0]), {"x": normal(2, 3)}
 
 
 @shows("slice-before-gather-elements")
