@@ -43,3 +43,11 @@ def open_device():
 
     with ExitStack() as opened:
         yield cache(lambda *how: opened.enter_context(open_or_skip(*how)))
+
+
+@pytest.fixture
+def verify_in_process(monkeypatch):
+    """Spares tests of what is compared the start of a process for each run."""
+    from mo.verification import child
+
+    monkeypatch.setattr(child, "call", lambda function, seconds: function())

@@ -80,6 +80,7 @@ def test_a_job_file_gives_tables(cli):
         ("--metadata_file m.bin", 2, ".yaml"),
         ("--metadata_file r.json --report r.json", 2, "would replace"),
         ("--output y->x", 1, "is called 'x'"),
+        ("--output y:z", 1, "write 'y->z'"),
         ("--output y->", 1, "lacks a name"),
         ("--output b->z,y->z", 1, "is called 'z'"),
     ],
@@ -96,7 +97,7 @@ def test_outputs_are_renamed(cli, runtime):
     assert_same(ir(x=x), [*run_onnxruntime(network(), {"x": x}), np.tanh(x @ normal(4, 6))])
 
 
-def test_renamed_outputs_are_verified():
+def test_renamed_outputs_are_verified(verify_in_process):
     result = mo.verify(network(), output={"y": "b", "b": "y", "x": "copy"})
     assert result.ok
     assert [output.tensor for output in result.runs[0].outputs] == ["b", "y", "copy"]

@@ -1,10 +1,12 @@
-"""Camera frames on every release and device."""
+"""Camera frames and opened batches on every release and device."""
 
 import numpy as np
+import onnx
 import pytest
 
 import mo
 from mo.verification.feeds import as_the_model_sees
+from unit_tests.command import ROOT
 from unit_tests.devices import OLD_RUNTIMES, Compiler, Failure, cpu, gpu, myriad, npu
 from unit_tests.support import normal, parse, run_onnxruntime
 
@@ -41,3 +43,15 @@ def test_frames_run_or_are_refused(open_device, tmp_path, target, frames, size):
     assert not isinstance(found, Failure), found
     (expected,) = run_onnxruntime(model, {"x": as_the_model_sees(ir.interface.inputs[0], frame)})
     np.testing.assert_allclose(found["y"], expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("target", [target for target in TARGETS if target not in ("2021.4", "MYRIAD")])
+def test_an_opened_batch(open_device, tmp_path, target):
+    model = onnx.load(ROOT / "examples/tiny_detector.onnx")
+    mo.convert_model(model, batch="1..4", **TARGETS[target][0]).save(xml := tmp_path / "m.xml")
+    if isinstance(device := open_device(*TARGETS[target][1]), Compiler):
+        assert not isinstance(compiled := device.compile(xml), Failure), compiled
+        return
+    images = normal(3, 3, 64, 64)
+    expected = np.concatenate([run_onnxruntime(model, {"images": image[None]})[0] for image in images])
+    np.testing.assert_allclose(device.run(xml, {"images": images})["output0"], expected, atol=1e-2)

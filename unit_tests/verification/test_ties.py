@@ -7,6 +7,7 @@ import mo
 from unit_tests.command import WRONG_TANH, extension
 from unit_tests.support import normal, parse
 
+pytestmark = pytest.mark.usefixtures("verify_in_process")
 NUDGED = '@extractor("Abs")\ndef nudged(x): return ops.absolute(x) * [1, 1.000001, 1, 1]'
 SCORES = {"x": np.float32([[[0.9, 0.9, 0.2, 0.1]]])}
 BOXES = np.float32([[[0, 0, 9, 9], [1, 1, 9, 9], [20, 20, 30, 30], [40, 40, 50, 50]]])

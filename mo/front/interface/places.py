@@ -63,6 +63,8 @@ def _find(source: SourceGraph, name: str, flag: str) -> Place | SourceNode:
         return Place(_port(node.inputs, port, f"{flag}: the node {node.origin} has no input"), node, port)
     if name.endswith("-"):
         remedy = "Put the value in quotes, as the shell takes '>' for itself"
+    elif flag == "--output" and (parts := re.fullmatch(r"(.+?)(?::| as )(.+)", name)) and parts[1] in source.producers:
+        remedy = f"To rename an output, write '{parts[1]}->{parts[2]}'"
     else:
         own = [node.outputs[0] for node in source.inputs] if flag == "--input" else source.outputs
         remedy = did_you_mean(name, [*source.producers, *(node.name for node in source)])

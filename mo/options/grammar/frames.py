@@ -43,6 +43,8 @@ def _frame_format(word: Any) -> str:
             f"'{word}' needs no decoding",
             "Give --input 'NAME{u8}' --layout 'nchw->nhwc', and for BGR frames --reverse_input_channels",
         )
+    if str(word).strip().lower() in ("nv21", "yv12"):
+        raise UsageError(f"'{word}' has V before U, which is not supported", "Have the decoder deliver nv12 or i420")
     return basic.one_of(_FORMATS)(word)
 
 

@@ -7,6 +7,7 @@ import pytest
 import mo
 from unit_tests.support import normal, parse
 
+pytestmark = pytest.mark.usefixtures("verify_in_process")
 BGR_FRAMES = ("--input", "x{u8}", "--layout", "nchw->nhwc")
 ONE_LEVEL = 1.01  # OpenCV rounds each result to u8, from weights in fixed point
 DECODINGS = {"nv12": cv2.COLOR_YUV2RGB_NV12, "i420": cv2.COLOR_YUV2RGB_I420}
@@ -118,6 +119,7 @@ def test_a_size_as_people_type_it(size):
         (viewer(), "--frame_size 0x8", 2, "HEIGHTxWIDTH"),
         (viewer(), "--resize crop", 2, "--frame_size"),
         (viewer(), "--frame_size 8x8 --resize crop --pad_value 0", 2, "letterbox"),
+        (viewer(), "--frame_format NV21", 2, "V before U"),
         (viewer(), "--frame_format bgr", 2, "--reverse_input_channels"),
         (viewer(), "--frame_size 8x8", 1, "--resize letterbox"),
         (viewer(), "--frame_size 9x8 --resize crop --frame_format nv12", 1, "even sides"),

@@ -6,6 +6,8 @@ import pytest
 import mo
 from unit_tests.support import assert_same, normal, parse, run_onnxruntime
 
+pytestmark = pytest.mark.usefixtures("verify_in_process")
+
 
 def detector():
     """It flattens its map, and adds anchors that were made for 8x8."""
