@@ -16,6 +16,7 @@ from mo.back.compress.half_range import Role, Survey, settle
 from mo.back.compress.packing import Matrix, Packing
 from mo.back.compress.rounding import relative_importance
 from mo.back.compress.selection import GROUP_SIZES, Selection, Use
+from mo.back.workarounds.pointwise import unpack_apart_from_convolution
 from mo.back.write.layout import first_with_same_bytes
 from mo.core.dtype import Array, f32, u4, u8
 from mo.core.errors import InvalidModelError, UnsupportedError
@@ -25,6 +26,7 @@ from mo.graph.context import Context
 from mo.graph.graph import Graph
 from mo.graph.node import Value
 from mo.ops.composite.norms import is_normalized
+from mo.rewrite.driver import rewrite
 from mo.targets.target import DEVICES, RUNTIMES
 
 _OUT_OF_RANGE = "beyond the range of f16 scales"
@@ -60,6 +62,8 @@ def compress_weights(model: Graph) -> None:
             _read_instead(use, tensors)
     tables = [table for table in selection.factor_tables if table.dtype is f32]
     stored["f16"] = len(tables) - len(store_as_half(tables, context))
+    if unpack_apart_from_convolution.quirk.affects(context.target):
+        rewrite(model, [unpack_apart_from_convolution])
     _tell(model, selection, +stored)
 
 

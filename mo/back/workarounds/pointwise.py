@@ -1,0 +1,55 @@
+"""Keeps the runtime from making a matrix product of a 1x1 Convolution with packed weights."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+from mo import ops
+from mo.back.workarounds.fences import with_input
+from mo.back.workarounds.neighbours import as_seen, does_nothing, search, users
+from mo.back.workarounds.workaround import workaround
+from mo.graph.node import Node, Value
+from mo.targets.quirk import Quirk
+
+_VIEWS = (ops.transpose, ops.reshape, ops.squeeze, ops.unsqueeze)
+_UNPACKING = (ops.convert, ops.unfoldable_convert, ops.multiply, ops.subtract, ops.reshape)
+_MAY_VANISH = (ops.pad, ops.unfoldable_convert)
+_INT8_LEVELS = 256
+
+
+@workaround(
+    ops.convolution,
+    quirk=Quirk(
+        "packed-convolution-as-product",
+        "makes a product of a 1x1 Convolution with packed weights beside a Transpose or Reshape, "
+        "whatever the order of axes, the strides and the operand's port",
+        ("2026.5", "2026.5"),
+    ),
+)
+def unpack_apart_from_convolution(node: Node) -> Value | None:
+    """The runtime then unpacks the weights once, when it loads. A layer that computes in int8 is not touched."""
+    x, weights = node.inputs
+    if weights.shape[2:] != (1, 1) or not _is_packed(weights):
+        return None
+    if (source := as_seen(x)).op is ops.fake_quantize and source.attrs["levels"] <= _INT8_LEVELS:
+        return None
+    before = (y.node for y in search(x, lambda y: y.inputs if _lets_views_pass(y.node) else ()))
+    after = (y.node for y in search(node.output, _next_results))
+    if any(other.op in _VIEWS for side in (before, after) for other in side):
+        return with_input(node, 1, ops.maximum(weights, -math.inf))
+    return None
+
+
+def _is_packed(weights: Value) -> bool:
+    sources = search(weights, lambda y: y.inputs if y.op in _UNPACKING else ())
+    return any(y.is_constant and y.dtype.bits <= 8 and y.size == weights.size for y in sources)
+
+
+def _lets_views_pass(node: Node) -> bool:
+    return node.op in _MAY_VANISH or (node.op.elementwise and node.op is not ops.fake_quantize) or does_nothing(node)
+
+
+def _next_results(y: Value) -> Iterator[Value]:
+    if y.op is ops.convolution or _lets_views_pass(y.node):
+        yield from (user.output for user in users(y) if user.op in _VIEWS or (user.outputs and _lets_views_pass(user)))

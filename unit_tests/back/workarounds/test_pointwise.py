@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+
+from unit_tests.support import convert, normal, run_onnxruntime
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "other, a = Split<axis=0, num_outputs=2>(x)  c = Conv(a, w)  y = Reshape(c, rows)",
+        "a = Transpose<perm=[0,3,1,2]>(x)  y = Conv<strides=[2,2]>(a, w)",
+        "a = Transpose<perm=[0,2,1,3]>(x)  y = Conv(a, w)",
+    ],
+    ids=["second output of a split", "strides", "another order"],
+)
+def test_a_compressed_convolution_beside_a_view(body):
+    ir = convert(
+        f"g (float[2,32,32,32] x) => (y) {{ {body} }}",
+        options={"compress_weights": "int8"},
+        w=normal(520, 32, 1, 1),
+        rows=[0, 520, -1],
+    )
+    assert "Subtract" in ir.compute_ops
+    feeds = ir.sample_feeds()
+    (found,), (expected,) = ir.run(feeds), run_onnxruntime(ir.source, feeds)
+    np.testing.assert_allclose(found, expected, atol=0.02 * np.abs(expected).max())
