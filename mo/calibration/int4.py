@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from mo.back.compress.selection import GROUP_SIZES
+from mo.back.compress.selection import CALIBRATED_GROUP_SIZES
 from mo.calibration.data import Feed, Samples, spread
 from mo.core.errors import UsageError
 from mo.pipeline import Progress
@@ -35,7 +35,7 @@ class Int4Job:
         model = nncf.compress_weights(
             model,
             mode=nncf.CompressWeightsMode.INT4_ASYM,
-            group_size=self.group_size or GROUP_SIZES[0],
+            group_size=self.group_size or CALIBRATED_GROUP_SIZES[0],
             all_layers=True,
             ignored_scope=nncf.IgnoredScope(names=list(self.other_layers), validate=False),
             dataset=nncf.Dataset(Feed(self.samples, numbers, model, progress, _OBSERVED)),
@@ -43,7 +43,8 @@ class Int4Job:
             awq=True,
             scale_estimation=True,
             advanced_parameters=nncf.AdvancedCompressionParameters(
-                group_size_fallback_mode=nncf.GroupSizeFallbackMode.ADJUST, min_adjusted_group_size=GROUP_SIZES[-1]
+                group_size_fallback_mode=nncf.GroupSizeFallbackMode.ADJUST,
+                min_adjusted_group_size=CALIBRATED_GROUP_SIZES[-1],
             ),
         )
         openvino.save_model(model, self.int4_xml, compress_to_fp16=False)

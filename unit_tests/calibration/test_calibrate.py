@@ -96,7 +96,7 @@ def test_text_makes_int4_closer_to_the_model(cli):
         )
         return np.linalg.norm(core().compile_model(model, "CPU", EXACT)(feeds)[0] - expected), weights, out
 
-    plain, calibrated = error_and_weights(), error_and_weights("--calibration", "text.txt")
+    plain, calibrated = error_and_weights("--group_size", 64), error_and_weights("--calibration", "text.txt")
     assert calibrated[0] < 0.9 * plain[0]
     assert calibrated[1] == plain[1]
     assert "Calibrated 3 int4 weights on 34 samples" in calibrated[2]

@@ -16,6 +16,7 @@ from mo.graph.node import Node, Value
 from mo.rewrite.by_name import is_named, names_of
 
 GROUP_SIZES = (128, 64, 32)
+CALIBRATED_GROUP_SIZES = GROUP_SIZES[1:]  # whoever spends minutes on less error gains it here for 3% more room
 SMALL, EXCLUDED, QUANTIZED = "small", "excluded", "already quantized"
 UNFIT, UNGROUPED = "of an unfit shape or type", "that no group fits"
 
@@ -85,7 +86,8 @@ class Selection:
     def group_size(self, use: Use) -> int | None:
         """For four bits."""
         wanted = self._options.group_size
-        sizes = GROUP_SIZES if wanted is None else (use.inputs if wanted < 0 else wanted,)
+        usual = CALIBRATED_GROUP_SIZES if self._options.calibration else GROUP_SIZES
+        sizes = usual if wanted is None else (use.inputs if wanted < 0 else wanted,)
         return next((size for size in sizes if use.inputs % size == 0 and size % _LEAST_ROW == 0), None)
 
     def _choose(self, constant: Value, uses: Sequence[Use]) -> str:

@@ -94,7 +94,7 @@ def _harmless_response(layer: Layer, x: Value, bias: Array) -> Array | None:
 def _keeps_its_scale(layer: Layer, x: Value) -> bool:
     """Integer weights share a scale along a product's inputs, so uneven factors there cost them precision.
 
-    That holds for whoever compresses the IR later, too. And a norm's kernel applies its weight at no cost.
+    That holds for whoever compresses the IR later, too. Applying a norm's weight apart costs next to nothing.
     """
     if layer.node.op is not ops.matmul:
         return is_normalized(x) and x.op is not ops.mvn  # older plugins do not find an RMS norm without its weight
