@@ -7,7 +7,7 @@ BIN := $(VENV)/bin
 
 export OPENVINO_TELEMETRY_OPTOUT := 1
 
-.PHONY: convert test lint test-constants test-random test-devices test-detectors test-install test-population bench
+.PHONY: convert test test-genai lint test-constants test-random test-devices test-detectors test-install test-population bench
 
 convert: $(VENV)/.convert
 	$(BIN)/python mo.py --input_model "$(MODEL)" --output_dir "$(OUT)" $(FLAGS)
@@ -33,6 +33,9 @@ test-devices: $(VENV)/.develop
 test-detectors: $(VENV)/.develop
 	$(BIN)/python -m pytest -q -rs unit_tests/detectors/check_*.py $(FLAGS)
 
+test-genai: $(VENV)-genai/.installed
+	$(VENV)-genai/bin/python -m pytest -q unit_tests/language/check_*.py $(FLAGS)
+
 test-install: $(VENV)/.develop
 	$(BIN)/python -m pytest -q -rs unit_tests/packaging/check_*.py
 
@@ -45,6 +48,7 @@ bench: $(VENV)/.develop
 	$(BIN)/python -m benchmarks.compare --latency $(FLAGS)
 	$(BIN)/python -m benchmarks.compare --fp16 $(FLAGS)
 	$(BIN)/python -m benchmarks.compression
+	$(BIN)/python -m benchmarks.generation
 
 $(VENV)/.convert: requirements_onnx.txt
 	$(PYTHON) -m venv $(VENV)
@@ -54,4 +58,10 @@ $(VENV)/.convert: requirements_onnx.txt
 
 $(VENV)/.develop: $(VENV)/.convert pyproject.toml
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@
+
+# GenAI pins its own release of OpenVINO.
+$(VENV)-genai/.installed: requirements_onnx.txt pyproject.toml
+	$(PYTHON) -m venv $(VENV)-genai
+	$(VENV)-genai/bin/python -m pip install --quiet --editable '.[genai,verify]' pytest
 	touch $@

@@ -171,12 +171,12 @@ def merged():
             f"""{_SIZES} {before if is_later else "before = Identity(i0)"} total = Add(before, new)
             counted = Range(before, total, i1) learned = Gather(table, counted) x_ = Add(x, learned)
             columns = Range(i0, total, i1) own = Unsqueeze(counted, at1) causal = LessOrEqual(columns, own)
-            mask2 = Where(causal, zero, never) mask = Unsqueeze(mask2, front)
-            heard = Shape <end = 2> (encoder_hidden_states)"""
+            mask2 = Where(causal, zero, never) mask = Unsqueeze(mask2, front)"""
         ]
         x, results = "x_", []
         for n in range(LAYERS):
             lines += [_heads(f"{part}{n}", x, f"w{part}{n}", HEADS) for part in "qkv"]
+            lines.append(f"batch{n} = Shape <end = 1> ({x}) heard{n} = Concat <axis = 0> (batch{n}, last)")
             for kind, part in (("key", "k"), ("value", "v")):
                 past, own, heard = f"past_key_values.{n}", f"own_{part}{n}", f"heard_{part}{n}"
                 if is_later:
@@ -185,7 +185,7 @@ def merged():
                 else:
                     lines.append(f"{own} = Identity({part}{n})")
                     lines.append(
-                        _heads(heard, "encoder_hidden_states", f"w{part}{1 - n}", HEADS).replace("rows", "heard")
+                        _heads(heard, "encoder_hidden_states", f"w{part}{1 - n}", HEADS).replace("rows", f"heard{n}")
                     )
             lines.append(_attended(n, x, f"q{n}", f"own_k{n}", f"own_v{n}", "" if is_later else "mask"))
             lines.append(_heads(f"ask{n}", f"x{n}", f"wq{1 - n}", HEADS))

@@ -64,7 +64,7 @@ def test_strict_keeps_the_numbers_of_padding_and_a_cache_of_f32():
 def test_a_merged_decoder_computes_the_encoders_cache_once_and_holds_no_weight_twice():
     converted = Converted(merged(), stateful=True)
     assert [port.name for port in converted.ir.inputs] == ["input_ids", "encoder_hidden_states", "beam_idx"]
-    assert "If" not in converted.compute_ops
+    assert [converted.compute_ops.count(kind) for kind in ("If", "ScaledDotProductAttention")] == [0, 2 * LAYERS]
     assert assert_generates_alike(converted) == LAYERS
     assert converted.ir.weights.count(normal(VOCABULARY, 64).tobytes()) == 1
     assert normal(VOCABULARY, 64).T.tobytes() not in converted.ir.weights

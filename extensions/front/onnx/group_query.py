@@ -203,11 +203,12 @@ class _ByMask(NamedTuple):
 
     def mask(self, bias: Value | None, causal: int, window: int | None) -> Value:
         length, dtype = ops.size_of(self.query, 2), self.query.dtype
-        visible = ops.unsqueeze(ops.cast(self.padding, dtypes.boolean), [1, 2])
+        is_token = ops.cast(self.padding, dtypes.boolean)
+        visible = ops.unsqueeze(is_token, [1, 2])
         if causal:
             visible = visible & ops.causal_visibility(length, self.total)
         if window:
-            counts = ops.cum_sum(ops.cast(self.padding, dtypes.i64), 1)
+            counts = ops.cum_sum(ops.cast(is_token, dtypes.i64), 1)
             own = ops.unsqueeze(ops.slice_axis(counts, 1, self.total - length), [1, 3])
             visible = visible & (ops.unsqueeze(counts, [1, 2]) > own - window)
         return ops.select(visible, ops.const(0, dtype) if bias is None else bias, ops.hiding_score(dtype))

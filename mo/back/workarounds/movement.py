@@ -38,15 +38,15 @@ def copy_growing_state(node: Node) -> Value | None:
         ("2026.5", "2026.5"),
     ),
 )
-def slice_initial_value(node: Node) -> list[Value | None] | None:
-    """A part of a split is a Slice."""
+def gather_initial_value(node: Node) -> list[Value | None] | None:
+    """A part of a split is a Gather. Slices the runtime would join into a split again."""
     if not (node.graph and node.graph.sinks) or not any(map(_only_starts_a_state, node.outputs)):
         return None
     x, axis = node.inputs[0], node.inputs[1].scalar()
     if not all(isinstance(part.shape[axis], int) for part in node.outputs):
         return None
     ends = list(accumulate((part.static_dim(axis) for part in node.outputs), initial=0))
-    return [ops.slice_axis(x, axis, int(start), int(stop)) for start, stop in pairwise(ends)]
+    return [ops.gather(x, list(range(start, stop)), axis) for start, stop in pairwise(ends)]
 
 
 def _only_starts_a_state(x: Value) -> bool:

@@ -55,8 +55,9 @@ class MergedDecoder(Decoder):
     def finish(self) -> None:
         graph = current_builder().graph
         self._hide_later_tokens()
+        read = set(graph.nodes())
         for state in self.states:
-            if state.is_computed_once:
+            if state.is_computed_once and self.before[state.input].node in read:
                 with building(graph, Origin(state.name, "ReadValue")):
                     first = require_tensor(self._first_step[state.output], "A cache")
                     _measure_inputs_only(first, list(self.fed.values()))
