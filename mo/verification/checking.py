@@ -122,8 +122,8 @@ def _verify_lossy(ir: IRModel, trial: Trial, given: Tensors | None, limits: Limi
     """Every layer differs by design, so a mismatch is looked for in the IR that has no rounding."""
     tolerance = LossyTolerance(0, FULL.atol, limits, logits_of(ir.graph))
     cases, size_notes = _cases(ir, trial, given)
-    runs = trial.runs(ir, cases, [port.name for port in ir.outputs], tolerance)
-    notes = (*size_notes, *_notes(cases, tolerance, given is None))
+    cases, runs, tie_notes = runs_past_ties(trial, ir, cases, [port.name for port in ir.outputs], tolerance)
+    notes = (*size_notes, *tie_notes, *_notes(cases, tolerance, given is None))
     result = Verification(trial.engine, tolerance.rtol, tolerance.atol, tuple(runs), notes=notes, limits=limits)
     if result.ok:
         result = replace(result, default_runs=trial.default_runs(ir, cases, tolerance))

@@ -19,9 +19,10 @@ from mo.core.errors import ConversionError
 from mo.front.onnx.loader import SourceNode
 from mo.graph.context import Context
 from mo.verification.engines import Tensors
+from mo.verification.lossy import LossyTolerance
 from mo.verification.result import Run
 from mo.verification.source import operand_name
-from mo.verification.tolerance import Tolerance
+from mo.verification.tolerance import FULL, Tolerance
 from mo.verification.trial import Case, Trial
 
 _CHOICES = {"ArgMax", "ArgMin", "Hardmax", "NonMaxSuppression", "TopK"}
@@ -74,10 +75,9 @@ class _Steerer:
         return None
 
     def _ir_tensors(self, names: Sequence[str]) -> Tensors:
-        """Tensors that were fused away are brought back, by converting with them as outputs."""
-        ir = self._ir
-        if lost := [name for name in names if name not in _tensor_names(ir)]:
-            options = ir.graph.context.options
+        """Tensors that were fused away are brought back, by converting with them as outputs unless that calibrates."""
+        ir, options = self._ir, self._ir.graph.context.options
+        if (lost := sorted(set(names) - _tensor_names(ir))) and not options.calibration:
             outputs = options.output or tuple(port.name for port in ir.outputs)
             with suppress(ConversionError):
                 ir = convert(ir.source, Context(replace(options, output=(*outputs, *lost))))
@@ -103,18 +103,21 @@ class _Steerer:
         if any(self._tolerance.compare(name, *pair).verdict != "ok" for pair in pairs):
             return False
         users = (node for node in self._nodes if node.op == "NonMaxSuppression" and node.inputs[0] == name)
-        return all(_boxes_agree(node, *pair, self._tolerance) for node in users for pair in pairs)
+        return not self._tolerance.rtol or all(
+            _boxes_agree(node, *pair, self._tolerance) for node in users for pair in pairs
+        )
 
     def _if_changed(self, free: Case, case: Case) -> tuple[Case, str] | None:
         for node in self._nodes:
             pairs = [(a[y], b[y]) for a, b in zip(free.pieces, case.pieces) for y in node.outputs if y in a]
-            if any(self._tolerance.compare("", *pair).verdict != "ok" for pair in pairs):
+            if any(FULL.compare("", *pair).verdict != "ok" for pair in pairs):
                 operands = {name: operand_name(node, name) for name in node.needs}
                 both = zip(case.steering, case.pieces)
                 fed = [(ours[new], own[old]) for ours, own in both for old, new in operands.items() if new in ours]
-                gap = max((self._tolerance.compare("", *pair).absolute for pair in fed), default=0)
+                gap = max((FULL.compare("", *pair).absolute for pair in fed), default=0)
+                cause = "Rounding" if isinstance(self._tolerance, LossyTolerance) else "A tie"
                 return case, (
-                    f"A tie: node {node.origin} chose otherwise, from values that differ by at most {gap:.2g}. "
+                    f"{cause}: node {node.origin} chose otherwise, from values that differ by at most {gap:.2g}. "
                     "The rest was compared with the same choice on both sides"
                 )
         return None

@@ -77,3 +77,9 @@ def test_only_the_choice_is_steered(tmp_path):
 
 def test_an_unsorted_top_k_may_have_any_order():
     assert mo.verify(parse("g (float[50] x) => (v, i) { v, i = TopK <sorted = 0> (x, k) }", k=[7])).ok
+
+
+def test_compressed_weights_may_choose_otherwise():
+    text = "g (float[64,256] x) => (y) { s = MatMul(x, w)  v, i = TopK(s, k)  y = Gather(table, i) }"
+    result = mo.verify(parse(text, w=normal(256, 256), k=[40], table=normal(256)), compress_weights="int8")
+    assert result.ok and "Rounding: node 'v' (TopK)" in str(result)
