@@ -45,13 +45,20 @@ def test_frames_run_or_are_refused(open_device, tmp_path, target, frames, size):
     np.testing.assert_allclose(found["y"], expected, atol=1e-3)
 
 
-@pytest.mark.parametrize("target", [target for target in TARGETS if target not in ("2021.4", "MYRIAD")])
+@pytest.mark.parametrize("target", [target for target in TARGETS if target not in ("2021.4", "MYRIAD", "NPU")])
 def test_an_opened_batch(open_device, tmp_path, target):
     model = onnx.load(ROOT / "examples/tiny_detector.onnx")
     mo.convert_model(model, batch="1..4", **TARGETS[target][0]).save(xml := tmp_path / "m.xml")
-    if isinstance(device := open_device(*TARGETS[target][1]), Compiler):
-        assert not isinstance(compiled := device.compile(xml), Failure), compiled
-        return
-    images = normal(3, 3, 64, 64)
+    device, images = open_device(*TARGETS[target][1]), normal(3, 3, 64, 64)
     expected = np.concatenate([run_onnxruntime(model, {"images": image[None]})[0] for image in images])
     np.testing.assert_allclose(device.run(xml, {"images": images})["output0"], expected, atol=1e-2)
+
+
+def test_the_npu_takes_an_opened_batch_only_without_the_box_decoding(open_device, tmp_path):
+    model, compiler = ROOT / "examples/tiny_detector.onnx", open_device(npu)
+    with pytest.raises(mo.ConversionError, match="needs a fixed --batch"):
+        mo.convert_model(model, batch="1..4", target_device="NPU")
+    mo.convert_model(model, batch="1..4").save(xml := tmp_path / "whole.xml")
+    assert isinstance(compiler.compile(xml), Failure)
+    mo.convert_model(model, batch="1..4", target_device="NPU", output="shares").save(xml := tmp_path / "cut.xml")
+    assert not isinstance(compiler.compile(xml), Failure)

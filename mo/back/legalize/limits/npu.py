@@ -8,6 +8,7 @@ from functools import partial
 from mo import ops
 from mo.back.legalize.facts import is_foldable
 from mo.back.legalize.limit import limit
+from mo.back.workarounds.neighbours import search
 from mo.core import dim as dims
 from mo.core.dtype import f64, i8, u8
 from mo.graph.node import Node, Value
@@ -62,3 +63,13 @@ def dilated_pooling(node: Node) -> str | None:
 def batched_blocks(node: Node) -> str | None:
     is_batched = node.attrs["mode"] == "blocks_first" and node.inputs[0].shape[0] != 1
     return "has no SpaceToDepth for a batch of several" if is_batched else None
+
+
+@npu(ops.concat)
+def joined_parts(node: Node) -> str | None:
+    """As in a detector's box decoding."""
+    if node.output.rank < 2 or isinstance(node.output.shape[0], int) or node.attrs["axis"] == 0:
+        return None
+    sources = (y for x in node.inputs for y in search(x, lambda y: y.inputs if y.op.elementwise else ()))
+    is_split = any(y.op in (ops.split, ops.split_evenly, ops.slice_) and y.size is None for y in sources)
+    return "needs a fixed --batch to join the parts of a split" if is_split else None
