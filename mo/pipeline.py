@@ -47,6 +47,12 @@ def _compress_weights(graph: Graph) -> None:
     compress_weights(graph)
 
 
+def _drop_guards(graph: Graph) -> None:
+    from mo.back.decoder import drop_guards
+
+    drop_guards(graph)
+
+
 def _shape_decoder(graph: Graph) -> None:
     from mo.back.decoder import shape_decoder
 
@@ -60,6 +66,7 @@ PASSES = (
     Pass("fusions", fuse, when=_fuses, is_slot=True),  # before linear folding, which would break their patterns
     Pass("linear", fold_linear, when=_fuses, is_slot=True),
     Pass("cleanup", clean_up, is_slot=True),
+    Pass("guards", _drop_guards, when=lambda context: context.options.stateful and not context.options.strict),
     Pass("numerics", make_numbers_exact),
     Pass("workarounds", apply_workarounds),
     Pass("legalize", legalize, ensures=(has_only_target_operations, has_only_target_types), is_slot=True),

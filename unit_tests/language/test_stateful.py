@@ -3,6 +3,7 @@ import onnx
 import pytest
 
 import mo
+from mo import ops
 from unit_tests.command import network
 from unit_tests.language.decoders import HEADS, LAYERS, VOCABULARY, grouped, merged, plain
 from unit_tests.language.running import STEPS, assert_generates_alike, paged_windows, whole_logits
@@ -31,8 +32,22 @@ def test_a_decoder_keeps_its_cache_in_the_form_that_is_fused_and_paged(kind):
 
 
 def test_sizes_and_masks_are_computed_once_for_all_layers():
-    kinds = Converted(plain(), stateful=True).compute_ops
-    assert (kinds.count("ShapeOf"), kinds.count("Select"), kinds.count("Slice")) == (3, 1, 1)
+    nodes = mo.convert_model(plain(), stateful=True).graph.nodes()
+    assert len({node.inputs[3] for node in nodes if node.op is ops.attention}) == 1
+    assert [node.inputs[0].op for node in nodes if node.op is ops.measure].count(ops.read_value) == 1
+
+
+def test_the_form_for_a_gpu_is_paged_too():
+    assert paged_windows(Converted(plain(), stateful=True, target_device="GPU")) == [0] * LAYERS
+
+
+def test_a_cache_that_is_only_widened_for_the_caller_stays_narrow():
+    text = """g (float16[B,S,2] x, float[B,P,2] past) => (y, present) { narrow = Cast <to = 10> (past)
+        all = Concat <axis = 1> (narrow, x) present = Cast <to = 1> (all) y = Neg(all) }"""
+    converted, x = Converted(parse(text), stateful=True), normal(1, 2, 2).astype("f2")
+    assert [layer.find("data").get("variable_type") for layer in converted.layers("ReadValue")] == ["f16"]
+    found = [converted.run({"x": x, "beam_idx": np.zeros(1, "i4")})[0] for _ in range(2)]
+    assert_same(found, [-x, -np.tile(x, (1, 2, 1))])
 
 
 @pytest.mark.parametrize("padding", [slice(0, 3), slice(6, 9)])

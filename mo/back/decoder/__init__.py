@@ -10,17 +10,27 @@ from mo.graph.builder import building
 from mo.graph.graph import Graph
 
 
+def drop_guards(graph: Graph) -> None:
+    """Before workarounds respell them."""
+    with building(graph) as builder:
+        layers = cached_attentions(graph)
+        for layer, window in zip(layers, find_windows(graph, [layer.mask for layer in layers])):
+            if window is not None:
+                builder.origin = layer.node.origin
+                drop_guard(graph, layer)
+    graph.erase_dead()
+
+
 def shape_decoder(graph: Graph) -> None:
+    """After all that may respell these forms."""
     leave_encoder_caches_in_place(graph)
     with building(graph) as builder:
         layers = cached_attentions(graph)
         windows = find_windows(graph, [layer.mask for layer in layers])
-        for layer, window in zip(layers, windows):
+        for layer in layers:
             builder.origin = layer.node.origin
             measure_states_only(graph, layer)
             respell_heads(graph, layer)
-            if window is not None and not graph.context.options.strict:
-                drop_guard(graph, layer)
         graph.erase_dead()
         prepare_for_paging(graph, layers, windows)
     graph.erase_dead()

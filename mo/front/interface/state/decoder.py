@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from mo import ops
 from mo.core import dim as dims
 from mo.core.dim import Dim, Sym
-from mo.core.dtype import DType, i32, i64
+from mo.core.dtype import DType, f16, i32, i64
 from mo.core.errors import UnsupportedError, UsageError
 from mo.core.shape import TensorType
 from mo.front.interface import InputBinding, OutputBinding, State
@@ -128,10 +128,24 @@ class Decoder(Variables):
         kept.shape = tuple(dims.unknown() if n == state.batch_axis and isinstance(s, Sym) else s for n, s in sizes)
         return ops.gather(kept, self.beams, state.batch_axis)
 
+    def _keep_in_inner_type(self, state: State) -> None:
+        """A model in f16 may give its cache as f32, only to narrow it again."""
+        graph, before, after = current_builder().graph, self.before[state.input], self.after.get(state.input)
+        if after is None or after.op is not ops.convert or after.inputs[0].dtype is not f16:
+            return
+        users = [node for node, _ in before.uses()]
+        if all(node.op is ops.measure or (node.op is ops.convert and node.output.dtype is f16) for node in users):
+            self.before[state.input] = narrow = self.read(state, ops.const(0, f16))
+            self.after[state.input] = after.inputs[0]
+            for node in users:
+                graph.replace(node.output, ops.shape_of(narrow) if node.op is ops.measure else narrow)
+
     def finish(self) -> None:
         graph, pasts = current_builder().graph, [self.shapes[name][axis] for name, axis in self.length_axes.items()]
         if len(self._added) > 1:
             rotate_by_position_ids(graph, self._added[0], pasts)
+        for state in self.states:
+            self._keep_in_inner_type(state)
         super().finish()
         graph.erase_dead()
         for value in self._added:
