@@ -37,12 +37,16 @@ def fuse_attention(node: Node) -> Value | None:
     key = key if product.attrs["transpose_b"] else _swapped(key)
     value = _swapped(value) if node.attrs["transpose_b"] else value
     mask, query = scores.mask(query), query if scores.gain is None else query * scores.gain
-    query, key, heads = (regrouped(x, logits.shape[:-2]) for x in (query, key, value))
+    stack = logits.shape[:-2]
+    is_regrouped = any(x.shape[:-2] != stack for x in (product, mixers))
+    if is_regrouped and not all(isinstance(size, int) for size in (*stack[1:], *node.output.shape[1:-2])):
+        return None
+    query, key, heads = (regrouped(x, stack) if is_regrouped else x for x in (query, key, value))
     if mask is not None and (not mask.rank or not ops.mask_fits(mask.shape, (*query.shape[:-1], key.shape[-2]))):
         return None
     y = ops.attend(query, key, heads, mask, float(scores.scale * query_scale * key_scale), sink=sink)
     y = ops.zero_hidden_rows(y, mask) if guarded is not None and mask is not None and _may_hide(mask) else y
-    return regrouped(y, value.shape[:-2])
+    return regrouped(y, node.output.shape[:-2]) if is_regrouped else y
 
 
 @rule(ops.measure)

@@ -154,3 +154,12 @@ def test_sinks(runtime, fill):
         seen[1] = False
         ir.assert_matches_reference({"seen": seen}, N=2, L=length)
     assert (FUSED in ir.compute_ops) == (runtime == "2025.4")
+
+
+@pytest.mark.parametrize("heads", ["4", "H"])
+def test_values_whose_number_of_heads_is_not_declared(heads):
+    text = f"""g (float[B,{heads},L,8] q, float[B,{heads},8,L] k, float[B,?,L,8] v) => (y) {{
+        s = MatMul(q, k)  w = Softmax(s)  y = MatMul(w, v)
+    }}"""
+    ir = convert(text).assert_matches_reference({"v": normal(3, 4, 3, 8)}, H=4)
+    assert "ScaledDotProductAttention" in ir.compute_ops
