@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from mo import ops
 from mo.back.workarounds.fences import with_input
-from mo.back.workarounds.neighbours import ARITHMETIC, search, users, with_constant
+from mo.back.workarounds.neighbours import ARITHMETIC, is_folded, search, users, with_constant
 from mo.back.workarounds.workaround import workaround
 from mo.graph.node import Node, Value
 from mo.targets.quirk import Quirk
@@ -26,6 +26,22 @@ def add_axes_before_constant(node: Node) -> Value | None:
     if x.rank >= k.rank or (not x.dtype.is_float and k.size != 1):
         return None
     return with_input(node, node.inputs.index(x), ops.with_rank(x, k.rank))
+
+
+@workaround(
+    ops.broadcast,
+    quirk=Quirk(
+        "broadcast-raises-rank",
+        "computes a bidirectional Broadcast as a product with ones, and loses or confuses the axes that those add",
+        ("2026.5", "2026.5"),
+    ),
+)
+def add_axes_before_broadcast(node: Node) -> Value | None:
+    """Broadcast(x, target) == Broadcast(x[None], target) if the target is the longer."""
+    x, target = node.inputs
+    if node.attrs["mode"] != "bidirectional" or x.rank == node.output.rank or x.size == 1 or is_folded(x):
+        return None
+    return node.with_inputs(ops.with_rank(x, node.output.rank), target)
 
 
 @workaround(

@@ -18,3 +18,9 @@ def _():
 def _():
     text = "g (float[4,4] x) => (y) { e = Exp(x)  s = ReduceSum<keepdims=0>(e, axes)  y = Div(e, s) }"
     return parse(text, axes=[1]), {"x": normal(4, 4)}
+
+
+@shows("broadcast-raises-rank")
+def _():
+    text = "g (float[6,8,2,8,4] x) => (y) { c = ConvTranspose<strides=[1,1,2]>(x, w)  y = Expand(c, sizes) }"
+    return parse(text, w=normal(8, 1, 2, 1, 2), sizes=[1, 1, 2, 3, 1, 1]), {"x": normal(6, 8, 2, 8, 4)}
