@@ -12,6 +12,7 @@ REFUSED = {
     r"|optional_has_element_(empty_optional|optional|tensor)_input": "an optional as an input or output",
     r"identity_sequence|loop13_seq|optional_get_element_sequence|sequence_(insert|map)_.*"
     r"|split_to_sequence_1": "a sequence of unknown length as an input or output",
+    r"reduce_log_sum_exp_(float16_large_sum|empty_set)_expanded|mish_expanded_ver29": "inner f64 not shown harmless",
     r"gradient_of_.*": "differentiating a graph is a training runtime's work",
 }
 
@@ -21,7 +22,6 @@ WARNED = {
     r"|mod_float_edge_cases_fmod_0_float64": "the runtime clamps an infinite f64 result to the range of f32",
     r"log1p_near_negative_one_float64|logsoftmax_small_log_probability_float64_axis_-?\d(_expanded(_ver18)?)?"
     r"|sce_small_loss_float64_.*": "the runtime computes f64 in f32",
-    r"(un)?pack_uint32_axis_expanded": "the function's body needs 64-bit integers, and the runtime has 32",
 }
 
 # The result is as right as any, but not the expected one.

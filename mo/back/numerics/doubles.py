@@ -12,11 +12,12 @@ from mo.core.dtype import Array, f32, f64
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
 from mo.graph.op import PARAMETER, RESULT
-from mo.ops.ranges import bounds, data_operands, is_exact_in_f32, is_from_sizes, is_move
+from mo.ops.ranges import VIEWS, bounds, data_operands, is_exact_in_f32, is_from_sizes, is_move
 
 _MODEST = 2**5  # the rounding of a number up to here is still small beside 1
 _MAX_ANGLE = 2**10
 _MAX_EXPONENT = 80
+_MAX_GUARDS = 3
 _CHOOSING = (
     ops.minimum, ops.maximum, ops.reduce_min, ops.reduce_max, ops.relu, ops.absolute, ops.negative, ops.max_pool,
     ops.is_nan, ops.is_inf, ops.measure,
@@ -97,6 +98,8 @@ def _error(node: Node, given: list[Error]) -> Error:
     if y.tensor:
         return max((_of_numbers(y.tensor.read(*span)) for span in y.tensor.spans()), default=Error.NONE)
     worst = max(given, default=Error.NONE)
+    if operands and all(x.size == 0 for x in operands):
+        return Error.NONE
     if op is PARAMETER or not op.pure:
         return max(worst, Error.RELATIVE)
     if is_move(node) or op in _CHOOSING:
@@ -127,7 +130,7 @@ def _of_arithmetic(node: Node, given: list[Error]) -> Error:
         a, b = sizes[0], sizes[1].negated() if op is ops.subtract else sizes[1]
         if worst is Error.NONE or min(a.low, b.low) >= 0 or max(a.high, b.high) <= 0:
             return Error.RELATIVE
-        return Error.ABSOLUTE if min(a.magnitude, b.magnitude) <= _MODEST else Error.UNBOUNDED
+        return Error.ABSOLUTE if any(map(_is_modest, operands)) else Error.UNBOUNDED
     if op in (ops.multiply, ops.divide):
         if worst is not Error.ABSOLUTE:
             return Error.NONE if is_power_of_two(operands[1]) else Error.RELATIVE
@@ -145,10 +148,26 @@ def _of_arithmetic(node: Node, given: list[Error]) -> Error:
         return Error.RELATIVE if sizes[0].low >= 0 else Error.UNBOUNDED
     if op is ops.exp:
         is_last = all(user.op is ops.convert for user, _ in node.output.uses())
-        return Error.RELATIVE if is_last or sizes[0].high <= _MAX_EXPONENT else Error.UNBOUNDED
+        is_finite = sizes[0].high <= _MAX_EXPONENT or _is_less_its_maximum(operands[0])
+        return Error.RELATIVE if is_last or is_finite else Error.UNBOUNDED
     if op in (ops.sqrt, ops.reduce_l1, ops.reduce_l2) or (op is ops.power and sizes[1].magnitude <= _MODEST):
         return Error.RELATIVE
     return Error.ABSOLUTE if op is ops.log else Error.UNBOUNDED
+
+
+def _is_less_its_maximum(x: Value) -> bool:
+    """As in a softmax, perhaps with a guard against an infinite maximum."""
+    peaks = [x.inputs[1]] if x.op is ops.subtract else []
+    for _ in range(_MAX_GUARDS):
+        peaks = [z for y in peaks for z in (data_operands(y.node) if is_move(y.node) else [y])]
+    return any(y.op is ops.reduce_max for y in peaks)
+
+
+def _is_modest(x: Value) -> bool:
+    """A logarithm is, unless it is infinite."""
+    while x.op in VIEWS:
+        x = x.inputs[0]
+    return x.op is ops.log or bounds(x).magnitude <= _MODEST
 
 
 def _is_modest_angle(x: Value) -> bool:

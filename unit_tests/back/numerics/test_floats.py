@@ -168,6 +168,7 @@ INNER = {
     "arithmetic": "m = Mul(d, tenth); s = Add(m, three); r = Tanh(s)",
     "a norm": "q = Mul(d, d); m = ReduceMean(q); e = Add(m, tenth); s = Sqrt(e); r = Div(d, s)",
     "a softmax": "r = Softmax(d)",
+    "a decomposed softmax": "m = ReduceMax(d); c = Sub(d, m); e = Exp(c); t = ReduceSum(e); r = Div(e, t)",
     "a ratio of sizes": "s = Shape(x); n = Cast<to=11>(s); q = Div(n, three); r = Ceil(q)",
     "positions": "i = NonZero(x); p = Cast<to=11>(i); a = Mul(p, rates); r = Cos(a)",
 }

@@ -132,10 +132,15 @@ def _series(x: Value, coefficients: Sequence[float]) -> Value:
     return reduce(lambda total, c: total * x + c, reversed(coefficients[:-1]), ops.const(coefficients[-1], x.dtype))
 
 
+def _in_working_type(x: Value) -> Value:
+    """The series below are long enough for f32, which is all that the runtime has."""
+    return ops.widened(x) if x.is_constant else ops.cast(x, f32)
+
+
 @extractor("Log1p", since=29)
 def log1p(x: Value) -> Value:
     """Near 0, where 1 + x would lose x, it is the series of 2 * atanh(x / (2 + x))."""
-    wide = ops.widened(x)
+    wide = _in_working_type(x)
     ratio = wide / (wide + 2)
     near = ratio * _series(ratio * ratio, [2 / odd for odd in (1, 3, 5, 7, 9)])
     return ops.cast(ops.select(ops.absolute(wide) < 0.25, near, ops.log(wide + 1)), x.dtype)
@@ -143,7 +148,7 @@ def log1p(x: Value) -> Value:
 
 @extractor("Expm1", since=29)
 def expm1(x: Value) -> Value:
-    wide = ops.widened(x)
+    wide = _in_working_type(x)
     near = wide * _series(wide, [1 / math.factorial(n) for n in range(1, 9)])
     return ops.cast(ops.select(ops.less(0.5, ops.absolute(wide)), ops.exp(wide) - 1, near), x.dtype)
 

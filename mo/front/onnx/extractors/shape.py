@@ -11,8 +11,9 @@ from mo.core.errors import InvalidModelError, UnsupportedError
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
 from mo.front.onnx.read.types import declared_sizes
-from mo.graph.builder import current_builder, refuse_inexact
+from mo.graph.builder import current_builder, warn
 from mo.graph.node import Value
+from mo.ops.composite.checks import checked
 
 BlockOrder = Literal["DCR", "CRD"]
 _BLOCK_MODES = {"DCR": "blocks_first", "CRD": "depth_first"}
@@ -76,10 +77,13 @@ def _squeeze_all(x: Value, node: SourceNode) -> Value:
     if any(isinstance(size, Sym) for size in x.shape):
         if (rank := _declared_rank(node)) is not None and rank < x.rank - len(ones):
             return keep_axes(x, ops.cast(ops.not_equal(ops.shape_of(x), 1), i64), rank)
-        refuse_inexact(
-            "Squeeze names no axes, and a rank cannot vary: a dynamic axis stays even when its size is 1",
-            "Fix the model's input sizes with --input or --dims",
-        )
+        message = "Squeeze names no axes, and a rank cannot vary"
+        if current_builder().graph.context.options.allow_inexact:
+            warn(f"{message}: a dynamic axis stays even when its size is 1")
+        else:
+            warn(f"{message}: inference stops with an error if a dynamic axis has the size 1")
+            dynamic = [axis for axis, size in enumerate(x.shape) if isinstance(size, Sym)]
+            x = checked(x, ops.reduce_all(ops.not_equal(ops.sizes_of(x, dynamic), 1), [0]))
     return ops.squeeze(x, ones) if ones else x
 
 
