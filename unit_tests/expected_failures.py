@@ -12,7 +12,8 @@ REFUSED = {
     r"|optional_has_element_(empty_optional|optional|tensor)_input": "an optional as an input or output",
     r"identity_sequence|loop13_seq|optional_get_element_sequence|sequence_(insert|map)_.*"
     r"|split_to_sequence_1": "a sequence of unknown length as an input or output",
-    r"reduce_log_sum_exp_(float16_large_sum|empty_set)_expanded|mish_expanded_ver29": "inner f64 not shown harmless",
+    r"reduce_log_sum_exp_(float16_large_sum|empty_set)_expanded.*"
+    r"|mish_expanded_ver29": "inner f64 that the analysis cannot show to be harmless",
     r"gradient_of_.*": "differentiating a graph is a training runtime's work",
 }
 
