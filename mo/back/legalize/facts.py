@@ -11,6 +11,7 @@ MAX_SELECT_RANK = 5
 LANES = 16  # of f32 in an AVX-512 register
 
 _MOVING = ("Reshape", "Squeeze", "Unsqueeze", "Transpose", "Broadcast", "Tile", "Gather", "Slice", "StridedSlice")
+_FEW_ROWS = 8
 _MAX_FOLLOWED = 64  # values behind one; the builder has folded all but the few that would enlarge a constant
 
 
@@ -64,3 +65,17 @@ def has_few_short_rows(product: Node) -> bool:
         return False
     inner, _ = ops.inner_axes(a, b, **product.attrs)
     return a.size > a.static_dim(inner) and max(map(a.static_dim, (-2, -1))) < LANES
+
+
+def has_many_weighted_rows(product: Node) -> bool:
+    x, weights = product.inputs
+    if (
+        x.rank < 2
+        or weights.rank != 2
+        or not x.size
+        or not x.dtype.is_float
+        or is_foldable(x)
+        or not is_foldable(weights)
+    ):
+        return False
+    return x.size // x.static_dim(-2 if product.attrs["transpose_a"] else -1) > _FEW_ROWS

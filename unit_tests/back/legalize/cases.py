@@ -258,6 +258,13 @@ case("product_of_rank_2_to_4", MYRIAD, ops.matmul, normal(3), CUBE)
 case("product_of_rank_2_to_4", MYRIAD, lambda x: ops.matmul(x, normal(3), transpose_a=True), CUBE)
 case("product_of_rank_2_to_4", MYRIAD, partial(ops.matmul, transpose_b=True), normal(2, 1, 3, 4, 5), normal(2, 1, 6, 5))
 case("product_with_vectors_as_sum", MYRIAD, lambda x: x @ normal(2, 4, 1), normal(1, 3, 4))
+case("product_as_pointwise_convolution", MYRIAD, lambda x: x @ normal(4, 5), normal(1, 3, 6, 4))
+case(
+    "product_as_pointwise_convolution",
+    MYRIAD,
+    lambda x: ops.matmul(x, normal(5, 4), transpose_a=True, transpose_b=True),
+    normal(1, 4, 11),
+)
 LINE = {"strides": [2], "dilations": [1], "pads_begin": [1], "pads_end": [0], "output_padding": [1]}
 case(
     "transposed_convolution_over_a_row", MYRIAD, lambda x: ops.transposed_convolution(x, normal(3, 2, 3), **LINE), CUBE
@@ -283,12 +290,21 @@ case(
 
 # Images and signals
 for target, mode, padding in (
-    (V21, "bilinear", "zeros"),
+    (V21, "bilinear", "reflection"),
     (V21, "bicubic", "reflection"),
     (MYRIAD, "nearest", "border"),
 ):
     sample = partial(ops.grid_sample, align_corners=target == V21, mode=mode, padding_mode=padding)
     case("grid_sample_by_gathering", target, sample, IMAGE, normal(1, 3, 2, 2))
+for target, padding, aligned in ((V21, "zeros", True), (V21, "border", False), (MYRIAD, "zeros", False)):
+    sample = partial(ops.grid_sample, align_corners=aligned, mode="bilinear", padding_mode=padding)
+    case(
+        "bilinear_sample_of_rows",
+        target,
+        lambda x, grid, f=sample: f(*(ops.squeeze(y, [0]) for y in (x, grid))),
+        normal(1, 2, 3, 4, 5),
+        normal(1, 2, 6, 3, 2),
+    )
 case(
     "space_to_depth_by_transposing",
     NPU,

@@ -6,7 +6,7 @@ from functools import partial
 
 from mo import ops
 from mo.back.legalize import versions
-from mo.back.legalize.facts import is_foldable
+from mo.back.legalize.facts import has_many_weighted_rows, is_foldable
 from mo.back.legalize.limit import limit
 from mo.core.dtype import boolean, i8, u8
 from mo.graph.node import Node
@@ -34,6 +34,12 @@ def loose_comparisons(node: Node) -> str | None:
 def repeated_integers(node: Node) -> str | None:
     dtype = node.output.dtype
     return None if dtype.is_float or is_foldable(node.output) else f"has no {node.op.type} for {dtype}"
+
+
+@myriad(ops.matmul)
+def many_rows(node: Node) -> str | None:
+    """Its time to compile grows with the square of the number of layers."""
+    return "makes a layer of each row of a product with weights" if has_many_weighted_rows(node) else None
 
 
 @myriad(ops.matmul)

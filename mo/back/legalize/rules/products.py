@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from mo import ops
-from mo.back.legalize.facts import LANES, has_few_short_rows, is_foldable
+from mo.back.legalize.facts import LANES, has_few_short_rows, has_many_weighted_rows, is_foldable
 from mo.back.legalize.stages import last_resort
 from mo.core.errors import UnsupportedError
 from mo.graph.builder import current_builder
@@ -13,6 +15,23 @@ from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
 
 _GEOMETRY = ("strides", "dilations", "pads_begin", "pads_end")
+
+
+@rule(ops.matmul)
+def product_as_pointwise_convolution(node: Node) -> Value | None:
+    """The rows become the pixels of one image."""
+    if not current_builder().graph.context.target.splits_batches or not has_many_weighted_rows(node):
+        return None
+    x, weights = node.inputs
+    filters = weights if node.attrs["transpose_b"] else ops.transpose(weights, [1, 0])
+    features, channels = map(filters.static_dim, (0, 1))
+    planes = ops.move_axis(x, -2 if node.attrs["transpose_a"] else -1, 0)
+    count = (x.size or 0) // channels
+    height = max(side for side in range(1, math.isqrt(count) + 1) if count % side == 0)
+    image = ops.reshape(planes, [1, channels, height, count // height])
+    geometry = dict(zip(_GEOMETRY, ([1, 1], [1, 1], [0, 0], [0, 0])))
+    y = ops.convolution(image, ops.reshape(filters, [features, channels, 1, 1]), **geometry)
+    return ops.reshape(ops.transpose(ops.reshape(y, [features, count]), [1, 0]), list(node.output.shape))
 
 
 @rule(ops.matmul)
