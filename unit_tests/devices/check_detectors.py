@@ -13,7 +13,7 @@ from unit_tests.devices import Failure, Unavailable, cpu, gpu, myriad, npu
 from unit_tests.support import run_onnxruntime
 
 DETECTORS = ("yolo", "yolo-nms", "ssdlite", "rt-detr", "hf-rt-detr", "detr")
-NEED_A_CUT = {"MYRIAD": ("yolo-nms", "ssdlite"), "NPU": ("ssdlite",), "GPU": ()}
+NEED_A_CUT = {"MYRIAD": ("yolo-nms", "ssdlite"), "NPU": ("yolo-nms", "ssdlite"), "GPU": ()}
 
 
 class Detector:

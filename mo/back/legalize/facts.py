@@ -79,3 +79,19 @@ def has_many_weighted_rows(product: Node) -> bool:
     ):
         return False
     return x.size // x.static_dim(-2 if product.attrs["transpose_a"] else -1) > _FEW_ROWS
+
+
+def is_view_of_shared(x: Value) -> bool:
+    """Whether `x` is a fixed, computed tensor that others read under another shape."""
+    while _is_view(x) and x.sole_use and x.size and x.contents is None:
+        x = x.inputs[0]
+        if sum(user.op is not ops.measure for user, _ in x.uses()) > 1:
+            return bool(x.inputs) and not is_foldable(x)
+    return False
+
+
+def _is_view(x: Value) -> bool:
+    if x.op is not ops.transpose:
+        return x.op in (ops.reshape, ops.squeeze, ops.unsqueeze, ops.split, ops.split_evenly)
+    moved = [axis for axis in x.inputs[1].ints() or () if x.inputs[0].shape[axis] != 1]
+    return moved == sorted(moved)

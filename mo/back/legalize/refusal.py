@@ -83,12 +83,10 @@ def refuse_nodes(model: Graph, reasons: Mapping[Node, str]) -> NoReturn:
 
 
 def _own_faults(model: Graph, reasons: Mapping[Node, str]) -> Mapping[Node, str]:
-    """Where shapes must be fixed, all that follows a shape that is not fails too, and would hide the cause."""
-    if not model.context.target.static_shapes:
-        return reasons
-    followers: set[Node] = set()
-    for node in model.nodes():
-        if any(x.size is None or x.node in followers for x in node.inputs):
+    """What follows an illegal dynamic shape fails too, and would hide the cause."""
+    target, followers = model.context.target, set[Node]()
+    for node in model.nodes() if target.static_shapes or target.bounded_shapes else ():
+        if any(x.node in followers or (x.size is None and x.node in reasons) for x in node.inputs):
             followers |= {node, *_within(node)}
     return {node: reason for node, reason in reasons.items() if node not in followers} or reasons
 

@@ -131,8 +131,12 @@ def _copy_parameters(body: Body) -> None:
         value = link.inner.inputs[0]
         if (value if link.attrs.keys() - {"purpose"} else _memory_of(value)).op is PARAMETER:
             with building(body.graph, link.inner.origin):
-                twice = ops.tile(ops.unsqueeze(value, [0]), [2] + [1] * value.rank)
-                body.graph.set_input(link.inner, 0, ops.gather(twice, 0, 0))
+                body.graph.set_input(link.inner, 0, copy_of(value))
+
+
+def copy_of(x: Value) -> Value:
+    """`x` in memory of its own. The runtime sees through anything simpler."""
+    return ops.gather(ops.tile(ops.unsqueeze(x, [0]), [2] + [1] * x.rank), 0, 0)
 
 
 def _memory_of(value: Value) -> Value:

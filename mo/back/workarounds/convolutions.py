@@ -39,7 +39,7 @@ def keep_strides_with_padding(node: Node) -> Value | None:
 )
 def keep_strides_behind_split(node: Node) -> Value | None:
     """The runtime also makes a split of Slices that share their operand."""
-    for place, x in enumerate(node.inputs):
+    for place, x in enumerate(() if is_fenced(node.output) else node.inputs):
         if as_seen(x).port or (x.op is ops.slice_ and not x.inputs[0].sole_use):
             return fence_input(node, place) if _hands_strides_back(node) and not is_fenced(node.output) else None
     return None

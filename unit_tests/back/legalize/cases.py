@@ -191,6 +191,8 @@ for mode in ("edge", "reflect", "symmetric"):
 case("repeat_by_gathering", MYRIAD, lambda x: ops.tile(x, [1, 3, 2]), DIVIDENDS.reshape(1, 2, 3))
 case("repeat_by_gathering", MYRIAD, lambda x: ops.broadcast(x + 1, [2, 1, 4]), DIVIDENDS.reshape(1, 6, 1))
 
+case("compute_on_a_copy", V23, lambda x: [ops.unsqueeze(y := ops.exp(x), [0]) - X[0], ops.sin(y)], X)
+
 # Indexing
 PLACES, POINTS = np.array([[0, -1, 1, 2], [-2, 0, -3, 1]]), np.array([[1, -1], [-2, 0], [0, 1]])
 case("older_gather", V21, lambda x, at: ops.gather(x, at, -1), X, PLACES)
@@ -224,6 +226,7 @@ case("older_top_k", V22, lambda x: ops.top_k(x, 20, axis=1), TIED, dynamic=True)
 case("older_top_k", V22, lambda x: ops.top_k(x, 20, axis=1)[1], TIED.astype("i4") + 2**26)
 
 # Reductions and normalizations
+case("reduce_a_matrix_in_four_axes", V23, lambda x: ops.reduce_max(x, [0]) + X[0], X)
 case("l1_norm_as_sum", MYRIAD, lambda x: ops.reduce_l1(x, [0, 2], keep_dims=True), CUBE)
 for logical in (ops.reduce_all, ops.reduce_any):
     case("logical_reduction_as_extreme", MYRIAD, lambda x, f=logical: f(x, [0]), np.stack([P, Q]))
@@ -324,6 +327,8 @@ case(
     lambda x, boxes: ops.roi_align(x, boxes, [0, 0], **REGION, aligned_mode="asymmetric"),
     *(IMAGE, floats([0, 1, 9, 8], [3, 3, 3.5, 4])),
 )
+FRAME = np.round(positive(1, 6, 4, 1) * 60)
+case("color_by_convolution", V21, ops.nv12_to_rgb, FRAME)
 case("real_dft_as_complex", V21, lambda x: ops.real_dft(x, [1]), CUBE)
 for length in (4, 5):
     case("inverse_real_dft_as_complex", V21, lambda x, n=length: ops.inverse_real_dft(x, [1], [n]), normal(2, 3, 2))

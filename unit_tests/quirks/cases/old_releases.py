@@ -196,3 +196,29 @@ def _():
 @shows("f16-interface-saturates", refuses=True)
 def _():
     return one_node("Neg", [np.float16([1, np.inf])])
+
+
+@shows("stack-of-vectors")
+def _():
+    return one_node("MatMul", [normal(3, 4, 2), normal(3, 2, 1)], constant=[1], dynamic=True)
+
+
+@shows("constant-fused-into-matrix-reduction")
+def _():
+    return parse("g (float[3,4] x) => (y) { m = ReduceMean(x, zero)  y = Add(m, k) }", zero=[0], k=X[:1]), {"x": X}
+
+
+@shows("reflection-beside-a-single-row")
+def _():
+    return one_node("Pad", [normal(2, 3, 4, 1), [0, 0, 1, 0, 0, 0, 1, 0]], constant=[1], mode="reflect")
+
+
+@shows("integer-mean-as-pooling")
+def _():
+    return one_node("ReduceMean", [np.int32(normal(12, 3, 4) * 9), [1]], constant=[1])
+
+
+@shows("in-place-through-a-view")
+def _():
+    text = "g (float[2,3,6,6] x) => (y, z) { a = Exp(x)  u = Unsqueeze(a, zero)  y = Sub(u, k)  z = ReduceSum(a, one) }"
+    return parse(text, zero=[0], one=[1], k=normal(6)), {"x": normal(2, 3, 6, 6)}

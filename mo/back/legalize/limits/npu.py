@@ -45,6 +45,14 @@ def unbounded_sizes(node: Node) -> str | None:
     return f"needs bounded shapes, but the shape that {node.op.type} gives depends on the data"
 
 
+@npu(ops.non_zero, ops.non_max_suppression, ops.unique)
+def found_sizes(node: Node) -> str | None:
+    is_last = all(user.op is RESULT for y in node.outputs if y.size is None for user, _ in y.uses())
+    return (
+        None if is_last else f"computes nothing more from the result of {node.op.type}, whose shape depends on the data"
+    )
+
+
 def _is_bounded(value: Value) -> bool:
     return all(isinstance(size, int) or math.isfinite(dims.bounds(size)[1]) for size in value.shape)
 

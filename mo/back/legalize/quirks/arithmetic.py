@@ -8,6 +8,7 @@ from mo import ops
 from mo.back.legalize.facts import is_never_negative
 from mo.back.legalize.limit import meets
 from mo.back.workarounds.empty import EMPTY_REDUCTIONS
+from mo.back.workarounds.neighbours import REDUCTIONS, fused_after
 from mo.graph.node import Node
 from mo.graph.op import PARAMETER
 from mo.targets.quirk import Quirk
@@ -153,3 +154,15 @@ def short_rms_norms(node: Node) -> bool:
 @meets(ops.clamp, quirk=Quirk("infinite-bound-as-zero", "reads an infinite bound of Clamp as 0", ("2021.4", "2021.4")))
 def infinite_bounds(node: Node) -> bool:
     return math.isinf(node.attrs["min"]) or math.isinf(node.attrs["max"])
+
+
+@meets(
+    *REDUCTIONS,
+    quirk=Quirk(
+        "constant-fused-into-matrix-reduction",
+        "reads a constant along the wrong axis if fused into a reduction of rank 2",
+        ("2022.3", "2023.3"),
+    ),
+)
+def constants_after_matrix_reduction(node: Node) -> bool:
+    return node.inputs[0].rank == 2 and any(k.size != 1 for others in fused_after(node.output) for k in others)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from mo import ops
-from mo.back.legalize.facts import is_foldable, is_never_negative
+from mo.back.legalize import versions
+from mo.back.legalize.facts import is_foldable, is_never_negative, is_view_of_shared
 from mo.back.legalize.limit import meets
 from mo.graph.node import Node
 from mo.graph.op import PARAMETER
@@ -72,7 +73,10 @@ def fixed_batch(node: Node) -> bool:
     return len(after) > 1 and before[:1] == after[:1] != (1,) and node.inputs[1].elements()[0] != 0
 
 
-@meets(ops.select, quirk=Quirk("select-in-f32", "rounds integers to f32 in every Select", ("2023.3", "2025.2")))
+@meets(
+    ops.select,
+    quirk=Quirk("select-in-f32", "rounds integers to f32 in every Select", ("2023.3", "2025.2"), cpu_only=True),
+)
 def selected_integers(node: Node) -> bool:
     """A valid index is small enough."""
     if not node.output.dtype.is_integer or all(map(is_exact_in_f32, node.inputs[1:])):
@@ -91,3 +95,40 @@ def selected_integers(node: Node) -> bool:
 )
 def non_zero(node: Node) -> bool:
     return True
+
+
+@meets(
+    versions.pad_1,
+    quirk=Quirk(
+        "reflection-beside-a-single-row",
+        "refuses to reflect if any later axis has the size 1, padded or not",
+        ("2021.4", "2021.4"),
+    ),
+)
+def reflection_of_single_rows(node: Node) -> bool:
+    return node.attrs["pad_mode"] == "reflect" and 1 in node.inputs[0].shape[2:]
+
+
+@meets(
+    ops.reduce_mean,
+    quirk=Quirk(
+        "integer-mean-as-pooling",
+        "makes a pooling of a mean of integers, and has no kernel for it",
+        ("2021.4", "2021.4"),
+    ),
+)
+def mean_of_integers(node: Node) -> bool:
+    return node.output.dtype.is_integer
+
+
+@meets(
+    quirk=Quirk(
+        "in-place-through-a-view",
+        "overwrites a reshaped operand that has other users under its first shape",
+        ("2023.3", "2023.3"),
+        cpu_only=True,
+    )
+)
+def overwrites_shared_tensor(node: Node) -> bool:
+    computes = node.op.elementwise and node.op.type != "Convert"
+    return computes and any(x.size == node.output.size and is_view_of_shared(x) for x in node.inputs)

@@ -120,7 +120,8 @@ def _combine_rows(x: Value, depth: int, numbers: Value, updates: Value, reductio
 def non_zero_by_running_count(node: Node) -> Value | None:
     """Each hit writes its place at the number of hits before it, and each miss into a spare slot."""
     (x,) = node.inputs
-    if not x.rank or current_builder().graph.context.target.static_shapes:
+    target = current_builder().graph.context.target
+    if not x.rank or target.static_shapes or target.bounded_shapes:
         return None
     is_hit = ops.as_vector(x if x.dtype is boolean else ops.not_equal(x, 0))
     size, hits = ops.size_of(is_hit, 0), ops.cast(is_hit, i64)

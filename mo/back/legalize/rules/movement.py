@@ -6,7 +6,9 @@ import numpy as np
 
 from mo import ops
 from mo.back.legalize import versions
-from mo.back.legalize.facts import is_never_negative
+from mo.back.legalize.facts import is_never_negative, is_view_of_shared
+from mo.back.legalize.stages import last_resort
+from mo.back.workarounds.bodies import copy_of
 from mo.core.errors import UnsupportedError
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
@@ -77,3 +79,10 @@ def space_to_depth_by_transposing(node: Node) -> Value | None:
     batch, channels, height, width = map(x.static_dim, range(4))
     blocks = ops.reshape(x, [batch, channels, height // block, block, width // block, block])
     return ops.reshape(ops.transpose(blocks, [0, 3, 5, 1, 2, 4]), list(node.output.shape))
+
+
+@last_resort()
+def compute_on_a_copy(node: Node) -> Value | None:
+    if not node.op.elementwise or not any(map(is_view_of_shared, node.inputs)):
+        return None
+    return node.with_inputs(*(copy_of(x) if is_view_of_shared(x) else x for x in node.inputs))

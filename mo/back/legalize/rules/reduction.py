@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from mo import ops
 from mo.back.legalize.stages import last_resort
+from mo.back.workarounds.neighbours import REDUCTIONS
 from mo.core.dtype import f32
 from mo.core.shape import with_dim
 from mo.graph.node import Node, Value
@@ -19,7 +20,7 @@ def l1_norm_as_sum(node: Node) -> Value:
 @last_resort(ops.reduce_mean)
 def mean_as_sum(node: Node) -> Value | None:
     x, axes = node.inputs
-    if not x.dtype.is_float or not x.rank or (listed := axes.ints()) is None:
+    if not x.rank or (listed := axes.ints()) is None:
         return None
     return ops.reduce_sum(x, axes, **node.attrs) / ops.cast(ops.count_of(x, map(x.axis, listed)), x.dtype)
 
@@ -62,3 +63,14 @@ def running_sum_by_doubling(node: Node) -> Value:
     for power in range((size - 1).bit_length()):
         sums = sums + moved(sums, 2**power)
     return sums
+
+
+@last_resort(*REDUCTIONS)
+def reduce_a_matrix_in_four_axes(node: Node) -> Value | None:
+    """The Squeeze keeps what follows from being fused."""
+    x, axes = node.inputs
+    if x.rank != 2 or (listed := axes.ints()) is None:
+        return None
+    reduced = [*map(x.axis, listed), 2, 3]
+    y = node.with_inputs(ops.unsqueeze(x, [2, 3]), reduced, keep_dims=True)
+    return ops.squeeze(y, [2, 3] if node.attrs["keep_dims"] else reduced)
