@@ -28,7 +28,7 @@ def bilinear_sample_of_rows(node: Node) -> Value | None:
     if attrs["mode"] != "bilinear" or attrs["padding_mode"] == "reflection" or not (x.size and grid.size):
         return None
     batch, channels, height, width = map(x.static_dim, range(4))
-    margin, sizes = int(attrs["padding_mode"] == "zeros"), np.float32([[width], [height]])
+    margin, sizes = int(attrs["padding_mode"] == "zeros"), np.array([[width], [height]], np.float32)
     last, stride = sizes + 2 * margin - 1, width + 2 * margin
     plane, count = stride * (height + 2 * margin), grid.size // 2
     if not last.all() or batch * plane > ops.EXACT_IN_F32 or x.dtype is not f32 or grid.dtype is not f32:
