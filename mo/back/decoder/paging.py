@@ -89,5 +89,10 @@ def _with_window(mask: Value, length: Value, window: int) -> Value:
     near = columns > ops.add(rows, -window)
     both = ops.bitwise_and
     visible = both(both(near, both(both(near, near), near)), near)
-    selected = ops.select(ops.broadcast(visible, [1, 1, 1, 1]), mask, ops.hiding_score(mask.dtype))
-    return ops.slice_axis(selected, 3, 0, ops.gather(ops.measure(selected), [3], 0))
+    also_mask = ops.maximum(mask, mask.dtype.limits[0])  # the window only shows: it would count padding as tokens
+    selected = ops.select(ops.broadcast(visible, [1, 1, 1, 1]), mask, also_mask)
+    sliced = ops.slice_axis(selected, 3, 0, ops.gather(ops.measure(selected), [3], 0))
+    assert (sliced.op, selected.op, selected.inputs[0].op) == (ops.slice_, ops.select, ops.broadcast), (
+        "It was simplified"
+    )
+    return sliced

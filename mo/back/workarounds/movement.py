@@ -30,6 +30,29 @@ def copy_growing_state(node: Node) -> Value | None:
 
 
 @workaround(
+    ops.broadcast,
+    quirk=Quirk(
+        "state-keeps-its-first-size",
+        "takes a fixed size of a state's computed initial value for that of the state, unless states share the value",
+        ("2025.0", "2026.5"),
+    ),
+)
+def hide_first_sizes(node: Node) -> Value | None:
+    """size == size + n // (n + 1) for any other size n, which the runtime does not work out."""
+    fill, target = node.inputs
+    if not node.output.sole_use or target.op is not ops.concat or target.size is None:
+        return None
+    ((state, _),) = node.output.uses()
+    sizes, declared = target.elements(), state.attrs["variable_shape"] if state.op is ops.read_value else ()
+    hidden = [dims.is_plain(size) and own < 0 for size, own in zip(sizes, declared)]
+    if not any(hidden) or all(map(dims.is_plain, sizes)):
+        return None
+    n = ops.gather(target, [next(axis for axis, size in enumerate(sizes) if not dims.is_plain(size))], 0)
+    parts = [ops.gather(target, [axis], 0) for axis in range(len(sizes))]
+    return node.with_inputs(fill, ops.vector(*(x + n // (n + 1) if hides else x for x, hides in zip(parts, hidden))))
+
+
+@workaround(
     ops.split,
     ops.split_evenly,
     quirk=Quirk(

@@ -14,6 +14,14 @@ def _():
     return parse(text), {"x": normal(3, 5, 2)}
 
 
+@shows("state-keeps-its-first-size", options={"stateful": True}, reference=lambda model, feeds: [-feeds["x"]])
+def _():
+    text = (
+        "g (float[B,S,2] x, float[B,P,2] past) => (y, present) { present = Concat<axis=1>(past, x) y = Neg(present) }"
+    )
+    return parse(text), {"x": normal(1, 5, 2), "beam_idx": np.zeros(1, np.int32)}
+
+
 @shows("split-before-state", options={"stateful": True}, reference=lambda model, feeds: [-feeds["heard"][:, :, 2:]])
 def _():
     text = """g (float[B,S,2] x, float[B,E,4] heard, float[B,P,2] past_own, float[B,E,2] past_a, float[B,E,2] past_b,
