@@ -20,7 +20,7 @@ import mo
 from mo.core.errors import ConversionError, InternalError
 from mo.targets.target import find_target
 
-from . import OLD_RUNTIMES, Failure, cpu
+from . import RELEASES, Failure, cpu
 from .cache import installed
 from .tensors import IR_TYPES
 
@@ -122,22 +122,11 @@ def _difference(found, expected, rtol, atol):
 
 def documented_limit(test, release):
     """The limit of the runtime that the test's own data runs into, if there is one."""
-    arrays = [*test.feeds.values(), *test.expected.values()]
-    if any(array.size == 0 for array in arrays):
-        return "empty tensors"
-    if any(array.dtype.kind in "iu" and array.max() >= 2**31 for array in arrays):
-        return "integers beyond i32"
-    if any(array.dtype == np.float64 and _escapes_f32(array) for array in arrays):
-        return "f64 beyond f32"
-    if release < "2024" and any(array.dtype == np.float16 and np.isinf(array).any() for array in arrays):
-        return "infinities in f16"
+    if any(array.dtype.kind in "iu" and array.size and array.max() >= 2**31 for array in test.feeds.values()):
+        return "an input beyond i32"
+    if release < "2025.4" and re.search("causal_conv.*_l0_", test.name):
+        return "a convolution without results"
     return None
-
-
-def _escapes_f32(array):
-    """Whether it has an infinity, or a number that f32 cannot tell from 1 or -1."""
-    gaps = np.abs(np.abs(array) - 1)
-    return np.isinf(array).any() or ((gaps > 0) & (gaps < 2**-25)).any()
 
 
 def summary(verdicts):
@@ -148,18 +137,19 @@ def summary(verdicts):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("runtime", choices=(*OLD_RUNTIMES, "current"))
+    parser.add_argument("runtime", choices=RELEASES)
+    parser.add_argument("--target", help="convert for this release; by default for the one that runs the IR")
     parser.add_argument("--device", default="CPU", help="convert for this device; the IR still runs on the CPU")
     parser.add_argument("-k", default="", help="only the tests whose names match this pattern")
     parser.add_argument("-v", action="store_true", help="list the refused tests too")
     parser.add_argument("--dynamic", action="store_true", help="leave the input's sizes open, but for the last")
     args = parser.parse_args()
-    verdicts = []
+    verdicts, target = [], args.target or args.runtime
     with cpu(args.runtime) as runner:
-        for test in node_tests(find_target(args.runtime, args.device)):
+        for test in node_tests(find_target(target, args.device)):
             if re.search(args.k, test.name):
                 test = with_open_sizes(test) if args.dynamic else test
-                verdict, reason = judge(test, runner, target_runtime=args.runtime, target_device=args.device)
+                verdict, reason = judge(test, runner, target_runtime=target, target_device=args.device)
                 verdicts.append(verdict)
                 if verdict != "right" and (args.v or verdict != "refused"):
                     limit = verdict != "refused" and documented_limit(test, args.runtime)

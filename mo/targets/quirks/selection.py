@@ -20,6 +20,3 @@ UNIQUE_FIRST_PLACES = Quirk(
     "unique-first-places", "lists the first places of unique slices in another order", ("2023.3", "2026.5")
 )
 RANGE_DRIFTS = Quirk("range-drifts", "adds up the steps of a Range, so that fractions drift", ("2022.3", "2026.5"))
-SUM_OVER_NO_TOKENS = Quirk(
-    "sum-over-no-tokens", "leaves the sum over an axis of the dynamic size 0 unset", ("2023.3", "2023.3")
-)

@@ -60,13 +60,6 @@ def _():
     return one_node("Range", [np.float32(0), np.float32(19_999.95), np.float32(0.1)])
 
 
-@shows("sum-over-no-tokens")
-def _():
-    grams = {"ngram_counts": [0, 0], "ngram_indexes": [0, 1], "pool_int64s": [1, 2, 3, 4]}
-    lengths = {"min_gram_length": 2, "max_gram_length": 2, "max_skip_count": 3}
-    return one_node("TfIdfVectorizer", [np.int32([[1, 2], [3, 4]])], dynamic=True, mode="TF", **grams, **lengths)
-
-
 @shows("unique-of-nothing")
 def _():
     return one_node("Unique", [normal(0)], constant=[0], outputs=4)

@@ -14,9 +14,7 @@ from mo.core.errors import InvalidModelError, UnsupportedError
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
 from mo.front.onnx.read.types import no_strings
-from mo.graph.builder import has_quirk
 from mo.graph.node import Value
-from mo.targets.quirks.selection import SUM_OVER_NO_TOKENS
 
 _REFUSED = "refused, with the cut that lets the rest convert"
 
@@ -105,4 +103,4 @@ def _occurrences(rows: Value, grams: Array, stride: int) -> Value:
         for offset, wanted in zip(range(0, span + 1, stride), grams.T)
     )
     found = ops.cast(reduce(operator.and_, matches), f32)
-    return ops.reduce_sum(ops.pad_end(found, 1, 1) if has_quirk(SUM_OVER_NO_TOKENS) else found, [1])
+    return ops.reduce_sum(found, [1])
