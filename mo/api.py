@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, partial
+from itertools import islice
 from operator import methodcaller
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -18,6 +19,7 @@ from mo.back.write.bin_writer import write_bin
 from mo.back.write.files import write_together
 from mo.back.write.layout import BinLayout
 from mo.back.write.mapping import mapping_lines
+from mo.back.write.naming import layer_names
 from mo.back.write.rt_info import with_entries
 from mo.back.write.xml_writer import xml_lines
 from mo.core.errors import OutputError, as_conversion_error
@@ -25,7 +27,7 @@ from mo.front.interface import Interface
 from mo.front.onnx.read.reader import ModelSource, OnnxModel, load_onnx_model
 from mo.graph.context import Context, WrongGuess
 from mo.graph.graph import Graph
-from mo.graph.node import Value
+from mo.graph.node import Node, Value
 from mo.options import genai
 from mo.options.conversion import parse_options
 
@@ -103,8 +105,8 @@ class IRModel:
         path = genai.model_path(Path(xml_path)) if self.companions else Path(xml_path)
         xml = path if path.suffix.lower() == ".xml" else Path(f"{path}.xml")
         writers: dict[Path, Callable[[IO[bytes]], None]] = {
-            xml: lambda file: file.writelines(map(str.encode, self._xml_lines())),
-            xml.with_suffix(".mapping"): lambda file: file.writelines(map(str.encode, mapping_lines(self.graph))),
+            xml: lambda file: _write_text(file, self._xml_lines()),
+            xml.with_suffix(".mapping"): lambda file: _write_text(file, mapping_lines(self.graph, self._layers)),
         }
         if name := self.graph.context.options.metadata_file:
             writers[xml.with_name(name)] = partial(self._write_metadata, name)
@@ -137,7 +139,8 @@ class IRModel:
             except BaseException:
                 context.guesses = guesses  # the old graph stays, and must not pass for checked
                 raise
-            vars(self).pop("_layout", None)
+            for derived in ("_layout", "_layers"):
+                vars(self).pop(derived, None)
             return action()
 
     def _write_metadata(self, name: str, file: IO[bytes]) -> None:
@@ -154,12 +157,16 @@ class IRModel:
             self.source.tensors.release()
 
     @cached_property
+    def _layers(self) -> dict[Node, str]:
+        return layer_names(self.graph)
+
+    @cached_property
     def _layout(self) -> BinLayout:
         nodes = (node for graph in self.graph.graphs() for node in graph.nodes())
         return BinLayout(value.tensor for node in nodes for value in node.outputs if value.tensor)
 
     def _xml_lines(self) -> Iterator[str]:
-        return xml_lines(self.graph, self._layout, self.name, self._metadata)
+        return xml_lines(self.graph, self._layout, self.name, self._metadata, self._layers)
 
 
 def convert_model(input_model: ModelSource, **options: Any) -> IRModel:
@@ -199,6 +206,11 @@ def _as_json(labels: tuple[int | str, ...]) -> str:
     import json  # few models have labels
 
     return json.dumps(labels)
+
+
+def _write_text(file: IO[bytes], lines: Iterator[str]) -> None:
+    while text := "".join(islice(lines, 256)):
+        file.write(text.encode())
 
 
 def _port(name: str, value: Value) -> Port:

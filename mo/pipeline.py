@@ -86,7 +86,7 @@ def convert(model: OnnxModel, context: Context, progress: Progress) -> tuple[Gra
         plugins = load_plugins(context.options.extensions)
         _check_slots(plugins.rules)
         source = protobuf2nx(model, with_initializers=False)
-        context.producers = {tensor: node.name for tensor, node in source.producers.items()}
+        context.producers = {tensor: node.name for tensor, node in source.producers.items() if node.name != tensor}
     progress("lower", 0.1)
     with _timed(context, "lower"):
         graph, interface = lower_model(source, plugins.extractors, context)

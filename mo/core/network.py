@@ -12,7 +12,7 @@ __all__ = ["BareNetwork", "MultiDiGraph"]
 
 Item = TypeVar("Item")
 _Network = MultiDiGraph[Any] if TYPE_CHECKING else MultiDiGraph
-_NO_ATTRIBUTES: Mapping[str, Any] = MappingProxyType({})
+_NOTHING: Mapping[str, Any] = MappingProxyType({})
 
 
 class BareNetwork(_Network, Generic[Item]):  # type: ignore[misc,valid-type]
@@ -21,8 +21,8 @@ class BareNetwork(_Network, Generic[Item]):  # type: ignore[misc,valid-type]
     Those would be half of its memory.
     """
 
-    def insert(self, node: Item) -> None:
-        self._node[node], self._succ[node], self._pred[node] = _NO_ATTRIBUTES, {}, {}
+    def insert(self, node: Item, is_source: bool) -> None:
+        self._node[node], self._succ[node], self._pred[node] = _NOTHING, {}, _NOTHING if is_source else {}
 
     def link(self, source: Item, target: Item, key: int) -> None:
         keys = self._succ[source].get(target)
@@ -30,7 +30,7 @@ class BareNetwork(_Network, Generic[Item]):  # type: ignore[misc,valid-type]
             keys = _lone(key)
         else:
             keys = keys if isinstance(keys, dict) else dict(keys)
-            keys[key] = _NO_ATTRIBUTES
+            keys[key] = _NOTHING
         self._succ[source][target] = self._pred[target][source] = keys
 
     def unlink(self, source: Item, target: Item, key: int) -> None:
@@ -45,9 +45,9 @@ class BareNetwork(_Network, Generic[Item]):  # type: ignore[misc,valid-type]
         return successors
 
 
-_FIRST_KEYS = [MappingProxyType({key: _NO_ATTRIBUTES}) for key in range(8)]
+_FIRST_KEYS = [MappingProxyType({key: _NOTHING}) for key in range(8)]
 
 
 def _lone(key: int) -> Mapping[int, Any]:
     """The keys between two nodes that have one edge."""
-    return _FIRST_KEYS[key] if key < len(_FIRST_KEYS) else {key: _NO_ATTRIBUTES}
+    return _FIRST_KEYS[key] if key < len(_FIRST_KEYS) else {key: _NOTHING}

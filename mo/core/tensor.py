@@ -74,8 +74,9 @@ class Tensor:
 
 class ArrayTensor(Tensor):
     def __init__(self, values: Array, dtype: DType | None = None) -> None:
-        super().__init__(dtype or of_numpy(values.dtype), values.shape)
-        self._values = np.asarray(values, self.dtype.numpy).ravel()
+        self.dtype = dtype = dtype or of_numpy(values.dtype)
+        self.shape, self.size, self.nbytes = values.shape, values.size, dtype.nbytes(values.size)
+        self._values = np.asarray(values, dtype.numpy).ravel()
         self._values.setflags(write=False)
 
     def read(self, start: int, stop: int) -> Array:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -150,7 +151,7 @@ class Builder:
 
 def _key(op: Op[Any], inputs: Sequence[Value], attrs: Mapping[str, Any]) -> Hashable:
     # `repr` tells 1 from 1.0 and True, and 0.0 from -0.0.
-    return (op, repr(attrs) if attrs else "", *inputs) if op.pure else None
+    return (op, sys.intern(repr(attrs)) if attrs else "", *inputs) if op.pure else None
 
 
 def _operand_type(op: Op[Any], index: int, operands: Sequence[Operand | None]) -> DType | None:
@@ -167,6 +168,8 @@ def _operand_type(op: Op[Any], index: int, operands: Sequence[Operand | None]) -
 def as_tensor(data: Data, dtype: DType | None = None) -> Tensor:
     """Python floats are f32 and ints i64 unless `dtype` says otherwise; arrays keep their type."""
     values: Array = np.array(data)
+    if dtype is not None and values.dtype == dtype.numpy:
+        return ArrayTensor(values, dtype)
     if dtype is None:
         from_python = not isinstance(data, np.ndarray | np.generic)
         return ArrayTensor(values, f32 if from_python and values.dtype.kind == "f" else None)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from itertools import islice
 from operator import attrgetter
 from typing import Any, NamedTuple, cast
 
@@ -52,7 +53,7 @@ class Graph:
         """The nodes that matter, each after its inputs; parameters come first, in order."""
         roots = [*self.parameters, *self.sinks, *self.results]
         if self._order is None or self._order[0] != roots:
-            self._order = roots, postorder(roots, lambda node: map(_producer, node.inputs))
+            self._order = roots, postorder(roots, lambda node: map(_producer, node.inputs) if node.inputs else None)
         return list(self._order[1])
 
     def graphs(self) -> Iterator[Graph]:
@@ -68,12 +69,18 @@ class Graph:
                 if consumer.inputs[index] is value:
                     yield consumer, index
 
+    def has_one_use(self, value: Value) -> bool:
+        if len(value.node.outputs) > 1:
+            return len(list(islice(self.uses(value), 2))) == 1
+        consumers = self._successors[value.node]
+        return len(consumers) == 1 and len(*consumers.values()) == 1
+
     def is_used(self, node: Node) -> bool:
         return bool(self._successors.get(node)) or node.op is PARAMETER or node.op is RESULT or node in self.sinks
 
     def add(self, node: Node) -> Node:
         node.graph = self
-        self._network.insert(node)
+        self._network.insert(node, is_source=not node.inputs)
         if not node.op.pure:
             self._impure[node] = None
         for index, value in enumerate(node.inputs):
@@ -137,7 +144,8 @@ class Graph:
                 survivors += [node] * lost_use
                 continue
             self._erase(node)
-            pending += [(value.node, True) for value in node.inputs]
+            for value in node.inputs:
+                pending.append((value.node, True))
             if replacement and replacement.graph and node.origin and node.inputs:
                 replacement.absorbed = _joined(replacement.absorbed or [], _joined(node.absorbed or [], [node.origin]))
         return [node for node in survivors if node.graph]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from itertools import repeat
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import numpy as np
@@ -38,7 +39,7 @@ class Node:
         self.op = op
         self.inputs: Sequence[Value] = list(inputs)
         self.attrs = attrs
-        self.outputs = tuple([Value(self, port, type) for port, type in enumerate(types)])
+        self.outputs: tuple[Value, ...] = tuple(map(Value, repeat(self), range(len(types)), types))
         self.origin = origin
         self.absorbed: list[Origin] | None = None  # other source nodes that this one stands for
         self.rt_info: tuple[str, ...] = ()  # runtime hints, such as "precise"
@@ -62,16 +63,6 @@ class Node:
         return f"<{self.op.type} {self.origin.name if self.origin else ''}>"
 
 
-_NO_NODE = Node(CONST, (), {}, (), None)
-
-
-def loose_constant(tensor: Tensor) -> Value:
-    """A constant that is in no graph yet. It has no node of its own until `Graph.adopt` gives it one."""
-    value = Value(_NO_NODE, 0, (tensor.dtype, tensor.shape))
-    value.tensor = tensor
-    return value
-
-
 def _operator(symbol: str, reflected: bool = False) -> Callable[[Value, Operand], Value]:
     if reflected:
         return lambda self, other: OPERATORS[symbol](other, self)
@@ -85,20 +76,16 @@ class Value:
     at the inputs' nominal sizes, or an object array of `Dim`.
     """
 
-    __slots__ = ("contents", "dtype", "names", "node", "port", "range", "shape", "tensor")
+    __slots__ = ("contents", "dtype", "names", "node", "op", "port", "range", "shape", "tensor")
     __array_ufunc__ = None  # so that `array * value` builds an operation
 
     def __init__(self, node: Node, port: int, type: tuple[DType, Shape]) -> None:
-        self.node, self.port = node, port
+        self.node, self.op, self.port = node, node.op, port
         self.dtype, self.shape = type
         self.tensor: Tensor | None = None
         self.contents: Array | None = None
         self.range: ValueRange | None = None  # kept by `mo.ops.ranges`
         self.names: list[str] = []
-
-    @property
-    def op(self) -> Op[Any]:
-        return self.node.op
 
     @property
     def inputs(self) -> Sequence[Value]:
@@ -145,12 +132,11 @@ class Value:
 
     @property
     def sole_use(self) -> bool:
-        uses = self.uses()
-        return next(uses, None) is not None and next(uses, None) is None
+        return (graph := self.node.graph) is not None and graph.has_one_use(self)
 
     def scalar(self) -> Any:
         """The number in a constant of one element, or None."""
-        return self.tensor.array().item() if self.tensor and self.tensor.size == 1 else None
+        return self.tensor.read(0, 1).item() if self.tensor and self.tensor.size == 1 else None
 
     def known(self) -> Array | None:
         """The values, if they are constant or follow from static shapes. Not for large weights."""
@@ -162,8 +148,8 @@ class Value:
 
     def ints(self) -> list[int] | None:
         """`known`, as a flat list."""
-        values = self.known()
-        return None if values is None else values.reshape(-1).tolist()
+        values = self.tensor.read(0, self.tensor.size) if self.tensor else self.known()
+        return None if values is None else values.ravel().tolist()
 
     def require(self, what: str) -> Array:
         """`known`, for an operand without which the operator cannot be converted."""
@@ -219,6 +205,16 @@ class Value:
 
 Ints: TypeAlias = Annotated[Value, OperandKind.INDICES]  # in a type rule: an operand of indices, axes or sizes
 Mask: TypeAlias = Annotated[Value, OperandKind.MASK]  # in a type rule: a boolean operand
+
+
+_NO_NODE = Node(CONST, (), {}, (), None)
+
+
+def loose_constant(tensor: Tensor) -> Value:
+    """A constant that is in no graph yet. It has no node of its own until `Graph.adopt` gives it one."""
+    value = Value(_NO_NODE, 0, (tensor.dtype, tensor.shape))
+    value.tensor = tensor
+    return value
 
 
 def dim_array(elements: Sequence[Dim], shape: Sequence[int]) -> Array:

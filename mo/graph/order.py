@@ -12,7 +12,7 @@ class CycleError(Exception):
     """Its argument lists the items on the cycle."""
 
 
-def postorder(roots: Iterable[Item], predecessors: Callable[[Item], Iterable[Item]]) -> list[Item]:
+def postorder(roots: Iterable[Item], predecessors: Callable[[Item], Iterable[Item] | None]) -> list[Item]:
     """All that `roots` depend on, each after its predecessors. The same graph gives the same order."""
     order: list[Item] = []
     finished: dict[Item, bool] = {}
@@ -22,9 +22,13 @@ def postorder(roots: Iterable[Item], predecessors: Callable[[Item], Iterable[Ite
         for item in pending[-1]:
             state = finished.get(item)
             if state is None:
+                if (earlier := predecessors(item)) is None:  # half of all nodes are constants
+                    order.append(item)
+                    finished[item] = True
+                    continue
                 finished[item] = False
                 path.append(item)
-                pending.append(iter(predecessors(item)))
+                pending.append(iter(earlier))
                 break
             if not state:
                 raise CycleError(path[path.index(item) :])

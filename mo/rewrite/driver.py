@@ -35,7 +35,7 @@ class _Worklist:
     ) -> None:
         self.builder, self.graph = builder, builder.graph
         self.rules, self.is_excluded = rules, is_excluded
-        self.queue = deque(node for node in self.graph.nodes() if node.op in rules or _is_stale(node))
+        self.queue = deque([node for node in self.graph.nodes() if node.op in rules or (not node.key and node.op.pure)])
         self.queued = set(self.queue)
         self.budget = 1000 + _REWRITES_PER_NODE * len(self.graph)
         self.fired: Counter[str] = Counter()
@@ -54,12 +54,13 @@ class _Worklist:
         self.graph.context.applied_rules += self.fired
 
     def _visit(self, node: Node) -> None:
-        if _is_stale(node) and self._commit(node, self.builder.revisit(node)):
+        if _is_stale(node) and (simpler := self.builder.revisit(node)) and self._commit(node, simpler):
             return
         if self.is_excluded and self.is_excluded(node):
             return
         for rule in self.rules.get(node.op, ()):
-            if self._commit(node, rule.function(node)):
+            result = rule.function(node)
+            if (result is not None or self.builder.created) and self._commit(node, result):
                 self.fired[rule.name] += 1
                 self.budget -= 1
                 if self.budget < 0:
@@ -70,8 +71,6 @@ class _Worklist:
     def _commit(self, node: Node, result: Value | Sequence[Value | None] | None) -> bool:
         """Put `result` in the node's place, and erase whatever else was built."""
         graph, created = self.graph, self.builder.created
-        if result is None and not created:
-            return False
         self.builder.created = []
         values = [result] if result is None or isinstance(result, Value) else result
         changed = [(old, new) for old, new in zip(node.outputs, values) if new is not None and new is not old]

@@ -76,7 +76,7 @@ def test_a_signal_while_writing_leaves_the_earlier_files_whole(earlier):
         "import signal\n"
         "from mo import api\n"
         "from mo.extend import extractor\n"
-        "api.mapping_lines = lambda graph: signal.raise_signal(signal.SIGTERM)\n"
+        "api.mapping_lines = lambda *_: signal.raise_signal(signal.SIGTERM)\n"
         "@extractor('Unused')\n"
         "def unused(x): return x\n"
     )

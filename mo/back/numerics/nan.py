@@ -69,9 +69,9 @@ def _ahead_of_tests(nodes: list[Node]) -> set[Node]:
 
 
 def _holds_nan(x: Value) -> bool:
-    return (
-        x.tensor is not None and x.dtype.is_float and x.tensor.size <= SMALL and bool(np.isnan(x.tensor.array()).any())
-    )
+    if x.tensor is None or not x.dtype.is_float or x.tensor.size > SMALL:
+        return False
+    return bool(np.count_nonzero(np.isnan(x.tensor.read(0, x.tensor.size))))
 
 
 def _after_sources(nodes: list[Node]) -> set[Node]:

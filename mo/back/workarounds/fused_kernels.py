@@ -139,6 +139,8 @@ def _before_activation(y: Value) -> list[Value]:
 )
 def keep_operands_from_attention(node: Node) -> Value | None:
     """One last layer of the same rank is safe, such as the Select that clears the rows of masked queries."""
+    if not any(x.op in (ops.matmul, ops.attention) or x.op.elementwise for x in map(as_seen, node.inputs)):
+        return None
     if sum(x.rank > 0 for x in node.inputs) < 2:
         return None
     later = search(node.output, lambda y: [user.output for user in users(y) if does_nothing(user)])

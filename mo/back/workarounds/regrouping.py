@@ -13,14 +13,13 @@ from mo.graph.node import Node, Value
 from mo.ops.rounding import SCALINGS, SHIFTS, constant_size, is_lost_in_regrouping
 from mo.targets.quirk import Quirk
 
+_STEPS = (*SHIFTS, *SCALINGS, ops.negative)
 _MAX_READ = 1 << 16  # elements of a constant
 _F32 = np.finfo(np.float32)
 
 
 @workaround(
-    *SHIFTS,
-    *SCALINGS,
-    ops.negative,
+    *_STEPS,
     quirk=Quirk(
         "constants-regrouped",
         "merges the constants of consecutive sums and products, even where they cancel or overflow",
@@ -29,6 +28,8 @@ _F32 = np.finfo(np.float32)
 )
 def keep_order_of_arithmetic(node: Node) -> Value | None:
     """Such as (x + 1.5 * 2**23) - 1.5 * 2**23, which rounds, or (x - 30000) * 3."""
+    if not any(as_seen(x).op in _STEPS for x in node.inputs):
+        return None
     if not node.output.dtype.is_float or not (last := _step(node.output)):
         return None
     x, size = last

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from mo.back.write.naming import NOT_XML, layer_names
+from mo.back.write.naming import NOT_XML
 from mo.back.write.xml_writer import escape
-from mo.graph.graph import Graph
+from mo.graph.graph import Graph, Node
 
 
-def mapping_lines(graph: Graph) -> Iterator[str]:
+def mapping_lines(graph: Graph, layers: Mapping[Node, str]) -> Iterator[str]:
     nodes, producers = graph.nodes(), graph.context.producers
-    layers = layer_names(graph)
     yield '<?xml version="1.0"?>\n<mapping>\n'
     for node in nodes:
         for port, value in enumerate(node.outputs, len(node.inputs)):

@@ -27,7 +27,8 @@ def pin_interface(graph: Graph) -> None:
     for node in graph.nodes():
         for value in node.outputs:
             # A backslash at the end would escape the comma after it.
-            value.names = [n for n in value.names if n not in interface and n[-1] != "\\" and not NOT_XML.search(n)]
+            if value.names:
+                value.names = [n for n in value.names if n not in interface and n[-1] != "\\" and not NOT_XML.search(n)]
     owners: dict[Value, str] = {}
     by_layer = _names_outputs_by_layer(graph)
     for node in graph.parameters:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any
 
 from mo.back.write.layout import BinLayout
@@ -12,38 +14,44 @@ from mo.core.dim import Dim
 from mo.core.dtype import bf16, f16, f32
 from mo.graph.graph import Body, Graph, Link, bodies
 from mo.graph.node import Node, Value
-from mo.graph.op import CONST, PARAMETER, RESULT
+from mo.graph.op import CONST, PARAMETER, RESULT, Op
 
 _ESCAPES = str.maketrans(
     {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
 )
+_NEEDS_ESCAPES = re.compile(f"[{''.join(map(chr, _ESCAPES))}]").search  # ten times as fast as translating
 _FIRST_TO_READ_INFO = "2024"  # earlier releases take a key only from a tag
 _SPELLINGS = {"exclude_pad": "exclude-pad"}
 
 
-def xml_lines(graph: Graph, layout: BinLayout, name: str, metadata: Mapping[str, Any]) -> Iterator[str]:
-    """`metadata` is text by name, nested at will."""
+def xml_lines(
+    graph: Graph, layout: BinLayout, name: str, metadata: Mapping[str, Any], layers: Mapping[Node, str] | None = None
+) -> Iterator[str]:
+    """`metadata` is text by name, nested at will. `layers` are the nodes' names, if they are known already."""
     yield '<?xml version="1.0"?>\n'
     yield f'<net name="{escape(NOT_XML.sub("?", name))}" version="{graph.context.target.ir_version}">\n'
-    yield from _GraphWriter(graph, layout, "\t").lines()
+    yield from _GraphWriter(graph, layout, "\t", layers or layer_names(graph)).lines()
     oldest = graph.context.target.runtime
     yield from _metadata("rt_info", {**metadata, "oldest_runtime": oldest}, "\t", oldest < _FIRST_TO_READ_INFO)
     yield "</net>\n"
 
 
 class _GraphWriter:
-    def __init__(self, graph: Graph, layout: BinLayout, indent: str) -> None:
-        self._graph, self._layout, self._indent = graph, layout, indent
-        nodes = graph.nodes()
-        self._names = layer_names(graph)
-        self._ids = {node: number for number, node in enumerate(nodes)}
-        self._unknown = "-1" if graph.context.target.ir_version > 10 else "1"  # v10 wants any positive number
+    """Models repeat a few shapes and attributes many times, so each is spelled once."""
+
+    def __init__(self, graph: Graph, layout: BinLayout, indent: str, names: Mapping[Node, str]) -> None:
+        self._layout, self._indent, self._names, self._target = layout, indent, names, graph.context.target
+        self._ids = {node: number for number, node in enumerate(graph.nodes())}
+        unknown = "-1" if self._target.ir_version > 10 else "1"  # v10 wants any positive number
+        self._dims = cache(lambda shape: "".join(f"<dim>{d if isinstance(d, int) else unknown}</dim>" for d in shape))
+        self._sizes = cache(_format)
+        self._spelled: dict[tuple[Op[Any], str], str] = {}
 
     def lines(self) -> Iterator[str]:
         indent, ids = self._indent, self._ids
         yield f"{indent}<layers>\n"
         for node in ids:
-            yield from self._layer(node, indent + "\t")
+            yield self._layer(node, indent + "\t")
         yield f"{indent}</layers>\n{indent}<edges>\n"
         for node, number in ids.items():
             for port, value in enumerate(node.inputs):
@@ -51,41 +59,46 @@ class _GraphWriter:
                 yield f'{indent}\t<edge {source} to-layer="{number}" to-port="{port}"/>\n'
         yield f"{indent}</edges>\n"
 
-    def _layer(self, node: Node, indent: str) -> Iterator[str]:
+    def _layer(self, node: Node, indent: str) -> str:
         op, inner = node.op, indent + "\t"
         head = f'id="{self._ids[node]}" name="{escape(self._names[node])}" type="{op.type}" version="{op.version}"'
-        if op is RESULT and node.attrs["name"] and self._graph.context.target.reads_output_names:
+        if op is RESULT and node.attrs["name"] and self._target.reads_output_names:
             head += f' output_names="{_tensor_names([node.attrs["name"]])}"'
         text = f"{indent}<layer {head}>\n"
-        if data := self._data(node):
-            text += f"{inner}<data{_attributes(data)}/>\n"
-        if marks := _marks(node, self._graph.context.target.reads_precise_marks):
+        if (data := self._data(node)) is not None:
+            text += f"{inner}<data{data}/>\n"
+        if marks := _marks(node, self._target.reads_precise_marks):
             hints = "".join(f'<attribute name="{mark}" version="0"/>' for mark in marks)
             text += f"{inner}<rt_info>{hints}</rt_info>\n"
         if node.inputs:
-            ports = [f'{inner}\t<port id="{n}">{self._dims(x)}</port>\n' for n, x in enumerate(node.inputs)]
-            text += f"{inner}<input>\n{''.join(ports)}{inner}</input>\n"
+            text += f"{inner}<input>\n"
+            for port, x in enumerate(node.inputs):
+                text += f'{inner}\t<port id="{port}">{self._dims(x.shape)}</port>\n'
+            text += f"{inner}</input>\n"
         if node.outputs:
-            ports = [f"{inner}\t{self._output_port(value)}\n" for value in node.outputs]
-            text += f"{inner}<output>\n{''.join(ports)}{inner}</output>\n"
-        yield text
+            text += f"{inner}<output>\n"
+            for value in node.outputs:
+                text += f"{inner}\t{self._output_port(value)}\n"
+            text += f"{inner}</output>\n"
         if not op.pure:
-            for key, body in bodies(node).items():
-                yield from self._body(node, key, body, inner)
-        yield f"{indent}</layer>\n"
+            text += "".join(line for key, body in bodies(node).items() for line in self._body(node, key, body, inner))
+        return f"{text}{indent}</layer>\n"
 
-    def _data(self, node: Node) -> Mapping[str, Any]:
-        if node.op is CONST:
-            tensor = node.output.tensor
-            assert tensor
-            place = {"offset": self._layout.offsets[tensor], "size": tensor.nbytes}
-            return {"element_type": tensor.dtype, "shape": tensor.shape, **place}
-        if node.op is PARAMETER:
-            return {"shape": [_declared(dim) for dim in node.output.shape], "element_type": node.output.dtype}
-        if node.op is RESULT:
-            return {}
-        attrs = {_SPELLINGS.get(key, key): attr for key, attr in node.attrs.items() if not isinstance(attr, Body)}
-        return {**attrs, **node.op.fixed}
+    def _data(self, node: Node) -> str | None:
+        op = node.op
+        if op is CONST and (tensor := node.outputs[0].tensor):
+            place = f'offset="{self._layout.offsets[tensor]}" size="{tensor.nbytes}"'
+            return f' element_type="{tensor.dtype.name}" shape="{self._sizes(tensor.shape)}" {place}'
+        if op is PARAMETER:
+            return _attributes({"shape": list(map(_declared, node.output.shape)), "element_type": node.output.dtype})
+        if op is RESULT or not (node.attrs or op.fixed):
+            return None
+        attrs = node.attrs if op.pure else {key: attr for key, attr in node.attrs.items() if not isinstance(attr, Body)}
+        if (key := (op, repr(attrs))) not in self._spelled:
+            self._spelled[key] = _attributes(
+                {**{_SPELLINGS.get(name, name): attrs[name] for name in attrs}, **op.fixed}
+            )
+        return self._spelled[key] if attrs or op.fixed else None
 
     def _output_port(self, value: Value) -> str:
         node = value.node
@@ -94,13 +107,10 @@ class _GraphWriter:
         hint = ""
         if node.op is PARAMETER and (layout := node.attrs.get("layout")):
             hint = f'<rt_info><attribute name="layout" version="0" layout="{escape(layout)}"/></rt_info>'
-        return f"<port {head}>{self._dims(value)}{hint}</port>"
-
-    def _dims(self, value: Value) -> str:
-        return "".join([f"<dim>{dim if isinstance(dim, int) else self._unknown}</dim>" for dim in value.shape])
+        return f"<port {head}>{self._dims(value.shape)}{hint}</port>"
 
     def _body(self, node: Node, key: str, body: Body, indent: str) -> Iterator[str]:
-        writer = _GraphWriter(body.graph, self._layout, indent + "\t")
+        writer = _GraphWriter(body.graph, self._layout, indent + "\t", layer_names(body.graph))
         port_map = key.replace("body", "port_map")
 
         def entry(tag: str, link: Link, first_port: int) -> str:
@@ -127,7 +137,9 @@ def _marks(node: Node, reads_precise: bool) -> tuple[str, ...]:
         source = node.inputs[0]
         if source.is_constant and source.dtype in (f16, bf16):  # lets the runtime keep them in 16 bits
             return ("decompression",)
-    return node.rt_info if reads_precise else tuple(mark for mark in node.rt_info if mark != "precise")
+    return (
+        node.rt_info if reads_precise or not node.rt_info else tuple(mark for mark in node.rt_info if mark != "precise")
+    )
 
 
 def _declared(dim: Dim) -> str:
@@ -140,10 +152,12 @@ def _declared(dim: Dim) -> str:
 
 
 def escape(text: str) -> str:
-    return text.translate(_ESCAPES)
+    return text.translate(_ESCAPES) if _NEEDS_ESCAPES(text) else text
 
 
 def _tensor_names(names: list[str]) -> str:
+    if len(names) == 1 and "," not in names[0]:
+        return escape(names[0])
     return escape(",".join([name.replace(",", "\\,") for name in names]))
 
 

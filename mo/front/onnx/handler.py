@@ -49,6 +49,10 @@ class Handler:
         """The attributes that it wants as arrays."""
         return {name for name in self.keywords if Array in self.signature.types(name)}
 
+    @cached_property
+    def _needs_attributes(self) -> bool:
+        return not {*self.keywords} <= {"node", *self.signature.defaults}
+
     def takes_container(self, place: int) -> bool:
         """Whether this input may be a sequence or an optional."""
         (name,) = self.inputs[place : place + 1] or self.signature.variadic
@@ -66,6 +70,8 @@ class Handler:
     def check(self, attributes: Mapping[str, Any], inputs: Iterable[str]) -> None:
         """Refuse a node that does not fit the signature."""
         signature, given = self.signature, list(inputs)
+        if not attributes and len(given) == len(self.inputs) and all(given) and not self._needs_attributes:
+            return
         for name, value in attributes.items():
             if name == "node" or not (name in self.keywords or name in self.inputs or signature.takes_any_keyword):
                 raise UnsupportedError(

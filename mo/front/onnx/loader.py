@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -25,7 +26,7 @@ _NOTHING: Mapping[str, Any] = {}
 class SourceNode:
     """A node of the ONNX graph. `pb` is its NodeProto, or the ValueInfoProto or tensor that it stands for."""
 
-    __slots__ = ("attributes", "bodies", "domain", "graph", "inputs", "name", "op", "outputs", "pb")
+    __slots__ = ("attributes", "bodies", "domain", "graph", "inputs", "is_initializer", "name", "op", "outputs", "pb")
 
     def __init__(
         self,
@@ -42,6 +43,7 @@ class SourceNode:
         self.inputs = inputs  # tensor names; "" is an omitted one
         self.outputs = outputs
         self.pb = proto
+        self.is_initializer = op == INITIALIZER and not isinstance(proto, pb.NodeProto)
         self.domain = ""
         self.attributes: Attributes = _NOTHING
         self.bodies: Mapping[str, SourceGraph] = _NOTHING
@@ -50,10 +52,6 @@ class SourceNode:
     def opset(self) -> int:
         """onnxruntime runs a vendor's operators even if the model does not import their domain."""
         return self.graph.opsets.get(self.domain) or int(bool(self.domain) and not self.domain.startswith("ai.onnx"))
-
-    @property
-    def is_initializer(self) -> bool:
-        return self.op == INITIALIZER and not isinstance(self.pb, pb.NodeProto)
 
     @property
     def origin(self) -> Origin:
@@ -100,7 +98,7 @@ class SourceGraph(_Network):  # type: ignore[misc,valid-type]
             self.outputs = [output.name for output in proto.output]
             self._add_sources(proto)
         _require_text(*self.outputs)
-        nodes = [self._add_operator(node, arguments) for node in proto.node]
+        nodes = [self._add_operator(node, arguments) for node in proto.node[:]]
         for node in nodes:
             self.connect(node)
         self.free_names.update((name, None) for name in self.outputs if name not in self.producers)
@@ -126,7 +124,7 @@ class SourceGraph(_Network):  # type: ignore[misc,valid-type]
     def connect(self, node: SourceNode) -> None:
         for place, name in enumerate(node.needs):
             if producer := self.producers.get(name):
-                if producer in self:
+                if producer.op != INITIALIZER or producer in self:
                     self.add_edge(producer, node, place)
             elif name:
                 self.free_names[name] = None
@@ -136,10 +134,13 @@ class SourceGraph(_Network):  # type: ignore[misc,valid-type]
         wanted = self.outputs if outputs is None else outputs
         roots = [self.producers[name] for name in wanted if name in self.producers]
         try:
-            return postorder(roots, lambda node: filter(None, map(self.producers.get, node.needs)))
+            return postorder(roots, self._producers_for)
         except CycleError as error:
             cycle = " -> ".join(f"'{node.name}'" for node in reversed(error.args[0][:8]))
             raise InvalidModelError(f"The graph has a cycle through the nodes {cycle}") from None
+
+    def _producers_for(self, node: SourceNode) -> Iterable[SourceNode] | None:
+        return filter(None, map(self.producers.get, needs)) if (needs := node.needs) else None
 
     def part(self, outputs: Sequence[str]) -> SourceGraph:
         """The same nodes, as a graph with these outputs and the inputs that they need."""
@@ -183,12 +184,15 @@ class SourceGraph(_Network):  # type: ignore[misc,valid-type]
         op, name, domain, inputs, outputs = proto.op_type, proto.name, proto.domain, proto.input[:], proto.output[:]
         _require_text(op, name, domain, *inputs, *outputs)
         name = self._unique(name or next(filter(None, outputs), op))
-        node = SourceNode(self, op, name, inputs, outputs, proto)
-        node.domain = canonical_domain(domain)
-        if proto.attribute:
+        known = self.producers  # their copy of a name serves for all its uses
+        inputs = [found.outputs[0] if (found := known.get(x)) and len(found.outputs) == 1 else x for x in inputs]
+        node = SourceNode(self, sys.intern(op), name, tuple(inputs), tuple(outputs), proto)
+        if domain:
+            node.domain = canonical_domain(domain)
+        if attributes := proto.attribute[:]:
             node.attributes = {
                 attribute.name: arguments[reference] if reference else attribute
-                for attribute in proto.attribute
+                for attribute in attributes
                 if not (reference := attribute.ref_attr_name) or reference in arguments
             }
             _require_text(*node.attributes)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -67,22 +68,21 @@ class Chain(NamedTuple):
 
 def chain_to(value: Value) -> Chain:
     """The chain that ends in `value`. It has no steps if it would undo a quantization."""
-    source, steps, factor = value, list[Node](), 1.0
+    source, steps = value, list[Node]()
     while len(steps) < _MAX_STEPS and (operand := _varying_operand(source)) is not None:
         if steps and not source.sole_use:
             break
-        size = constant_size(source)
-        if source.op in SCALINGS:
-            factor *= size
-        elif steps and is_lost_in_regrouping(size, factor):
-            break
+        if steps and source.op not in SCALINGS:
+            factor = math.prod(constant_size(step.output) for step in steps if step.op in SCALINGS)
+            if is_lost_in_regrouping(constant_size(source), factor):
+                break
         steps.append(source.node)
         source = operand
     return Chain(value, []) if steps and _is_quantized(source) else Chain(source, steps[::-1])
 
 
 def is_moderate(numbers: Array) -> bool:
-    return bool((np.abs(numbers) <= _LARGEST).all())
+    return not np.count_nonzero(~(np.abs(numbers) <= _LARGEST))
 
 
 def _varying_operand(value: Value) -> Value | None:

@@ -17,6 +17,7 @@ from mo.front.onnx.read.types import dtype_of
 from mo.front.onnx.read.wire import EMBEDDED
 
 _FILES_KEPT_OPEN = 32
+_MAX_DECODED_BYTES = 1024  # of a tensor that passes will look at again and again
 _TYPED_FIELDS = {
     dtypes.f32: "float_data",
     dtypes.f64: "double_data",
@@ -46,12 +47,15 @@ class TensorReader:
     def read(self, proto: pb.TensorProto | pb.SparseTensorProto) -> Tensor:
         if isinstance(proto, pb.SparseTensorProto):
             return self._densified(proto)
-        dtype, shape = dtype_of(proto.data_type), tuple(proto.dims)
+        dtype, shape = dtype_of(proto.data_type), tuple(proto.dims[:])
         if shape and min(shape) < 0:
             raise InvalidModelError(f"The tensor '{proto.name}' has the negative shape {list(shape)}")
         if dtype is dtypes.string:
             return _strings(proto, shape)
         needed = dtype.nbytes(math.prod(shape))
+        is_small = 0 < needed <= _MAX_DECODED_BYTES and dtype.is_native and not proto.external_data
+        if is_small and len(data := proto.raw_data) == needed:
+            return ArrayTensor(np.ndarray(shape, dtype.numpy, data), dtype)
         storage, offset, length = self._locate(proto, dtype, needed)
         if length != needed:
             raise InvalidModelError(

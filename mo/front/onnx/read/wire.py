@@ -15,6 +15,7 @@ MAX_NESTING = 30  # bodies within bodies; protobuf's own parser stops just above
 _KEPT_WHOLE = 4096  # bytes of a message that is not worth looking into
 _WINDOW = 1 << 14
 _LONGEST_HEADER = 20
+_SHORT_FIELD = 2 + 127  # bytes at most
 _VARINT, _FIXED64, _DELIMITED, _GROUP, _FIXED32 = 0, 1, 2, 3, 5
 
 # For each message type, the fields that lead to tensors.
@@ -60,7 +61,7 @@ class _Scanner:
         copied = position = start
         data_fields: list[tuple[int, int, int, int]] = []
         while position < end:
-            head = position
+            head = self._past_short_fields(position, end) if kind == "graph" else position
             number, payload, position = self._field(head, end)
             if kind == "tensor":
                 if number in _DATA_FIELDS:
@@ -78,6 +79,14 @@ class _Scanner:
                 pieces += [self._bytes(copied, head), _delimited(_EXTERNAL_DATA, entry)]
                 copied = stop
         return b"".join([*pieces, self._bytes(copied, end)])
+
+    def _past_short_fields(self, position: int, end: int) -> int:
+        """Skip, within the window, those whose length fits one byte. A large graph is mostly such nodes."""
+        window, start = self._window, self._window_start
+        at, stop = position - start, min(end - start, len(window)) - _SHORT_FIELD
+        while 0 <= at < stop and window[at] & 0x87 == _DELIMITED and window[at + 1] < 0x80:
+            at += 2 + window[at + 1]
+        return start + at
 
     def _field(self, position: int, end: int) -> tuple[int, int, int]:
         """A field's number, and where its payload starts and ends."""
@@ -109,6 +118,8 @@ class _Scanner:
 
 
 def _read_varint(data: bytes, at: int) -> tuple[int, int]:
+    if at < len(data) and data[at] < 128:
+        return data[at], at + 1
     value = 0
     for place, byte in enumerate(data[at : at + 10]):
         value |= (byte & 127) << 7 * place
