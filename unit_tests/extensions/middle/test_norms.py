@@ -57,7 +57,7 @@ def test_other_statistics_are_no_layer_norm(body):
 def test_rms_norm_runs_as_one_kernel(inverse, end):
     weights = NUMBERS | {"gamma": normal(16), "w": normal(16, 4)}
     ir = converted("float[N,L,16] x", f"{SQUARES}  {inverse}  n = Mul(x, i)  {end}", **weights)
-    assert ir.compute_ops[:-1] == ["Power", "ReduceMean", "Add", "Sqrt", "Divide"]
+    assert ir.compute_ops[:6] == ["Power", "ReduceMean", "Add", "Sqrt", "Divide", "Multiply"]
     assert "RMS" in kernels(ir)
 
 
