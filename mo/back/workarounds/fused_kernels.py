@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -27,6 +28,7 @@ from mo.targets.quirk import Quirk
 
 _TAKE_FOLLOWERS = (*REDUCTIONS, *CONVOLUTIONS, ops.matmul, ops.mvn, ops.interpolate)
 _FORWARD = (ops.convolution, ops.group_convolution)
+_MOVES = (ops.reshape, ops.squeeze, ops.unsqueeze, ops.transpose, ops.gather, ops.broadcast, ops.depth_to_space)
 _MAX_POOLS = (ops.max_pool, ops.indexed_max_pool)
 _NOT_RISING = (ops.absolute, ops.gelu, ops.swish, ops.hswish, ops.mish, ops.sqrt)
 
@@ -80,6 +82,28 @@ def keep_channels_from_product(node: Node) -> Value | None:
 
 
 @workaround(
+    *ARITHMETIC,
+    quirk=Quirk(
+        "columns-fused-into-stacked-product",
+        "fails or crashes on a constant for the last axis that it fuses into a product of stacks of rank 5 or more",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_columns_from_stacked_product(node: Node) -> Value | None:
+    if node.output.rank < 5 or not (pair := with_constant(node.output)):
+        return None
+    x, k = pair
+    if k.size == 1 or k.size != k.shape[-1]:
+        return None
+    follows_stacks = any(y.op is ops.matmul and not _has_matrix_of_weights(y) for y in search(x, _fused_before))
+    return with_input(node, node.inputs.index(x), separated(x)) if follows_stacks else None
+
+
+def _has_matrix_of_weights(product: Value) -> bool:
+    return product.inputs[1].rank == 2 and is_folded(product.inputs[1])
+
+
+@workaround(
     ops.add,
     quirk=Quirk(
         "sum-with-other-channels",
@@ -101,6 +125,7 @@ def keep_sum_from_convolution(node: Node) -> Value | None:
     *_NOT_RISING,
     ops.prelu,
     ops.elu,
+    ops.maximum,
     quirk=Quirk(
         "activation-moved-before-max-pool",
         "moves an activation from behind a MaxPool into the convolution before it, even one that does not rise",
@@ -111,19 +136,26 @@ def keep_activation_behind_max_pool(node: Node) -> Value | None:
     """f(x) == f(Maximum(x, -inf)), which is still one kernel. Only functions of one operand are moved."""
     if node.op not in _NOT_RISING and not _has_falling_slope(node):
         return None
-    pools = (y for y in search(as_seen(node.inputs[0]), _before_activation) if y.op in _MAX_POOLS)
+    place = int(node.op is ops.maximum and node.inputs[1] in node.inputs[0].inputs)
+    x = node.inputs[place]
+    pools = (y for y in search(as_seen(x), _before_activation) if y.op in _MAX_POOLS)
     if not any(y.op in _FORWARD for pool in pools for y in search(as_seen(pool.inputs[0]), _fused_before)):
         return None
-    return with_input(node, 0, ops.maximum(node.inputs[0], -math.inf))
+    return with_input(node, place, ops.maximum(x, -math.inf))
 
 
 def _has_falling_slope(node: Node) -> bool:
+    if node.op is ops.maximum:  # the runtime makes a PReLU of max(x, x * slope)
+        pairs = (node.inputs, node.inputs[::-1])
+        return any(y.op is ops.multiply and y.inputs[0] is x and (y.inputs[1].scalar() or 0) < 0 for x, y in pairs)
     slopes = node.attrs["alpha"] if node.op is ops.elu else node.inputs[1].known()
     return slopes is not None and bool(np.max(slopes) < 0)
 
 
 def _before_activation(y: Value) -> list[Value]:
-    return [as_seen(y.inputs[0])] if y.op is ops.prelu or (y.op.elementwise and y.op not in ARITHMETIC) else []
+    """Through other activations, and through what the runtime moves activations in front of."""
+    is_passed = y.op in (ops.prelu, *_MOVES) or (y.op.elementwise and y.op not in ARITHMETIC)
+    return [as_seen(y.inputs[0])] if is_passed else []
 
 
 @workaround(
@@ -175,5 +207,9 @@ def _unary_before(y: Value) -> list[Value]:
 def _ends_attention(y: Value) -> bool:
     if y.op is not ops.matmul:
         return y.op is ops.attention
-    weights = search(y.inputs[0], lambda x: x.inputs if x.op.elementwise or x.op is ops.reshape else ())
-    return not y.inputs[1].is_constant and any(x.op is ops.softmax for x in weights)
+    weights = (x for x in search(y.inputs[0], _within_attention) if x.op is ops.softmax)
+    return any(x.op is ops.matmul for softmax in weights for x in search(softmax.inputs[0], _within_attention))
+
+
+def _within_attention(y: Value) -> Sequence[Value]:
+    return y.inputs if y.op.elementwise or y.op is ops.reshape else ()

@@ -41,3 +41,9 @@ def _():
         s = MatMul(q, k)  w = Softmax(s)  y = MatMul(w, v)
     }"""
     return parse(text), {"q": normal(4, 4), "k": normal(4, 4, seed=1), "v": normal(3, 4, 4)}
+
+
+@shows("columns-fused-into-stacked-product")
+def _():
+    text = "g (float[?,?,?,?,2] x) => (y) { p = MatMul(x, x)  r = Relu(p)  y = Mul(r, k) }"
+    return parse(text, k=normal(2)), {"x": normal(2, 2, 2, 2, 2)}
