@@ -3,15 +3,26 @@
 from __future__ import annotations
 
 from mo import ops
-from mo.back.workarounds.fences import fence_input, is_fenced
-from mo.back.workarounds.neighbours import CONVOLUTIONS, MAX_STEPS, as_seen, does_nothing, search, users, with_constant
+from mo.back.workarounds.fences import fence_input, is_fenced, separated, with_input
+from mo.back.workarounds.neighbours import (
+    CONVOLUTIONS,
+    MAX_STEPS,
+    as_seen,
+    does_nothing,
+    is_folded,
+    search,
+    users,
+    with_constant,
+)
 from mo.back.workarounds.workaround import workaround
+from mo.core.dim import Dim
 from mo.core.shape import static
 from mo.graph.node import Node, Value
 from mo.graph.op import Op
 from mo.targets.quirk import Quirk
 
 _ELEMENTWISE = tuple(op for op in vars(ops).values() if isinstance(op, Op) and op.elementwise and op is not ops.convert)
+_CARRY_ORDER = (ops.pad, ops.prelu, ops.transpose, ops.group_convolution, ops.fake_quantize, ops.unfoldable_convert)
 _SPLITS = (ops.split, ops.split_evenly)
 
 
@@ -138,3 +149,51 @@ def keep_convolutions_of_parts(node: Node) -> Value | None:
         return None
     is_grouped = parts == parts[0].node.outputs and node.output.axis(node.attrs["axis"]) == 1
     return None if is_grouped else fence_input(node)
+
+
+@workaround(
+    ops.convolution,
+    quirk=Quirk(
+        "channel-order-into-filters",
+        "folds what only looks like an order of channels into the filters, even across a PReLU or a Pad of channels",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_order_before_convolution(node: Node) -> Value | None:
+    """A fence would not do, since the runtime carries the order through Converts."""
+    *between, first = search(as_seen(node.inputs[0]), _before_reordered)
+    if (axis := _reordered_axis(first)) is None:
+        return None
+    if _is_plain_order(first, axis) and not any(_treats_channels_apart(y, first.shape[axis]) for y in between):
+        return None
+    return with_input(node, 0, separated(node.inputs[0]))
+
+
+def _before_reordered(y: Value) -> list[Value]:
+    if y.op in _CARRY_ORDER or y.op.elementwise:
+        return [as_seen(x) for x in y.inputs[:2] if not is_folded(x)][:1]
+    return []
+
+
+def _reordered_axis(y: Value) -> int | None:
+    """If the runtime may take `y` for its operand's channels in another order."""
+    if y.op is ops.gather and is_folded(y.inputs[1]):
+        x, indices, along = y.inputs
+        axis = x.axis(along.require("axis").item())
+        return axis if indices.size == x.shape[axis] != 1 else None
+    is_rejoined = y.op is ops.concat and len(y.inputs) == 3 and all(x.op is ops.split_evenly for x in y.inputs)
+    return y.axis(y.attrs["axis"]) if is_rejoined else None
+
+
+def _is_plain_order(y: Value, axis: int) -> bool:
+    if y.op is ops.gather:
+        return y.inputs[1].rank == 1 and min(y.inputs[1].ints() or [-1]) >= 0
+    return y.shape == y.inputs[0].inputs[0].shape and y.shape[axis] == 3
+
+
+def _treats_channels_apart(y: Value, channels: Dim) -> bool:
+    if y.op is ops.pad:
+        x, begin, end = y.inputs[:3]
+        amounts = zip(begin.elements(), end.elements())
+        return any(size == channels and pair != (0, 0) for size, pair in zip(x.shape, amounts))
+    return y.op is ops.prelu and y.inputs[1].size != 1

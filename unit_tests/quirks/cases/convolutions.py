@@ -48,3 +48,9 @@ def _():
         y = Concat<axis=1>(c, d)
     }"""
     return parse(text, v=normal(3, 2, 3, 3), w=normal(3, 2, 3, 3, seed=1)), {"x": normal(1, 4, 5, 5)}
+
+
+@shows("channel-order-into-filters")
+def _():
+    text = "g (float[1,4,4] x) => (y) { c = Gather<axis=1>(x, i)  y = Conv(c, w) }"
+    return parse(text, i=[[3, 1], [0, 2]], w=normal(3, 2, 1, 3)), {"x": normal(1, 4, 4)}
