@@ -9,6 +9,7 @@ from importlib import import_module
 from importlib.machinery import PathFinder
 from types import ModuleType
 
+_NUMPY_DOCSTRINGS = ("numpy._core._add_newdocs", "numpy._core._add_newdocs_scalars")
 _GRAPH_CLASS = "networkx.classes.multidigraph"
 
 
@@ -16,6 +17,8 @@ def tune_process() -> None:
     _keep_blas_from_starting_threads()
     gc.disable()  # a conversion frees almost nothing, so collecting is wasted work
     _make_malloc_reuse_chunks()
+    if "numpy" not in sys.modules:
+        _skip_numpys_docstrings()
     if "networkx" not in sys.modules:
         _import_only_the_graph_class()
 
@@ -28,6 +31,12 @@ def _keep_blas_from_starting_threads() -> None:
 def _make_malloc_reuse_chunks() -> None:
     """Once glibc has seen a block of this size freed, it no longer maps each smaller one anew."""
     bytes(16 << 20)
+
+
+def _skip_numpys_docstrings() -> None:
+    """These modules only attach help texts to NumPy's compiled functions, which takes a sixth of its import."""
+    for name in _NUMPY_DOCSTRINGS:
+        sys.modules[name] = ModuleType(name)
 
 
 def _import_only_the_graph_class() -> None:

@@ -34,7 +34,14 @@ def test_a_plain_conversion_imports_nothing_heavy(tmp_path):
     modules = after_running(["--input_model", TINY, "--output_dir", tmp_path], "list(sys.modules)")
     assert not {"onnx", "ml_dtypes", "openvino", "onnxruntime", "jinja2", "tqdm", "networkx.algorithms"} & set(modules)
     assert "mo.front.onnx.extractors.convolution" in modules
-    unneeded = ("extractors.resize", "extractors.text", "onnx.qlinear", "concurrent.futures")
+    unneeded = (
+        "extractors.resize",
+        "extractors.text",
+        "onnx.qlinear",
+        "concurrent.futures",
+        "legalize.rules",
+        "control.sequences",
+    )
     assert not [name for name in modules if name.endswith(unneeded)]
 
 

@@ -52,7 +52,13 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(message[0].upper() + message[1:], "See --help")
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(words: Sequence[str] = ("--",)) -> argparse.ArgumentParser:
+    """It knows the options that these words may stand for, as declaring them all takes longer than parsing."""
+    typed = [word.partition("=")[0] for word in words if word.startswith("--")]
+
+    def is_meant(name: str) -> bool:
+        return any(map(f"--{name.lower()}".startswith, typed))
+
     parser = _Parser(
         prog="mo",
         usage="mo [--input_model] MODEL.onnx [options]",
@@ -69,8 +75,9 @@ def build_parser() -> argparse.ArgumentParser:
     add("--output_model", metavar="PATH", help="the .xml to write, or a folder for it")
     for name, declared in {**DECLARATIONS, **CHECK_DECLARATIONS}.items():
         flags, form = (f"--{name}", *declared.short), _form(name)
-        groups[declared.group].add_argument(*flags, metavar=declared.metavar, help=declared.help, **form)
-    for name in old_options.NAMES:
+        if declared.short or is_meant(name):
+            groups[declared.group].add_argument(*flags, metavar=declared.metavar, help=declared.help, **form)
+    for name in filter(is_meant, old_options.NAMES):
         parser.add_argument(f"--{name.lower()}", dest=name, help=argparse.SUPPRESS, **_form(name))
     add = groups[_JOBS].add_argument
     add("--jobs", metavar="FILE.toml", help="converts the models of a job file; other flags replace its defaults")
@@ -95,7 +102,7 @@ def _form(name: str) -> dict[str, Any]:
 
 def parse_command(arguments: Sequence[str]) -> Command:
     try:
-        namespace, rest = build_parser().parse_known_args(_tidied(arguments))
+        namespace, rest = build_parser(words := _tidied(arguments)).parse_known_args(words)
         given: dict[str, Any] = dict(vars(namespace))
         counted = {name: uses_that_count(name, given[name]) for name in _LISTS if name in given}
     except UsageError as error:

@@ -46,7 +46,7 @@ def _switch(group: str, help: str, default: bool = False) -> Any:
 _log_level = basic.one_of({level: level for level in LOG_LEVELS} | {"WARN": "WARNING", "NOTSET": "DEBUG"})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False, repr=False, eq=False)  # generating those for so many fields slows each start
 class Options:
     """Parsed values, which are plain data. `parse_options` makes them from what users give."""
 
@@ -147,7 +147,17 @@ class Options:
 
     ignored: tuple[str, ...] = ()  # old options that were given, and mean nothing today
 
-    def __post_init__(self) -> None:
+    def __init__(self, **values: Any) -> None:
+        vars(self).update(values)
+        self._refuse_contradictions()
+
+    def __repr__(self) -> str:
+        return f"Options({self.changed()}, ignored={self.ignored})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Options) and (self.changed(), self.ignored) == (other.changed(), other.ignored)
+
+    def _refuse_contradictions(self) -> None:
         shaped = any(spec.shape is not None and spec.value is None for spec in self.input)
         for conflict, first, second in (
             (self.input_shape and shaped, "--input_shape", "shapes in --input"),

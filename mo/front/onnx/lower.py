@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import repeat
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mo import ops
 from mo.core.errors import (
@@ -18,7 +18,6 @@ from mo.core.errors import (
 )
 from mo.front.onnx.control import functions
 from mo.front.onnx.control.expansion import Budget, check_inlining, count_operators
-from mo.front.onnx.control.rank_divergent_if import Forks
 from mo.front.onnx.control.subgraph import Fork, Subgraph
 from mo.front.onnx.extractor import REVIEWED_OPSETS, Extractor
 from mo.front.onnx.handler import Handler
@@ -28,6 +27,9 @@ from mo.front.onnx.table import table_key
 from mo.front.onnx.values import Container, OnnxValue, OptionalValue
 from mo.graph.builder import current_builder
 from mo.graph.node import Value
+
+if TYPE_CHECKING:
+    from mo.front.onnx.control.rank_divergent_if import Forks
 
 _FAILED = object()  # stands for the outputs of a node that could not be lowered
 
@@ -40,10 +42,15 @@ class Lowering:
         self._extractor_of = cache(lambda op, domain: extractors.get(table_key(op, domain)))
         self._functions = functions.local_functions(model)
         self._budget = Budget()
-        self._forks = Forks()
         if self._functions:
             check_inlining(model.proto, self._functions)
         current_builder().graph.context.source_ops = count_operators(model.proto)
+
+    @cached_property
+    def _forks(self) -> Forks:
+        from mo.front.onnx.control.rank_divergent_if import Forks  # and all of control flow, which few models have
+
+        return Forks()
 
     def lower(self, source: SourceGraph, inputs: Sequence[Any], outer: Mapping[str, Any] | None = None) -> list[Any]:
         """The outputs of `source`, given its inputs and the tensors in scope around it."""

@@ -1,7 +1,7 @@
 import pytest
 from defusedxml import ElementTree
 
-from mo.back.legalize.fitting import legalizing_rules
+from mo.back.legalize.replacing import legalizing_rules
 from unit_tests.back.legalize.cases import CASES
 from unit_tests.back.legalize.graphs import assert_close, options_for
 from unit_tests.back.legalize.hybrid import HYBRID, hybrid_feeds
