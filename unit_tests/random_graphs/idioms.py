@@ -135,6 +135,7 @@ def rotary(g, x):
 def around_convolution(g, x):
     """What the runtime merges into a convolution, or moves across one."""
     need(3 <= x.rank <= 5)
+    x = g("Gather", x, g.numbers.permutation(x.shape[1]), axis=1) if is_fixed(x.shape[1]) and g.chance(0.2) else x
     x = g.pick(pad, binary, unary, lambda g, y: unary(g, _halves(g, y, 1)[1]))(g, x)
     need(3 <= x.rank <= 5)
     sides = x.rank - 2

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from mo.extend import InvalidModelError, Value, dtypes, extractor, ops, standard_op
+from mo.extend import InvalidModelError, Value, dtypes, extractor, ops, standard_op, target
 
 _DOMAIN = "com.microsoft"
 # The values of bitsandbytes' sixteen codes, for FP4 and for NF4.
@@ -17,10 +17,15 @@ _NF4 = [
     -0.09105003625154495, 0.0, 0.07958029955625534, 0.16093020141124725, 0.24611230194568634, 0.33791524171829224,
     0.44070982933044434, 0.5626170039176941, 0.7229568362236023, 1.0,
 ]  # fmt: skip
+_USUAL_ACTIVATIONS = {("Sigmoid", "Tanh", "Tanh") * directions for directions in range(3)}
 _CODEBOOKS = np.array([[*_FP4, *-_FP4], _NF4])
 
 
-@extractor("DynamicQuantizeLSTM", domain=_DOMAIN, partial="the activations stay floats")
+@extractor(
+    "DynamicQuantizeLSTM",
+    domain=_DOMAIN,
+    partial="with lengths, peepholes or custom gates, the activations stay floats",
+)
 def quantized_lstm(
     x: Value,
     w: Value,
@@ -43,8 +48,20 @@ def quantized_lstm(
     hidden_size: int | None = None,
     input_forget: int = 0,
 ) -> list[Value]:
-    """onnxruntime rounds the input and each state to 8 bits, only to be faster. The runtime's LSTM kernel need not."""
+    """onnxruntime rounds the input and each hidden state to 8 bits. The LSTM kernel cannot, so this is a loop."""
     w, r = _gate_weights(w, w_scale, w_zero_point), _gate_weights(r, r_scale, r_zero_point)
+    is_plain = sequence_lens is None and p is None and clip is None and not input_forget
+    if is_plain and tuple(activations or ()) in _USUAL_ACTIVATIONS and target().has(ops.loop_):
+        sides = {"forward": [False], "reverse": [True], "bidirectional": [False, True]}[direction]
+        runs = [
+            _rounding_lstm(
+                x,
+                *(y if y is None else ops.gather(y, side, 0) for y in (w, r, b, initial_h, initial_c)),
+                backward=backward,
+            )
+            for side, backward in enumerate(sides)
+        ]
+        return [ops.concat(*(ops.unsqueeze(y, [-3]) for y in ys), axis=-3) for ys in zip(*runs)]
     outputs: list[Value] = standard_op("LSTM", 14)(
         *(x, w, r, b, sequence_lens, initial_h, initial_c, p),
         activation_alpha=activation_alpha,
@@ -56,6 +73,34 @@ def quantized_lstm(
         input_forget=input_forget,
     )
     return outputs
+
+
+def _rounding_lstm(x: Value, *operands: Value | None, backward: bool) -> list[Value]:
+    """One direction: every hidden state, the last one, and the last cell state."""
+    w, r, b, *given = operands
+    assert w is not None and r is not None
+    steps, hidden = ops.size_of(x, 0), int(r.static_dim(1))
+    weighted = ops.matmul(_in_8_bits(x), w, transpose_b=True)
+    if b is not None:
+        weighted = weighted + ops.reduce_sum(ops.reshape(b, [2, -1]), [0])
+    zeros = ops.filled(0, ops.vector(ops.size_of(x, 1), hidden), x.dtype)
+
+    def step(number: Value, states: Sequence[Value]) -> tuple[bool, Sequence[Value], Sequence[Value]]:
+        h, c = states
+        gates = ops.gather(weighted, steps - 1 - number if backward else number, 0)
+        i, o, f, new = ops.split_evenly(gates + ops.matmul(_in_8_bits(h), r, transpose_b=True), 1, num_splits=4)
+        c = ops.sigmoid(f) * c + ops.sigmoid(i) * ops.tanh(new)
+        h = ops.sigmoid(o) * ops.tanh(c)
+        return True, [h, c], [h]
+
+    *last, y = ops.loop(steps, True, [zeros if state is None else state for state in given], step)
+    y = ops.reshape(y, ops.vector(steps, ops.size_of(x, 1), hidden))
+    return [ops.slice_axis(y, 0, -1, -ops.END, -1) if backward else y, *last]
+
+
+def _in_8_bits(x: Value) -> Value:
+    codes, scale, zero = standard_op("DynamicQuantizeLinear", 11)(x)
+    return (ops.cast(codes, x.dtype) - ops.cast(zero, x.dtype)) * scale
 
 
 def _gate_weights(codes: Value, scale: Value | None, zero_point: Value | None) -> Value:

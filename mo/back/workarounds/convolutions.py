@@ -155,7 +155,7 @@ def keep_convolutions_of_parts(node: Node) -> Value | None:
     ops.convolution,
     quirk=Quirk(
         "channel-order-into-filters",
-        "folds what only looks like an order of channels into the filters, even across a PReLU or a Pad of channels",
+        "folds a Gather of channels into the filters as if it swapped pairs, and even across a PReLU or a Pad",
         ("2026.5", "2026.5"),
     ),
 )
@@ -186,9 +186,13 @@ def _reordered_axis(y: Value) -> int | None:
 
 
 def _is_plain_order(y: Value, axis: int) -> bool:
+    """The runtime gives the filters the same order, not its inverse, which is right only if it swaps pairs."""
     if y.op is ops.gather:
-        return y.inputs[1].rank == 1 and min(y.inputs[1].ints() or [-1]) >= 0
-    return y.shape == y.inputs[0].inputs[0].shape and y.shape[axis] == 3
+        order = (y.inputs[1].ints() if y.inputs[1].rank == 1 else None) or [-1]
+    else:
+        order = [part.port for part in y.inputs] if y.shape == y.inputs[0].inputs[0].shape else [-1]
+    places = list(range(len(order)))
+    return len(order) == y.shape[axis] and sorted(order) == places == [order[place] for place in order]
 
 
 def _treats_channels_apart(y: Value, channels: Dim) -> bool:

@@ -20,7 +20,8 @@ CONSTANTS = {
     "one": np.float32(1),
     "two": np.float32(2),
     "twelve": normal(2, 12, 1, 1),
-    "order": [2, 0, 3, 1],
+    "order": [2, 1, 0, 3],
+    "cycle": [2, 0, 3, 1],
     "twice": [3, -1, 0, 1],
     "thrice": [1, 3, 1, 1],
     "shift": [0, 1, 0, 0, 0, -1, 0, 0],
@@ -50,6 +51,7 @@ LOOKALIKES = [
     "m = Mul(x, vector)  n = Neg(m)  e = Exp(n)  d = Add(e, one)  y = Div(x, d)",
     "o = Gather<axis=1>(x, order)  p = PRelu(o, channels)  y = Conv(p, point)",
     "o = Gather<axis=1>(x, order)  p = Pad(o, shift)  y = Conv(p, point)",
+    "o = Gather<axis=1>(x, cycle)  r = Relu(o)  y = Conv(r, point)",
     "o = Gather<axis=1>(x, twice)  r = Relu(o)  y = Conv(r, point)",
     "t = Tile(x, thrice)  p = Tanh(t)  q = CumSum(p, axis)  a, b, c = Split<axis=1, num_outputs=3>(q)"
     "  o = Concat<axis=1>(c, a, b)  y = Conv(o, twelve)",

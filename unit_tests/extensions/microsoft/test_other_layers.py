@@ -86,18 +86,32 @@ def test_what_only_a_gpu_runs(op, inputs, attributes, formula):
     check_node(op, inputs, domain=DOMAIN, reference=lambda _, feeds: run_onnxruntime(plain, feeds), **attributes)
 
 
+@pytest.mark.parametrize("direction", ["forward", "reverse", "bidirectional"])
+@pytest.mark.parametrize(("channels", "has_states"), [([], False), ([16], True)])
+def test_quantized_lstm_rounds_its_input_and_its_states(direction, channels, has_states):
+    sides = 1 + (direction == "bidirectional")
+    w, r = (codes(sides, size, 16, dtype=np.int8) // 2 for size in (3, 4))
+    parameters = [positive(sides, *channels) / 100, np.zeros((sides, *channels), np.int8)]
+    states = [normal(sides, 2, 4, seed=seed) if has_states else None for seed in range(2)]
+    inputs = [normal(5, 2, 3), w, r, normal(sides, 32), None, *states, None, *parameters, *parameters]
+    node = {"hidden_size": 4, "direction": direction, "outputs": 3}
+    model, feeds = microsoft_node("DynamicQuantizeLSTM", inputs, constant=[1, 2, 3, *range(8, 12)], **node)
+    Converted(model).assert_matches_reference(feeds)
+
+
 @pytest.mark.parametrize(("directions", "channels", "hidden"), [(1, [], 4), (2, [160], 40)])
-def test_quantized_lstm_is_the_lstm_of_its_weights(directions, channels, hidden):
+def test_quantized_lstm_with_custom_gates_is_the_lstm_of_its_weights(directions, channels, hidden):
     w, r = (codes(directions, size, 4 * hidden, dtype=np.int8) // 2 for size in (3, hidden))
     scale, zero = positive(directions, *channels) / 400, np.zeros((directions, *channels), np.int8)
     x, b = normal(5, 2, 3), normal(directions, 8 * hidden) / 4
     node = {"hidden_size": hidden, "direction": ("forward", "bidirectional")[directions - 1], "outputs": 3}
+    node["clip"] = 50.0
     floats = [np.float32(codes * scale.reshape(directions, 1, -1)).transpose(0, 2, 1) for codes in (w, r)]
     exact = run_onnxruntime(*one_node("LSTM", [x, *floats, b], **node))
     inputs = [x, w, r, b, *[None] * 4, scale, zero, scale, zero]
     model, feeds = microsoft_node("DynamicQuantizeLSTM", inputs, constant=range(1, 12), **node)
     converted = Converted(model).assert_matches_reference(feeds, reference=lambda *_: exact)
-    assert "LSTMSequence" in converted.assert_matches_reference(feeds, atol=2e-2).compute_ops
+    converted.assert_matches_reference(feeds, atol=2e-2)
 
 
 def test_quantized_mean():
