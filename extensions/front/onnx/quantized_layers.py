@@ -99,7 +99,8 @@ def _rounding_lstm(x: Value, *operands: Value | None, backward: bool) -> list[Va
 
 
 def _in_8_bits(x: Value) -> Value:
-    codes, scale, zero = standard_op("DynamicQuantizeLinear", 11)(x)
+    quantized: Sequence[Value] = standard_op("DynamicQuantizeLinear", 11)(x)
+    codes, scale, zero = quantized
     return (ops.cast(codes, x.dtype) - ops.cast(zero, x.dtype)) * scale
 
 

@@ -73,6 +73,21 @@ def keep_integer_means_apart(node: Node) -> Value | None:
 
 
 @workaround(
+    ops.multiply,
+    quirk=Quirk(
+        "integer-reciprocal-as-division",
+        "makes a Divide of a product with a power of -1, although that power of an integer truncates",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_integer_reciprocal(node: Node) -> Value | None:
+    for place, x in enumerate(map(as_seen, node.inputs)):
+        if x.dtype.is_integer and x.op is ops.power and set(x.inputs[1].ints() or ()) == {-1}:
+            return fence_input(node, place)
+    return None
+
+
+@workaround(
     ops.non_zero,
     quirk=Quirk(
         "cast-before-non-zero", "drops a Convert before NonZero, even one that makes zeros", ("2022.3", "2026.5")

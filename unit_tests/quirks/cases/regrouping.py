@@ -20,3 +20,9 @@ def _():
 def _():
     text = "g (float[4] x) => (y) { c = Cast<to=7>(x)  y = NonZero(c) }"
     return parse(text), {"x": np.float32([0.5, 0, 1.5, -0.2])}
+
+
+@shows("integer-reciprocal-as-division")
+def _():
+    text = "g (int32[3] x, int32[3] z) => (y) { r = Pow(x, k)  y = Mul(z, r) }"
+    return parse(text, k=np.int32(-1)), {"x": np.int32([1, -1, 3]), "z": np.int32([5, 9, -8])}
