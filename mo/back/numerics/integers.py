@@ -11,7 +11,7 @@ from typing import Any
 
 from mo import ops
 from mo.back.legalize.quirks.arithmetic import INTEGERS_IN_F32
-from mo.back.numerics.repair import in_full_precision, repair
+from mo.back.numerics.repair import in_full_precision, is_folded, repair
 from mo.back.numerics.words import as_word
 from mo.back.workarounds.neighbours import COMPARING, MAX_STEPS
 from mo.core import dim as dims
@@ -52,7 +52,7 @@ def _apply(graph: Graph, repairs: dict[Op[Any], tuple[Callable[[Node], Value | N
 
 def _takes_long_integers(node: Node) -> bool:
     dtype = node.inputs[-1 if node.op is ops.select else 0].dtype
-    return dtype.is_integer and dtype.bits >= 32 and node.output.known() is None
+    return dtype.is_integer and dtype.bits >= 32 and not is_folded(node.output)
 
 
 def _axes(node: Node) -> list[int]:

@@ -29,6 +29,11 @@ def repair(graph: Graph, nodes: Iterable[Node], function: Repair) -> None:
         graph.erase_dead()
 
 
+def is_folded(x: Value) -> bool:
+    """Whether the runtime computes `x` as it loads the IR, in all its bits. Algebra alone may also tell a value."""
+    return x.known() is not None and all(y.known() is not None for y in x.inputs)
+
+
 @contextmanager
 def building_for(builder: Builder, node: Node) -> Iterator[None]:
     builder.origin = node.origin

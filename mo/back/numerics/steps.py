@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from mo import ops
-from mo.back.numerics.repair import repair
+from mo.back.numerics.repair import is_folded, repair
 from mo.back.workarounds.neighbours import COMPARING
 from mo.core.dtype import f32, f64
 from mo.graph.folding import SMALL
@@ -33,17 +33,38 @@ def keep_ties(graph: Graph) -> None:
         return
     operands = [x for node in graph.nodes() if is_step(node) for x in node.inputs if x.dtype.is_float]
     ahead = [x.node for x in postorder(operands, _tied_sources) if x.dtype in (f32, f64) and not x.is_constant]
-    repair(graph, [node for node in ahead if node.op is ops.divide], divide_with_one_rounding)
+    quotients = [node for node in ahead if node.op is ops.divide]
+    costly = {node for node in quotients if not node.inputs[1].is_constant and not _scales_by_extreme(node)}
+    rough = _activations(graph) if costly else set()
+    repair(
+        graph, [node for node in quotients if node not in costly or node.output not in rough], divide_with_one_rounding
+    )
+
+
+def _activations(graph: Graph) -> set[Value]:
+    """Floats that come from a layer with weights. No two runtimes agree on their last bit, so they have no ties."""
+    rough: set[Value] = set()
+    for node in graph.nodes():
+        is_layer = node.op.takes_weights and not is_move(node) and any(x.is_constant for x in node.inputs)
+        if is_layer or (not is_step(node) and not rough.isdisjoint(node.inputs)):
+            rough.update(x for x in node.outputs if x.dtype.is_float)
+    return rough
+
+
+def _scales_by_extreme(node: Node) -> bool:
+    """Whatever the data, x / max(x) is 1 somewhere."""
+    divisor = node.inputs[1]
+    while (
+        divisor.inputs and (divisor.op in _KEEPING_TIES or is_move(divisor.node)) and divisor.op is not ops.reduce_max
+    ):
+        divisor = divisor.inputs[0]
+    return divisor.op is ops.reduce_max
 
 
 def _tied_sources(x: Value) -> list[Value]:
     """The floats that a tie in `x` may come from. What follows from fixed sizes is folded, and rightly."""
-    passes_on = (x.op in _KEEPING_TIES or is_move(x.node)) and not _is_normalizing(x.node) and not _is_folded(x)
+    passes_on = (x.op in _KEEPING_TIES or is_move(x.node)) and not _is_normalizing(x.node) and not is_folded(x)
     return [y for y in data_operands(x.node) if y.dtype.is_float] if passes_on else []
-
-
-def _is_folded(x: Value) -> bool:
-    return x.is_constant or x.known() is not None
 
 
 def _is_normalizing(node: Node) -> bool:
@@ -64,6 +85,6 @@ def is_power_of_two(x: Value) -> bool:
 
 def divide_with_one_rounding(node: Node) -> Value | None:
     a, b = node.inputs
-    if _is_folded(node.output) or is_power_of_two(b) or _is_normalizing(node) or a.scalar() == 1:
+    if is_folded(node.output) or is_power_of_two(b) or _is_normalizing(node) or a.scalar() == 1:
         return None
     return ops.quotient(a, b)

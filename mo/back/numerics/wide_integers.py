@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from mo import ops
 from mo.back.legalize.quirks.arithmetic import INTEGERS_IN_F32
-from mo.back.numerics.repair import building_for, in_full_precision, mark_precise, substitute
+from mo.back.numerics.repair import building_for, in_full_precision, is_folded, mark_precise, substitute
 from mo.back.numerics.wide_values import LARGE_FACTOR, MODULAR, WideValues, has_words, is_small, is_wide
 from mo.back.workarounds.neighbours import COMPARING
 from mo.core.dtype import boolean, i32
@@ -93,8 +93,8 @@ class _Widening:
     def _needs_work(self, node: Node) -> bool:
         """For a node that looks at more than the low words of its operands."""
         wide = [x for x in data_operands(node) if is_wide(x)]
-        if node.output.known() is not None or not (wide or is_wide(node.output)):
-            return False  # the runtime folds it, in all its bits
+        if is_folded(node.output) or not (wide or is_wide(node.output)):
+            return False
         if not self.can_widen:
             for x in wide:
                 self._refuse_if_raised(node, x, "here")
@@ -133,14 +133,14 @@ class _Widening:
     def _hand_over(self, node: Node, place: int, x: Value) -> None:
         """`x` goes where only 32 bits can."""
         if place in _BOUNDS.get(node.op, ()):
-            if x not in self.saturated and self.can_widen and x.known() is None:
+            if x not in self.saturated and self.can_widen and not is_folded(x):
                 bound = ops.clamp(self.wide.estimate(x), min=-_PAST_ANY_SIZE, max=_PAST_ANY_SIZE)
                 self.operands.append((node, place, ops.cast(bound, x.dtype)))
             return
         if is_data(node, place) and not (node.op is RESULT and x.dtype.bits == 32):
             is_output = node.op is RESULT and self.graph.parent is None
             self._refuse_if_raised(x.node if node.op is RESULT else node, x, "in this output" if is_output else "here")
-        if x not in self.wrapped and not x.is_constant and x.known() is None and self.can_widen:
+        if x not in self.wrapped and not is_folded(x) and self.can_widen:
             is_past_saving = x in self.saturated and x.dtype.bits == 64
             self.replacements[x] = x if is_past_saving else self.wide.narrowed(x)
 

@@ -19,13 +19,11 @@ def halves(x: Value) -> tuple[Value, Value]:
 
 
 def exact_quotient(x: Value, divisor: Value) -> Value:
-    """An estimate, plus its remainder over the divisor. Infinities and NaN have no remainder, and need none."""
-    estimate, remainder = x / divisor, x
-    for a in halves(estimate):
-        for b in halves(divisor):
-            remainder = remainder - a * b
-    correction = remainder / divisor
-    return ops.select(ops.absolute(correction) < math.inf, estimate + correction, estimate)
+    """A short estimate, plus its exact remainder over the divisor. Infinities and NaN have none, and need none."""
+    estimate = x / divisor
+    short, (high, low) = halves(estimate)[0], halves(divisor)
+    correction = (x - short * high - short * low) / divisor
+    return ops.select(ops.absolute(correction) < math.inf, short + correction, estimate)
 
 
 def rounded_like(x: Value, dtype: DType) -> Value:

@@ -8,7 +8,7 @@ from unit_tests.support import Converted, assert_same, parse, run_onnxruntime
 
 def model_of(nodes, feeds, *, dynamic=False, opset=20, **constants):
     """The output is `y`. Only the constants that the nodes name are kept."""
-    words = set(nodes.translate(str.maketrans("(),;=", "     ")).split())
+    words = set(nodes.translate(str.maketrans("(){},;=", " " * 7)).split())
     model = parse(
         f"g () => (y) {{ {nodes.replace(';', ' ')} }}", opset, **{k: constants[k] for k in words & {*constants}}
     )

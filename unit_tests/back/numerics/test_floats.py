@@ -32,6 +32,16 @@ def test_a_tie_reaches_its_step(nodes, dynamic):
     check(nodes, {"n": n, "p": n * 7}, dynamic=dynamic, last=[-1], **floats(seven=7, three=3, ten=10, share=0.3))
 
 
+def test_activations_have_ties_only_at_their_maximum():
+    feeds, w = {"x": normal(200, 1)}, np.float32([[1, 0.25]])
+    check("a = MatMul(x, w); m = ReduceMax(a, last); q = Div(a, m); y = Floor(q)", feeds, w=w, last=[-1])
+XX
+        "MatMul",
+        "Divide",
+        "Floor",
+    ]
+
+
 @both_ways
 def test_padding_to_whole_windows(dynamic):
     nodes = """s = Shape(x); f = Cast<to=1>(s); q = Div(f, seven); c = Ceil(q); m = Mul(c, seven); k = Cast<to=7>(m);

@@ -139,6 +139,12 @@ def test_a_lone_wide_input(shape):
     check("y = Min(x, k)", {"x": np.full(shape, 2**40)}, k=np.int64(7))
 
 
+def test_a_comparison_that_algebra_decides_is_still_computed_widely():
+    check(
+        "m = Max(x, k); t = Mul(m, k); y = Less(t, m)", {"x": np.int64([-(2**44) - 9, 2**31 + 5, 2**30])}, k=np.int64(3)
+    )
+
+
 def test_large_floats_keep_their_size_as_integers():
     check("i = Cast<to=7>(x); y = Cast<to=1>(i)", {"x": np.float32([1e10, -3e9, -5.5, 7.9])})
 
