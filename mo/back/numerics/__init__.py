@@ -27,7 +27,8 @@ def make_numbers_exact(model: Graph) -> None:
     keep_nan(model)
     for graph in list(model.graphs()):
         decompose_totals(graph)
-        compute_wide_integers(graph)
+    compute_wide_integers(model)
+    for graph in list(model.graphs()):
         keep_integers_exact(graph)
         keep_floats_exact(graph)
         mend_starts(graph)

@@ -6,18 +6,23 @@ a wide constant, which is right for a sentinel that only ever bounds something.
 
 from __future__ import annotations
 
+from collections import defaultdict
+
 from mo import ops
 from mo.back.legalize.quirks.arithmetic import INTEGERS_IN_F32
-from mo.back.numerics.repair import building_for, in_full_precision, is_folded, mark_precise, substitute
+from mo.back.numerics import words
+from mo.back.numerics.repair import building_for, in_full_precision, is_folded, mark_precise, repair, substitute
 from mo.back.numerics.wide_values import LARGE_FACTOR, MODULAR, WideValues, has_words, is_small, is_wide
+from mo.back.numerics.words import Words
 from mo.back.workarounds.neighbours import COMPARING
 from mo.core.dtype import boolean, i32
 from mo.core.interval import Interval
 from mo.graph.builder import Builder, building
-from mo.graph.graph import Graph
+from mo.graph.graph import Graph, bodies
 from mo.graph.node import Node, Value
 from mo.graph.op import PARAMETER, RESULT
-from mo.ops.ranges import bounds, data_operands, is_data, is_from_sizes, is_move, propagate
+from mo.graph.order import postorder
+from mo.ops.ranges import bounds, data_operands, is_data, is_from_sizes, is_move, propagate, value_range
 from mo.targets.quirks.integers import WIDE_INTEGERS
 
 _ORDINARY = 2**15  # what data is taken to keep to, when asking if the model itself takes it past 32 bits
@@ -26,16 +31,30 @@ _BOUNDS = {ops.slice_: (1, 2, 3), ops.loop_: (0,), ops.non_max_suppression: (2,)
 _CHOOSING = (ops.minimum, ops.maximum)
 
 
-def compute_wide_integers(graph: Graph) -> None:
-    nodes = [node for node in graph.nodes() if any(map(is_wide, (*node.inputs, *node.outputs)))]
-    if nodes:
-        with building(graph) as builder:
-            _Widening(builder).run(nodes)
+def compute_wide_integers(model: Graph) -> None:
+    passed: dict[Graph, dict[Value, Words]] = defaultdict(dict)
+    for graph in reversed(list(model.graphs())):  # a body after the graph that passes it words
+        if nodes := _wide_nodes(graph):
+            if sorts := [node for node in nodes if node.op is ops.top_k and is_wide(node.inputs[0])]:
+                repair(graph, sorts, values_by_indices)
+            with building(graph) as builder:
+                _Widening(builder, passed).run(_wide_nodes(graph) if sorts else nodes)
+
+
+def _wide_nodes(graph: Graph) -> list[Node]:
+    nodes = graph.nodes()
+    wide = {x for node in nodes for x in node.outputs if is_wide(x)}
+    return [node for node in nodes if not (wide.isdisjoint(node.inputs) and wide.isdisjoint(node.outputs))]
+
+
+def values_by_indices(node: Node) -> Value:
+    """So that a TopK only has to rank wide integers."""
+    return ops.gather_elements(node.inputs[0], node.outputs[1], axis=node.attrs["axis"])
 
 
 class _Widening:
-    def __init__(self, builder: Builder) -> None:
-        self.builder, self.graph = builder, builder.graph
+    def __init__(self, builder: Builder, passed: dict[Graph, dict[Value, Words]]) -> None:
+        self.builder, self.graph, self.passed = builder, builder.graph, passed
         target = self.graph.context.target
         self.can_widen = WIDE_INTEGERS.affects(target) and not INTEGERS_IN_F32.affects(target)
         self.wide = WideValues()
@@ -48,6 +67,9 @@ class _Widening:
 
     def run(self, nodes: list[Node]) -> None:
         """All is built from the graph as it was, and put in its place at the end."""
+        with in_full_precision(self.builder):
+            for x, given in self.passed[self.graph].items():
+                self.wide.provide(x, given)
         for node in nodes:
             self._classify(node)
             with building_for(self.builder, node):
@@ -137,12 +159,44 @@ class _Widening:
                 bound = ops.clamp(self.wide.estimate(x), min=-_PAST_ANY_SIZE, max=_PAST_ANY_SIZE)
                 self.operands.append((node, place, ops.cast(bound, x.dtype)))
             return
+        if self.can_widen and is_data(node, place) and not is_folded(x) and self._serves(node, place, x):
+            return
         if is_data(node, place) and not (node.op is RESULT and x.dtype.bits == 32):
             is_output = node.op is RESULT and self.graph.parent is None
             self._refuse_if_raised(x.node if node.op is RESULT else node, x, "in this output" if is_output else "here")
         if x not in self.wrapped and not is_folded(x) and self.can_widen:
             is_past_saving = x in self.saturated and x.dtype.bits == 64
             self.replacements[x] = x if is_past_saving else self.wide.narrowed(x)
+
+    def _serves(self, node: Node, place: int, x: Value) -> bool:
+        """Gives the node another form of `x`, if it can take one."""
+        if node.op is ops.non_zero:
+            self.operands.append((node, place, self.wide.estimate(x)))
+        elif node.op is ops.top_k:
+            self.replacements[node.outputs[1]] = words.ranking(self.wide.words(x), x.dtype, node)
+        elif x not in self.raised and any(map(_shows_high_word, inner := _captures(node, place))):
+            halves = (ops.unsqueeze(word, [0]) for word in self.wide.full(x))
+            self.operands.append((node, place, ops.concat(*halves, axis=0)))
+            for parameter in inner:
+                self._take_words(parameter, x)
+        else:
+            return False
+        return True
+
+    def _take_words(self, parameter: Value, outer: Value) -> None:
+        """Makes a body's parameter a stack of two words."""
+        body, uses, shape = parameter.node.graph, list(parameter.uses()), parameter.shape
+        assert body is not None
+        parameter.dtype, parameter.shape, parameter.contents, parameter.range = i32, (2, *shape), None, None
+        with building(body, self.builder.origin):
+            given = Words(ops.gather(parameter, 0, 0), ops.gather(parameter, 1, 0))
+            x = ops.unfoldable_convert(given.low, destination_type=outer.dtype)
+        x.range = value_range(outer)
+        for user, place in uses:
+            body.set_input(user, place, x)
+        self.passed[body][x] = given
+        for value in (y for node in body.nodes() for y in node.outputs if y not in self.passed[body]):
+            value.range = None  # it was derived from a narrow parameter
 
     def _refuse_if_raised(self, node: Node, x: Value, where: str) -> None:
         known = None if x.is_constant else x.ints()
@@ -153,6 +207,26 @@ class _Widening:
                 node.origin,
                 "Cut the model before this node with --output",
             )
+
+
+def _captures(node: Node, place: int) -> list[Value]:
+    """The parameters of its bodies that hold a node's operand as it is, throughout."""
+    links = [(link, body) for body in bodies(node).values() for link in body.inputs if link.outer == place]
+    is_plain = all(not link.attrs and link.inner not in dict(body.back_edges).values() for link, body in links)
+    return [link.inner.output for link, _ in links] if is_plain else []
+
+
+def _shows_high_word(x: Value) -> bool:
+    """Whether anything looks at more than the low word of `x`, or of what is computed from it."""
+
+    def users(y: Value) -> list[Node]:
+        return [user for user, place in y.uses() if is_data(user, place) and user.op not in (RESULT, ops.measure)]
+
+    def keeps_low_word(node: Node) -> bool:
+        return has_words(node) and _is_modular(node)
+
+    reached = postorder([x], lambda y: (z for user in users(y) if keeps_low_word(user) for z in user.outputs))
+    return not all(keeps_low_word(user) for y in reached for user in users(y))
 
 
 def _is_modular(node: Node) -> bool:

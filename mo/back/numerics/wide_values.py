@@ -55,6 +55,10 @@ class WideValues:
         self._words: dict[Value, Words] = {}
         self._estimates: dict[Value, Value] = {}
 
+    def provide(self, x: Value, given: Words) -> None:
+        """For a value whose high word comes from outside its graph."""
+        self._words[x], self._estimates[x] = given, words.to_float(given, bounds(x))
+
     def words(self, x: Value) -> Words:
         if not is_wide(x):
             return words.of_word(words.as_word(x))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from mo import ops
 from mo.core.dtype import DType, f32, i32, i64, u64
 from mo.core.interval import Interval
-from mo.graph.node import Value
+from mo.graph.node import Node, Value
 
 _WORD = 2.0**32
 MAX_FROM_ESTIMATE = 2**51  # up to here, a few roundings in f32 stay well below half a word
@@ -156,6 +156,14 @@ def extreme(x: Words, axes: list[int], dtype: DType, *, greatest: bool) -> Words
     lower = ops.select(ops.equal(upper, top), x.low + flip, i32.limits[not greatest])
     low = best(lower, axes, keep_dims=True) + flip
     return Words(low, top + (flip if dtype is u64 else 0) + _borrow(low))
+
+
+def ranking(x: Words, dtype: DType, top_k: Node) -> Value:
+    """The indices that a TopK gives: a stable sort by the lower halves, and then one by the upper."""
+    axis, flip = top_k.attrs["axis"], i32.limits[0]
+    order = ops.top_k(x.low + flip, ops.size_of(x.low, axis), **top_k.attrs)[1]
+    upper = ops.gather_elements(x.high - _borrow(x.low) + (flip if dtype is u64 else 0), order, axis=axis)
+    return ops.gather_elements(order, ops.top_k(upper, top_k.inputs[1], **top_k.attrs)[1], axis=axis)
 
 
 def _nearest(x: Value) -> Value:

@@ -35,11 +35,7 @@ def test_a_tie_reaches_its_step(nodes, dynamic):
 def test_activations_have_ties_only_at_their_maximum():
     feeds, w = {"x": normal(200, 1)}, np.float32([[1, 0.25]])
     check("a = MatMul(x, w); m = ReduceMax(a, last); q = Div(a, m); y = Floor(q)", feeds, w=w, last=[-1])
-XX
-        "MatMul",
-        "Divide",
-        "Floor",
-    ]
+    assert "Select" not in converted("a = MatMul(x, w); q = Div(x, a); y = Floor(q)", feeds, w=w).compute_ops
 
 
 @both_ways

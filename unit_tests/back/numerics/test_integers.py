@@ -95,6 +95,14 @@ WIDE = {
     "running totals": "t = CumSum<exclusive=1, reverse=1>(a, along); y = Mod(t, p)",
     "a matrix product": "t = Transpose(b); m = MatMul(a, t); y = Mod(m, p)",
     "a table": "g = Gather(table, d); y = Mod(g, p)",
+    "a ranking": "v, i = TopK<largest=0>(a, few); m = Mod(v, p); y = Add(m, i)",
+    "the place of a maximum": "n = Add(a, d); c = Concat<axis=0>(a, n); y = ArgMax(c)",
+    "places that are not 0": "y = NonZero(a)",
+    "a branch": """m = Mul(a, d);
+        y = If<then_branch = t () => (q) { q = Greater(m, zero) },
+            else_branch = e () => (r) { r = Less(m, b) }>(flag)""",
+    "a loop": """y = Loop<body = l (int64 i, bool c, int64[6,30] h) => (on, r) {
+        on = Identity(c)  s = Add(a, h)  r = Mod(s, p) }>(few, flag, d)""",
     "a narrowing cast": "s = Add(a, epoch); y = Cast<to=6>(s)",
 }
 
@@ -114,8 +122,9 @@ def test_integers_past_32_bits(nodes, dtype, dynamic):
     a[0, :4] = np.int64([0, 2**31, 2**32 - 1, 2**32]).astype(dtype)
     numbers = {"zero": 0, "epoch": 1_700_000_000_123, "day": 86_400_000, "p": 1_000_000_007, "k": 0x9E3779B97F4A7C15}
     constants = {name: np.uint64(number).astype(dtype) for name, number in numbers.items()}
+    constants["few"] = np.int64([3])
     constants["table"] = np.int64([MOST, LEAST + 5, -(2**40)])
-    feeds = {"a": a, "b": b, "d": whole(8, 6, 30) % 3 - 1}
+    feeds = {"a": a, "b": b, "d": whole(8, 6, 30) % 3 - 1, "flag": "If" not in nodes}
     expected = np.fmod(a, constants["p"]) if "fmod" in nodes else None
     check(nodes, feeds, dynamic=dynamic, rtol=2e-7, expected=expected, **constants, **AXES)
 
@@ -147,6 +156,7 @@ def test_a_comparison_that_algebra_decides_is_still_computed_widely():
 
 def test_large_floats_keep_their_size_as_integers():
     check("i = Cast<to=7>(x); y = Cast<to=1>(i)", {"x": np.float32([1e10, -3e9, -5.5, 7.9])})
+    check("i = Cast<to=7>(x); y = Min(i, k)", {"x": np.float32([1e10, -5.5, 7.9])}, k=np.int64(9))
 
 
 @pytest.mark.parametrize(
@@ -192,7 +202,7 @@ def test_a_sentinel_among_the_inputs_bounds_a_slice():
         ("c = Less(x, one); [risky] y = Where(c, k, x)", MOST),
         ("[risky] y = Mul(x, k)", 1_000_003),
         ("s = Shape(x); [risky] y = Mul(s, k)", 10**9),
-        ("s = Add(x, k); [risky] y = ArgMax(s)", 2**40),
+        ("s = Add(x, k); [risky] v, y = Unique(s)", 2**40),
     ],
 )
 def test_a_result_past_32_bits_is_refused_unless_allowed(nodes, k):
