@@ -82,10 +82,14 @@ def svm_classifier(
     weights = as_matrix(coefficients, classes - 1, "coefficients")
     # Class c keeps the weights of its vectors against the others in order, without a row against itself.
     ends = np.cumsum(vectors_per_class)
-    parts = ops.split(kernels, 1, list(vectors_per_class))
+    # A machine's weights add up to about 0, so what all kernels have in common would cancel, and cost digits.
+    level = ops.reduce_mean(kernels, [1], keep_dims=True)
+    totals = np.concatenate([w.sum(1, np.float64) for w in np.split(weights, ends[:-1], 1)])
+    parts = ops.split(kernels - level, 1, list(vectors_per_class))
     halves = ops.concat(*(_product(k, w) for k, w in zip(parts, np.split(weights, ends[:-1], 1))), axis=1)
     of_first, of_second = first * (classes - 1) + second - 1, second * (classes - 1) + first
-    margins = ops.gather(halves, of_first, 1) + ops.gather(halves, of_second, 1) + _per_pair(rho, first, "rho")
+    margins = ops.gather(halves, of_first, 1) + ops.gather(halves, of_second, 1)
+    margins = margins + level * (totals[of_first] + totals[of_second]) + _per_pair(rho, first, "rho")
 
     wins = ops.cast(margins > 0, dtypes.f32)
     label = best_label(labels, ops.reduce_sum(_against(wins, 1 - wins, classes), [2]))

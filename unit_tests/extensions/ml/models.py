@@ -32,7 +32,8 @@ def check_model(model, feeds, rtol=1e-4, atol=1e-5, **options):
     expected = run_onnxruntime(model, feeds)
     for place, name in enumerate(converted.output_names):
         if isinstance(expected[place], list):
-            expected[place] = np.float32([[row[key] for key in labels_of(converted, name)] for row in expected[place]])
+            labels = labels_of(converted, name)
+            expected[place] = np.float32([[row[key] for key in labels] for row in expected[place]])
         elif expected[place].dtype == object:
             found[place] = np.array(labels_of(converted, name), object)[found[place]]
     assert_same(found, expected, rtol, atol)

@@ -77,3 +77,9 @@ def test_machines_without_support_vectors():
     linear = {"kernel_params": [0.0, 0.0, 0.0], "rho": [0.3]}
     check("SVMRegressor", [X], coefficients=floats(4), **linear)
     check("SVMClassifier", [X], coefficients=floats(12), classlabels_ints=[4, 5, 6], **linear)
+
+
+def test_kernels_that_are_all_near_1_keep_their_digits():
+    machine = {"kernel_type": "RBF", "kernel_params": [1e-4, 0.0, 3.0], "support_vectors": floats(2400), "rho": [0.0]}
+    weights = {"vectors_per_class": [300, 300], "coefficients": [1.0] * 300 + [-1.0] * 300}
+    check("SVMClassifier", [X], classlabels_ints=[0, 1], rtol=0, atol=5e-6, **machine, **weights)
