@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from mo import ops
 from mo.back.numerics.repair import repair
 from mo.back.workarounds.neighbours import COMPARING, MAX_STEPS, fused_after
@@ -36,7 +38,7 @@ def keep_infinite_extremes(node: Node) -> Value | None:
     It costs a pass over the data, so it is done only where the difference would show.
     """
     (x, *axes), y = node.inputs, node.output
-    if not x.dtype.is_float or y.known() is not None:
+    if not x.dtype.is_float or ((known := y.known()) is not None and np.isfinite(known).all()):
         return None
     reach = -bounds(y).high if node.op is ops.reduce_min else bounds(y).low
     if reach >= f32.limits[0] or not ((node.graph and node.graph.context.options.strict) or _is_told_from_finite(y)):

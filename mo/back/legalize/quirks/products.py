@@ -80,14 +80,7 @@ def constant_inner_products(node: Node) -> bool:
 
 
 @meets(
-    ops.matmul,
-    quirk=Quirk(
-        "stack-of-vectors",
-        "takes a constant stack of vectors for a matrix",
-        ("2021.4", "2021.4"),
-        "MYRIAD",
-        evidence="Its ConvertMatMulToFC counts the sizes above 1, whatever their axes. The blob cannot be run here",
-    ),
+    ops.matmul, quirk=Quirk("stack-of-vectors", "takes a constant stack of vectors for a matrix", ("2022.3", "2022.3"))
 )
 def stacks_of_vectors(node: Node) -> bool:
     shape = node.inputs[1].shape
