@@ -58,10 +58,10 @@ def negate_by_multiplying(node: Node) -> Value:
 
 
 @rule(ops.divide)
-def divide_by_multiplying(node: Node) -> Value:
-    """As the plugin does anyway."""
+def divide_by_multiplying(node: Node) -> Value | None:
+    """As the plugin does anyway, unless it folds the quotient."""
     a, b = node.inputs
-    return a * ops.power(b, -1)
+    return a * ops.power(b, -1) if node.output.known() is None else None
 
 
 @rule(ops.squeeze, ops.unsqueeze)

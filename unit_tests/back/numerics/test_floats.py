@@ -39,6 +39,14 @@ def test_activations_have_ties_only_at_their_maximum():
 
 
 @both_ways
+@pytest.mark.parametrize("divisor", ["seven", "m"])
+def test_a_tie_of_sizes_survives_the_folding_of_factors(divisor, dynamic):
+    nodes = f"""s = Shape(x); f = Cast<to=1>(s); m = Gather(f, last); a = Add(f, seven); q = Div(a, {divisor});
+        t = Mul(q, three); y = Ceil(t)"""
+    check(nodes, {"x": normal(14, 35, 77, 7)}, dynamic=dynamic, last=[-1], **floats(seven=7, three=3))
+
+
+@both_ways
 def test_padding_to_whole_windows(dynamic):
     nodes = """s = Shape(x); f = Cast<to=1>(s); q = Div(f, seven); c = Ceil(q); m = Mul(c, seven); k = Cast<to=7>(m);
         more = Sub(k, s); pads = Concat<axis=0>(zero, more); y = Pad(x, pads)"""
