@@ -24,6 +24,6 @@ def _():
 @shows("activations-quantized-again", settings="default", needs="avx512_vnni")
 def _():
     text = "g (uint8[40, 64] x) => (uint8[40, 32] y) { y = QLinearMatMul(x, a, zero, w, b, none, c, zero) }"
-    scales = dict(zip("abc", np.float32([0.02, 0.01, 0.13])))
+    scales = dict(zip("abc", np.float32([2**-6, 2**-7, 2**-3])))
     model = parse(text, w=codes(np.int8, 64, 32, limit=63), zero=np.uint8(120), none=np.int8(0), **scales)
     return model, {"x": codes(np.uint8, 40, 64)}
