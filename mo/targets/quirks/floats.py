@@ -31,5 +31,5 @@ UNROUNDED_CAST = Quirk(
     "cast-to-16-bits-skipped", "does not round in a Convert to f16 or bf16", ("2021.4", "2026.5"), cpu_only=True
 )
 FINITE_START = Quirk(
-    "extreme-starts-finite", "starts the search for a maximum or minimum at the last finite f32", ("2026.5", "2026.5")
+    "extreme-starts-finite", "starts the search for a maximum or minimum at the last finite f32", ("2022.3", "2026.5")
 )

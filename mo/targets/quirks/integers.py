@@ -18,7 +18,7 @@ SIGNED_SHIFT = Quirk("unsigned-shift-keeps-sign", "shifts a u32 to the right as 
 WIDE_INTEGERS = Quirk(
     "i64-in-32-bits",
     "holds every integer in 32 signed bits, and shows the other bits of an input only as a float",
-    ("2022.3", "2026.5"),
+    ("2025.4", "2026.5"),
     cpu_only=True,
 )
 INTEGER_TOTAL = Quirk("integer-total-in-f32", "takes sums, means and products of integers in f32", ("2022.3", "2026.5"))
@@ -31,5 +31,5 @@ INTEGER_COMPARISON = Quirk("integer-comparison-in-f32", "compares integers in f3
 INTEGER_SELECT = Quirk(
     "integer-select-fused-with-floats",
     "rounds the integers of a Select that it fuses with floats",
-    ("2024.6", "2026.5"),
+    ("2025.4", "2026.5"),
 )

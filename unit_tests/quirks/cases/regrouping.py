@@ -10,7 +10,7 @@ def _():
     return parse(text, big=np.float32(1.5 * 2**23)), {"x": normal(8)}
 
 
-@shows("integer-means-merged")
+@shows("integer-means-merged", also_off=("integer-total-in-f32",))
 def _():
     text = "g (int32[2,2] x) => (y) { m = ReduceMean(x, rows)  y = ReduceMean(m, columns) }"
     return parse(text, rows=[0], columns=[1]), {"x": np.int32([[0, 1], [1, 2]])}
