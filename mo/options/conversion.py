@@ -157,6 +157,9 @@ class Options:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Options) and (self.changed(), self.ignored) == (other.changed(), other.ignored)
 
+    def __hash__(self) -> int:
+        return hash((*self.changed().items(), self.ignored))
+
     def _refuse_contradictions(self) -> None:
         shaped = any(spec.shape is not None and spec.value is None for spec in self.input)
         for conflict, first, second in (
