@@ -1,4 +1,4 @@
-"""Faults with outputs that share their tensor with an input, or their layer with another output."""
+"""Faults in how outputs are handed over."""
 
 from mo.targets.quirk import Quirk
 
@@ -9,4 +9,10 @@ LOST_OUTPUT_NAME = Quirk(
     "lost-output-name",
     "drops a Convert after a layer with several outputs, and the output's name with it",
     ("2021.4", "2021.4"),
+)
+PADDED_SELECTION = Quirk(
+    "padded-selection",
+    "pads the result of NonMaxSuppression with -1 if its operands have fixed shapes",
+    ("2026.5", "2026.5"),
+    "GPU",
 )

@@ -193,6 +193,10 @@ case("repeat_by_gathering", MYRIAD, lambda x: ops.broadcast(x + 1, [2, 1, 4]), D
 
 case("compute_on_a_copy", V23, lambda x: [ops.unsqueeze(y := ops.exp(x), [0]) - X[0], ops.sin(y)], X)
 
+case("swap_behind_a_new_axis", GPU, lambda x: ops.transpose(x, [0, 2, 1, 3]), normal(2, 64, 20, 1))
+case("swap_behind_a_new_axis", GPU, partial(ops.matmul, transpose_a=True), normal(2, 64, 20), normal(2, 64, 8))
+case("swap_behind_a_new_axis", GPU, lambda x: ops.matmul(x, normal(64, 32), transpose_a=True), normal(1, 64, 20))
+
 # Indexing
 PLACES, POINTS = np.array([[0, -1, 1, 2], [-2, 0, -3, 1]]), np.array([[1, -1], [-2, 0], [0, 1]])
 case("older_gather", V21, lambda x, at: ops.gather(x, at, -1), X, PLACES)

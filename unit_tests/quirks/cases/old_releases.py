@@ -222,3 +222,15 @@ def _():
 def _():
     text = "g (float[2,3,6,6] x) => (y, z) { a = Exp(x)  u = Unsqueeze(a, zero)  y = Sub(u, k)  z = ReduceSum(a, one) }"
     return parse(text, zero=[0], one=[1], k=normal(6)), {"x": normal(2, 3, 6, 6)}
+
+
+@shows("swap-of-second-and-third-axes")
+def _():
+    return one_node("Transpose", [normal(1, 64, 20)], perm=[0, 2, 1])
+
+
+@shows("padded-selection")
+def _():
+    corners = abs(normal(1, 40, 2)) / 3
+    operands = [np.concatenate([corners, corners + 0.3], 2), normal(1, 1, 40), [40], np.float32([0.3])]
+    return one_node("NonMaxSuppression", operands, constant=[2, 3])

@@ -132,3 +132,21 @@ def mean_of_integers(node: Node) -> bool:
 def overwrites_shared_tensor(node: Node) -> bool:
     computes = node.op.elementwise and node.op.type != "Convert"
     return computes and any(x.size == node.output.size and is_view_of_shared(x) for x in node.inputs)
+
+
+@meets(
+    ops.transpose,
+    ops.matmul,
+    quirk=Quirk(
+        "swap-of-second-and-third-axes",
+        "garbles a swap of the second and the third axis if none follows, on a device without sub-groups",
+        ("2026.5", "2026.5"),
+        "GPU",
+    ),
+)
+def swaps_inner_axes(node: Node) -> bool:
+    if node.op is ops.matmul:
+        flags = node.attrs["transpose_a"], node.attrs["transpose_b"]
+        return any(flag and x.rank == 3 and not is_foldable(x) for x, flag in zip(node.inputs, flags))
+    x, order = node.inputs[0], node.inputs[1].ints()
+    return order == [0, 2, 1] or (order == [0, 2, 1, 3] and x.shape[3] == 1)

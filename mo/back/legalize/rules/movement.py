@@ -10,6 +10,7 @@ from mo.back.legalize.facts import is_never_negative, is_view_of_shared
 from mo.back.legalize.stages import last_resort
 from mo.back.workarounds.bodies import copy_of
 from mo.core.errors import UnsupportedError
+from mo.graph.builder import current_builder
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
 
@@ -86,3 +87,18 @@ def compute_on_a_copy(node: Node) -> Value | None:
     if not node.op.elementwise or not any(map(is_view_of_shared, node.inputs)):
         return None
     return node.with_inputs(*(copy_of(x) if is_view_of_shared(x) else x for x in node.inputs))
+
+
+@last_resort(ops.transpose, ops.matmul)
+def swap_behind_a_new_axis(node: Node) -> Value | None:
+    x, other = node.inputs
+    if current_builder().graph.context.target.device != "GPU":
+        return None
+    if node.op is ops.matmul:
+        if not (node.attrs["transpose_a"] and x.rank == 3) and not (node.attrs["transpose_b"] and other.rank == 3):
+            return None
+        y = node.with_inputs(*(ops.unsqueeze(each, [0]) if each.rank == 3 else each for each in node.inputs))
+        return y if y.rank == node.output.rank else ops.squeeze(y, [0])
+    if other.ints() == [0, 2, 1, 3] and x.shape[3] == 1:
+        return ops.unsqueeze(ops.transpose(ops.squeeze(x, [3]), [0, 2, 1]), [3])
+    return ops.squeeze(ops.transpose(ops.unsqueeze(x, [1]), [0, 1, 3, 2]), [1]) if other.ints() == [0, 2, 1] else None

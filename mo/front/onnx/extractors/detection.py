@@ -9,8 +9,10 @@ from mo.core.dtype import f32, i64
 from mo.core.errors import InvalidModelError
 from mo.front.onnx.extractors.windows import per_axis
 from mo.front.onnx.handler import extractor
+from mo.graph.builder import has_quirk
 from mo.graph.node import Value
 from mo.ops.composite import sampling
+from mo.targets.quirks.outputs import PADDED_SELECTION
 
 _ONE_STEP = 2.0**-24 * 1.001  # an f32 grows by one unit in the last place when this share of it is added
 
@@ -34,14 +36,15 @@ def non_max_suppression(
     _check_ranks(boxes=(boxes, 3), scores=(scores, 3))
     most = ops.const(0) if max_output_boxes_per_class is None else ops.as_scalar(max_output_boxes_per_class)
     overlap = ops.const(0.0) if iou_threshold is None else ops.as_scalar(iou_threshold)
-    return ops.non_max_suppression(
+    rows, _, count = ops.non_max_suppression(
         boxes if boxes.shape[2] == 4 else ops.reshape(boxes, [0, 0, 4], special_zero=True),
         scores,
         ops.minimum(ops.maximum(most, 0), ops.END),
         overlap + ops.maximum(overlap * _ONE_STEP, 1e-30),  # ONNX keeps a box that is just at the threshold
         ops.const(f32.limits[0]) if score_threshold is None else ops.as_scalar(score_threshold),
         box_encoding="center" if center_point_box else "corner",
-    )[0]
+    )
+    return ops.slice_axis(rows, 0, stop=count) if has_quirk(PADDED_SELECTION) else rows
 
 
 @extractor("MaxRoiPool")
