@@ -114,8 +114,8 @@ def test_the_graph_is_dumped_after_each_pass(tmp_path):
     dumps = {path.name: path.read_text() for path in sorted((tmp_path / "dump").iterdir())}
     assert [name[3:-4] for name in dumps] == ["lower", *(step.name for step in pipeline.PASSES)]
     assert "%1: f32[N,2] = Negative(%0)  # 'p'\n" in dumps["00-lower.txt"]
-    assert "Negative" not in dumps["02-simplify.txt"]
-    assert "= Add(%0, f32[2]{1.0, 2.0})" in dumps["02-simplify.txt"]
+    assert "Negative" not in dumps["03-simplify.txt"]
+    assert "= Add(%0, f32[2]{1.0, 2.0})" in dumps["03-simplify.txt"]
 
 
 def test_a_conversion_leaves_no_erased_nodes_for_the_collector():

@@ -8,6 +8,7 @@ from functools import cache
 
 from mo import ops
 from mo.back.compress.half_range import Survey, role_of, settle
+from mo.back.numerics.steps import is_step
 from mo.core.dtype import Array, f16, f32
 from mo.core.half import to_half
 from mo.core.tensor import LazyTensor, Tensor
@@ -16,6 +17,8 @@ from mo.graph.context import Context
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
 from mo.graph.op import RESULT
+from mo.graph.order import postorder
+from mo.ops.ranges import is_move
 
 # Small constants (biases, epsilons, narrow filters) cost little room, and their rounding does the most harm.
 ALWAYS_SMALL, NEVER_SMALL_ABOVE = 4096, 16384  # elements
@@ -53,7 +56,10 @@ def store_as_half(constants: Sequence[Value], context: Context) -> list[str]:
 
 
 def _is_needed_exactly(value: Value) -> bool:
-    return "precise" in value.node.rt_info or any(_needs_exact_values(node) for node, _ in value.uses())
+    if "precise" in value.node.rt_info or any(_needs_exact_values(node) for node, _ in value.uses()):
+        return True
+    moved = postorder([value], lambda x: (y for node, _ in x.uses() if is_move(node) for y in node.outputs))
+    return any(is_step(node) for x in moved for node, _ in x.uses())  # such as a table of thresholds
 
 
 def _needs_exact_values(consumer: Node) -> bool:
