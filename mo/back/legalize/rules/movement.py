@@ -95,10 +95,14 @@ def swap_behind_a_new_axis(node: Node) -> Value | None:
     if current_builder().graph.context.target.device != "GPU":
         return None
     if node.op is ops.matmul:
-        if not (node.attrs["transpose_a"] and x.rank == 3) and not (node.attrs["transpose_b"] and other.rank == 3):
-            return None
-        y = node.with_inputs(*(ops.unsqueeze(each, [0]) if each.rank == 3 else each for each in node.inputs))
-        return y if y.rank == node.output.rank else ops.squeeze(y, [0])
+        swaps = {
+            flag: y for flag, y in zip(("transpose_a", "transpose_b"), node.inputs) if node.attrs[flag] and y.rank == 3
+        }
+        a, b = (
+            ops.transpose(y, [0, 2, 1]) if flag in swaps else y
+            for flag, y in (("transpose_a", x), ("transpose_b", other))
+        )
+        return node.with_inputs(a, b, **dict.fromkeys(swaps, False)) if swaps else None
     if other.ints() == [0, 2, 1, 3] and x.shape[3] == 1:
         return ops.unsqueeze(ops.transpose(ops.squeeze(x, [3]), [0, 2, 1]), [3])
     return ops.squeeze(ops.transpose(ops.unsqueeze(x, [1]), [0, 1, 3, 2]), [1]) if other.ints() == [0, 2, 1] else None
