@@ -71,6 +71,7 @@ def test_thresholds_stay_exact_in_fp16():
     splits = 1 + np.arange(64, dtype=np.float32) * 2**-23
     trees = random_trees("target", one_weight, trees=40, depth=9, modes=MODES[:2], splits=splits)
     assert len(trees["nodes_values"]) > 8192
+    trees["target_weights"] = np.float16(trees["target_weights"]).tolist()  # leaves are weights, which f16 holds
     x = np.random.default_rng(0).choice(splits, (30, 3))
     check(REGRESSOR, [x], n_targets=1, options={"compress_to_fp16": True}, **trees)
 
