@@ -29,6 +29,17 @@ def models() -> Family:
 
         q.quantize_static(source, path, Reader(), **options)
 
+    def dynamic(source, path, sets):
+        """An LSTM gets signed weights regardless, whose products onnxruntime saturates on a CPU without VNNI."""
+        q.quantize_dynamic(source, path, weight_type=q.QuantType.QUInt8)
+        model = onnx.load(path)
+        of_lstms = {name for node in model.graph.node if node.op_type == "DynamicQuantizeLSTM" for name in node.input}
+        for tensor in model.graph.initializer:
+            if tensor.name in of_lstms and tensor.data_type == onnx.TensorProto.INT8:
+                unsigned = (onnx.numpy_helper.to_array(tensor).astype("i2") + 128).astype("u1")
+                tensor.CopyFrom(onnx.numpy_helper.from_array(unsigned, tensor.name))
+        onnx.save(model, path)
+
     def fused(kind, source, path, sets):
         optimizer.optimize_model(str(source), kind, 4, 32, opt_level=0).save_model_to_file(str(path))
 
@@ -47,7 +58,7 @@ def models() -> Family:
         "fused_gpt2": (partial(fused, "gpt2"), "hf_gpt2 hf_llama"),
         "fused_vit": (partial(fused, "vit"), "hf_vit"),
         "dynamic_int8": (
-            lambda s, p, _: q.quantize_dynamic(s, p, weight_type=q.QuantType.QUInt8),
+            dynamic,
             "hf_bert hf_gpt2 torch_packed_lstm timm_test_byobnet",
         ),
         "qdq": (partial(static, per_channel=True, reduce_range=True), "hf_vit torch_small_cnn hf_speecht5_hifigan"),
