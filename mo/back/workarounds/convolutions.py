@@ -180,7 +180,10 @@ def _reordered_axis(y: Value) -> int | None:
     if y.op is ops.gather and is_folded(y.inputs[1]):
         x, indices, along = y.inputs
         axis = x.axis(along.require("axis").item())
-        return axis if indices.size == x.shape[axis] != 1 else None
+        if not indices.size == x.shape[axis] != 1:
+            return None
+        listed = indices.ints() or []
+        return axis if len(set(listed)) == len(listed) else None
     is_rejoined = y.op is ops.concat and len(y.inputs) == 3 and all(x.op is ops.split_evenly for x in y.inputs)
     return y.axis(y.attrs["axis"]) if is_rejoined else None
 
