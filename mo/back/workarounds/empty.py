@@ -12,11 +12,12 @@ from mo import ops
 from mo.back.workarounds.bodies import redirect
 from mo.core import dim as dims
 from mo.core.dim import Atom, Dim
-from mo.graph.builder import building
+from mo.graph.builder import building, has_quirk
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
 from mo.graph.op import Op, Operand
 from mo.targets.quirk import Quirk
+from mo.targets.quirks.kernels import SHARED_ATTENTION_SCALAR
 
 STALE_SUM = Quirk(
     "stale-sum-of-nothing", "skips a reduction or a product over a dynamic size of 0", ("2022.3", "2023.3")
@@ -90,7 +91,7 @@ def _select_sum_of_nothing(node: Node) -> Sequence[Value]:
     if node.op is ops.reduce_mean or not (risky := [axis for axis in axes if _may_vanish(x.shape[axis], y)]):
         return ()
     least, greatest = y.dtype.limits
-    number = EMPTY_REDUCTIONS.get(node.op, 0)
+    number = EMPTY_REDUCTIONS.get(node.op, -0.0 if has_quirk(SHARED_ATTENTION_SCALAR) else 0)
     return [
         ops.select(ops.count_of(x, risky) > 0, y, number if y.dtype.is_float else min(max(number, least), greatest))
     ]
