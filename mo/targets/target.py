@@ -73,8 +73,8 @@ CURRENT = Target()
 # A type also counts as missing where a release packs it in another bit order, or its CPU plugin refuses it.
 _TYPES_AFTER_2025 = CURRENT.missing_types | _words("u2")
 _TYPES_AFTER_2023 = _TYPES_AFTER_2025 | _words("f8e4m3 f8e5m2 f8e8m0 f4e2m1")
-_TYPES_AFTER_2022 = _TYPES_AFTER_2023 | _words("i4 u4")
-_TYPES_AFTER_2021 = _TYPES_AFTER_2022 | _words("f64 bf16 u32")
+_TYPES_AFTER_2022 = _TYPES_AFTER_2023 | _words("i4 u4 bf16")  # bf16 only with AVX-512
+_TYPES_AFTER_2021 = _TYPES_AFTER_2022 | _words("f64 u32")
 
 _2025 = CURRENT._replace(runtime="2025.4", max_opset=16, missing_types=_TYPES_AFTER_2025)
 _2024 = _2025._replace(runtime="2024.6", max_opset=15, reads_output_names=False)
