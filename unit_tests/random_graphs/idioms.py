@@ -119,6 +119,7 @@ def split_and_joined(g, x):
     )
     need(x.rank > 1)
     a, b = (layer(g, part) for part in _halves(g, x, axis))
+    need(a.rank <= 5)  # IR has no wider convolution
     return g("Concat", *g.pick([a, b], [a, b], [b, a], [a, a, b, b]), axis=axis if g.chance(0.8) else g.axis(x))
 
 

@@ -77,7 +77,9 @@ def keep_channels_from_product(node: Node) -> Value | None:
     x, k = pair
     if k.rank < x.rank - 1 or k.size == 1 or k.size != k.shape[1 - x.rank]:
         return None
-    follows_weights = any(y.op is ops.matmul and is_folded(y.inputs[1]) for y in search(x, _fused_before))
+    # The runtime also moves a factor from behind a product to its second operand.
+    earlier = search(x, lambda y: y.inputs[1:] if y.op is ops.matmul else _fused_before(y))
+    follows_weights = any(y.op is ops.matmul and is_folded(y.inputs[1]) for y in earlier)
     return with_input(node, node.inputs.index(x), separated(x)) if follows_weights else None
 
 
