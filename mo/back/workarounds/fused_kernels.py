@@ -77,8 +77,7 @@ def keep_channels_from_product(node: Node) -> Value | None:
     x, k = pair
     if k.rank < x.rank - 1 or k.size == 1 or k.size != k.shape[1 - x.rank]:
         return None
-    # The runtime also moves a factor from behind a product to its second operand.
-    earlier = search(x, lambda y: y.inputs[1:] if y.op is ops.matmul else _fused_before(y))
+    earlier = search(x, _scaled_before)
     follows_weights = any(y.op is ops.matmul and is_folded(y.inputs[1]) for y in earlier)
     return with_input(node, node.inputs.index(x), separated(x)) if follows_weights else None
 
@@ -99,6 +98,13 @@ def keep_columns_from_stacked_product(node: Node) -> Value | None:
         return None
     follows_stacks = any(y.op is ops.matmul and not _has_matrix_of_weights(y) for y in search(x, _fused_before))
     return with_input(node, node.inputs.index(x), separated(x)) if follows_stacks else None
+
+
+def _scaled_before(y: Value) -> Sequence[Value]:
+    """The runtime also moves a factor from behind a product to its second operand, which in attention is the values."""
+    if y.op is ops.attention:
+        return y.inputs[2:3]
+    return y.inputs[1:] if y.op is ops.matmul else _fused_before(y)
 
 
 def _has_matrix_of_weights(product: Value) -> bool:

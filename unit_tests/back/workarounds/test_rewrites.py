@@ -117,6 +117,9 @@ def test_integers_that_are_all_alike_still_follow_a_new_input_size():
     assert core().compile_model(model, "CPU", EXACT)(np.int64([5, -5, 0]))[0].tolist() == [1, 1, 1]
 
 
-def test_a_factor_by_channel_behind_two_products():
-    text = "g (float[?,?,?,?] x, float[1,3,4,4] z) => (y) { p = MatMul(x, w)  q = MatMul(z, p)  y = Mul(q, k) }"
+@pytest.mark.parametrize("left", ["a = Neg(z)", "s = MatMul(z, z)  a = Softmax(s)"])
+def test_a_factor_by_channel_behind_two_products(left):
+    text = f"""g (float[?,?,?,?] x, float[1,3,4,4] z) => (y) {{
+        p = MatMul(x, w)  {left}  q = MatMul(a, p)  y = Mul(q, k)
+    }}"""
     convert(text, w=normal(2, 4), k=normal(3, 1, 1)).assert_matches_reference({"x": normal(1, 3, 4, 2)})
