@@ -23,6 +23,14 @@ MODEL = parse("g (float[N,3,4,4] x) => (float[N,3,4,4] y) { [conv] c = Conv(x, w
 SEEDED = settings(max_examples=1000, derandomize=True, database=None, deadline=None)
 
 
+@pytest.fixture(autouse=True, scope="module")
+def in_an_empty_folder(tmp_path_factory):
+    """Any text is a name for the folder of `dump_passes`."""
+    (folder := tmp_path_factory.mktemp("options") / "inner").mkdir()  # ".." is among them
+    with contextlib.chdir(folder):
+        yield
+
+
 @SEEDED
 @given(st.sampled_from(NAMES), TEXT | DATA)
 def test_any_value_gives_a_result_or_a_clear_error(name, value):

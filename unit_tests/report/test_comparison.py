@@ -27,7 +27,7 @@ def test_other_layers_are_listed_but_pass(cli, earlier):
         (["--output", "gap,sum"], "The order of the outputs was sum, gap, and is gap, sum"),
         (["--output", "sum"], "The output 'gap' is gone"),
         (["--input", "a{u8},b"], "The input 'a' was f32[2,3], and is u8[2,3]"),
-        (["--input", "a[1..4,3],b"], "The input 'a' was f32[2,3], and is f32[1..4,3]"),
+        (["--input", "a[1..4,3],b[1..4,3]"], "The input 'a' was f32[2,3], and is f32[1..4,3]"),
     ],
 )
 def test_a_changed_interface_fails(cli, earlier, flags, change):

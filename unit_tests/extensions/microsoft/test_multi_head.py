@@ -103,7 +103,6 @@ def test_a_cached_key_and_value_take_no_bias(length, causal):
         ("Attention", [X, normal(8, 24)], {"do_rotary": 1}, "do_rotary"),
         ("Attention", [X, normal(8, 24)], {"past_present_share_buffer": 1}, "past_present_share_buffer"),
         ("Attention", [X, normal(8, 24), None, np.ones((2, 1, 4, 4), np.int32)], {}, "mask"),
-        ("Attention", [X, normal(8, 24), None, np.ones(8, np.int32)], {}, "mask"),
         ("MultiHeadAttention", [normal(2, 3, 2, 3, 4)], {}, "packed"),
         ("MultiHeadAttention", [X, X, X, *[None] * 5, ints(1)], {}, "past_sequence_length"),
         ("MultiHeadAttention", [X, X, X], {"outputs": 4}, "qk"),

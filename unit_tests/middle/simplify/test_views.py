@@ -84,7 +84,7 @@ def test_reshapes_stay_around_work_on_the_merged_axis():
         ("s = Shape(x)  e = Expand(row, s)  y = Add(x, e)", ["Add"]),
         ("s = Shape(x)  e = Expand(row, s)  y = Exp(e)", ["ShapeOf", "Broadcast"]),
         ("s = Shape(x)  e = Expand(x, s)  y = Exp(e)", ["Exp"]),
-        ("s = Shape(x)  t = Concat<axis=0>(two, s)  y = Expand(x, t)", ["Broadcast"]),
+        ("s = Shape(x)  t = Concat<axis=0>(two, s)  y = Expand(x, t)", ["Unsqueeze", "Broadcast"]),
         ("s = Shape(x)  t = Concat<axis=0>(two, s)  e = Expand(row, t)  y = Add(x, e)",
          ["ShapeOf", "Concat", "Broadcast", "Add"]),
     ],

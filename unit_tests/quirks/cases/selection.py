@@ -27,7 +27,7 @@ def _():
 
 @shows("slice-dropped-before-gather-elements")
 def _():
-    return one_node("GatherElements", [normal(4, 5), [[4, 0], [1, 3]]], axis=1)
+    return one_node("GatherElements", [normal(4, 5), [[4, 0], [1, 3]]], axis=1, constant=(1,))
 
 
 @shows("slice-of-computed-axes")

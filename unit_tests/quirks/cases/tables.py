@@ -4,7 +4,7 @@ from unit_tests.quirks.showing import shows
 from unit_tests.support import parse
 
 
-@shows("offset-multiplied-out")
+@shows("offset-multiplied-out", also_off=("constants-regrouped",))
 def _():
     text = "g (float[N,2] x) => (y) { y = ai.onnx.ml.Scaler<offset=[1.7e9, 1.7e9], scale=[0.003, 0.007]>(x) }"
     return parse(text), {"x": np.float32(1.7e9 + 128 * np.arange(-4, 4)).reshape(4, 2)}
