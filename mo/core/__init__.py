@@ -1,1 +1,1 @@
-"""Element types, symbolic sizes, lazy tensors, options and errors: what every other layer shares."""
+"""Element types, symbolic sizes, lazy tensors and errors: what every other layer shares."""

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 import zipfile
 
 import onnx
@@ -18,6 +19,7 @@ from unit_tests.support import normal, parse
 
 # The first releases with wheels for 3.13 are newer than those declared.
 OLDEST_ON = {"3.11": {}, "3.13": {"numpy": "2.1"}}
+BARE_MO = (sys.executable, "-S", "-m", "mo")  # or this environment's editable install would supply what is missing
 MODEL = """g (float[N,3,8,8] x) => (float[N,4,6,6] y) {
     c = Conv(x, w)
     g = com.microsoft.Gelu(c)
@@ -80,6 +82,10 @@ def install_and_convert(python, folder, *requirements):
     run(programs / "python", "-m", "mo", "m.onnx", cwd=folder)
 
 
+def with_dependencies(place):
+    return os.pathsep.join([str(place), sysconfig.get_path("platlib")])
+
+
 @pytest.fixture
 def unpacked(wheel, tmp_path):
     shutil.unpack_archive(wheel, tmp_path / "site", "zip")
@@ -111,18 +117,18 @@ def test_bytecode_alone_converts(unpacked, tmp_path):
     assert compileall.compile_dir(unpacked, quiet=1, legacy=True, optimize=2)
     for source in list(unpacked.rglob("*.py")):
         source.unlink()
-    assert_converts_as_the_checkout([sys.executable, "-m", "mo"], tmp_path, PYTHONPATH=unpacked)
+    assert_converts_as_the_checkout(BARE_MO, tmp_path, PYTHONPATH=with_dependencies(unpacked))
 
 
 def test_a_zip_file_converts(wheel, tmp_path):
-    assert_converts_as_the_checkout([sys.executable, "-m", "mo"], tmp_path, PYTHONPATH=wheel)
+    assert_converts_as_the_checkout(BARE_MO, tmp_path, PYTHONPATH=with_dependencies(wheel))
 
 
 @pytest.mark.parametrize("missing", ["bundled", "bundled/middle", "bundled/middle/norms.py", "bundled/front"])
 def test_an_incomplete_installation_is_an_error(unpacked, tmp_path, missing):
     (unpacked / "mo" / missing).rename(tmp_path / "away")
     onnx.save(parse(MODEL, w=normal(4, 3, 3, 3)), tmp_path / "m.onnx")
-    printed = run(sys.executable, "-m", "mo", "m.onnx", cwd=tmp_path, status=1, PYTHONPATH=unpacked)
+    printed = run(*BARE_MO, "m.onnx", cwd=tmp_path, status=1, PYTHONPATH=with_dependencies(unpacked))
     assert ("is incomplete" in printed, "Traceback" in printed, (tmp_path / "m.xml").exists()) == (True, False, False)
 
 

@@ -13,7 +13,7 @@ from mo.graph.builder import building
 from mo.graph.graph import Graph
 from mo.graph.node import Node
 
-_BLOCK_BYTES = 1 << 20  # compared at a time
+_BLOCK_BYTES = 3 << 20  # compared at a time
 _LEAST_ROWS = 256  # in a block, for they are short reads of the transposed copy
 _MAX_CANDIDATES = 4  # tables of one shape
 
