@@ -1,11 +1,10 @@
 """The program behind `mo`, `python -m mo` and `python mo.py`."""
 
-import gc
 import os
 import signal
 import sys
 
-from mo.startup import tune_process
+from mo.startup import skip_teardown, tune_process
 
 _STOPPING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
@@ -25,6 +24,7 @@ def main() -> None:
         import multiprocessing
 
         multiprocessing.freeze_support()
+    leave = skip_teardown()
     try:
         for number in _STOPPING:
             if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
@@ -46,8 +46,7 @@ def main() -> None:
         if not isinstance(error, BrokenPipeError):
             print(f"[ ERROR ]  {error}", file=sys.stderr)
         status = 1
-    gc.freeze()  # or the interpreter would walk the whole graph on its way out
-    sys.exit(status)
+    leave(status)
 
 
 if __name__ == "__main__":

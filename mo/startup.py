@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import os
 import sys
+from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from importlib.machinery import PathFinder
 from types import ModuleType
+from typing import NoReturn
 
 _NUMPY_DOCSTRINGS = ("numpy._core._add_newdocs", "numpy._core._add_newdocs_scalars")
 _GRAPH_CLASS = "networkx.classes.multidigraph"
@@ -21,6 +25,26 @@ def tune_process() -> None:
         _skip_numpys_docstrings()
     if "networkx" not in sys.modules:
         _import_only_the_graph_class()
+
+
+def skip_teardown() -> Callable[[int], NoReturn]:
+    """Returns the function to exit with. Threads and later exit handlers finish, but modules are not taken apart."""
+    statuses: list[int] = []
+
+    @atexit.register
+    def end() -> None:
+        if statuses and "mo.plugins.user" not in sys.modules:  # an extension may leave its files to the teardown
+            with suppress(OSError, ValueError):
+                for stream in filter(None, (sys.stdout, sys.stderr)):
+                    stream.flush()
+            os._exit(*statuses)
+
+    def leave(status: int) -> NoReturn:
+        statuses.append(status)
+        gc.freeze()  # or a teardown would walk the whole graph
+        sys.exit(status)
+
+    return leave
 
 
 def _keep_blas_from_starting_threads() -> None:

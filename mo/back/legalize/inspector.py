@@ -15,7 +15,7 @@ from mo.targets.target import Target
 class Inspector:
     def __init__(self, target: Target) -> None:
         self._target = target
-        found = definitions((*limits.SUBJECTS, *quirks.SUBJECTS))
+        found = definitions((*limits.subjects_for(target), *quirks.SUBJECTS))
         self._limits = [member for member in found if isinstance(member, Limit) and member.binds(target)]
         self._limits_by_op: dict[Op[Any], list[Limit]] = {}
 
