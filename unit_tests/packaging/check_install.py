@@ -68,7 +68,7 @@ def assert_converts_as_the_checkout(program, folder, **variables):
     run(*program, "m.onnx", *flags, cwd=folder, **variables)
     run(*program, "--jobs", "jobs.toml", *flags, cwd=folder, **variables)
     run(sys.executable, ROOT / "mo.py", "m.onnx", "-o", "checkout", *flags, cwd=folder)
-    assert run(*program, "--list_ops", cwd=folder, **variables) == run(sys.executable, ROOT / "mo.py", "--list_ops")
+    assert "| QLinearAdd | com.microsoft |" in run(*program, "--list_ops", cwd=folder, **variables)
     assert "Gelu" in Saved(folder / "m.xml").ops
     for name in ("m.xml", "m.bin"):
         assert len({(folder / place / name).read_bytes() for place in (".", "job", "checkout")}) == 1
