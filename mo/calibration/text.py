@@ -45,6 +45,8 @@ class Text(Samples):
         """Each with the special tokens that the tokenizer puts around a text."""
         from tokenizers import Tokenizer
 
+        if not hasattr(Tokenizer, "encode"):
+            raise UsageError("Calibrating on text needs tokenizers before 1.0", "Run: pip install 'tokenizers<1'")
         try:
             with self.place.open(encoding="utf-8-sig") as file:
                 text = file.read(_MAX_CHARACTERS)
