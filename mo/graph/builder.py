@@ -99,7 +99,7 @@ class Builder:
         if value.node.graph is graph or (value.tensor and value.node.graph is None):
             return value
         if value.tensor:
-            return self.constant(value.tensor)
+            return loose_constant(value.tensor, marks) if (marks := value.node.rt_info) else self.constant(value.tensor)
         if graph.parent is None:
             raise ValueError(f"{value.node} is erased, or belongs to another graph")
         outer = Builder(graph.parent, self.origin).local(value)

@@ -100,10 +100,11 @@ class Graph:
         if equal := self.cse_table.get(key):
             if is_ours and value.names:
                 equal.output.names, value.names = _joined(equal.output.names, value.names), []
+            equal.mark(*value.node.rt_info)
             return equal.output
-        own = value if is_ours else loose_constant(tensor)
+        own, marks = value if is_ours else loose_constant(tensor), value.node.rt_info
         own.node = Node(CONST, (), CONST.defaults, (), origin)
-        own.node.outputs = (own,)
+        own.node.outputs, own.node.rt_info = (own,), marks
         self.index(self.add(own.node), key)
         return own
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import repeat
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
@@ -54,6 +55,9 @@ class Node:
     def origins(self) -> list[Origin]:
         """Every source node that this one stands for, its own first."""
         return [origin for origin in dict.fromkeys([self.origin, *(self.absorbed or ())]) if origin]
+
+    def mark(self, *marks: str) -> None:
+        self.rt_info = tuple(dict.fromkeys(self.rt_info + marks))
 
     def with_inputs(self, *operands: Operand, **changed_attrs: Any) -> Value:
         """The same operation on other operands; its first output."""
@@ -207,14 +211,19 @@ Ints: TypeAlias = Annotated[Value, OperandKind.INDICES]  # in a type rule: an op
 Mask: TypeAlias = Annotated[Value, OperandKind.MASK]  # in a type rule: a boolean operand
 
 
-_NO_NODE = Node(CONST, (), {}, (), None)
-
-
-def loose_constant(tensor: Tensor) -> Value:
+def loose_constant(tensor: Tensor, rt_info: tuple[str, ...] = ()) -> Value:
     """A constant that is in no graph yet. It has no node of its own until `Graph.adopt` gives it one."""
-    value = Value(_NO_NODE, 0, (tensor.dtype, tensor.shape))
+    value = Value(_stand_in(rt_info), 0, (tensor.dtype, tensor.shape))
     value.tensor = tensor
     return value
+
+
+@cache
+def _stand_in(rt_info: tuple[str, ...]) -> Node:
+    """All loose constants with these marks share it, so it must never change."""
+    node = Node(CONST, (), {}, (), None)
+    node.rt_info = rt_info
+    return node
 
 
 def dim_array(elements: Sequence[Dim], shape: Sequence[int]) -> Array:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from mo.core.dtype import DType
 from mo.core.tensor import Tensor
 from mo.graph.builder import current_builder
-from mo.graph.node import Value
+from mo.graph.node import Value, loose_constant
 from mo.graph.op import Data
 
 
@@ -17,9 +17,7 @@ def const(data: Data | Tensor, dtype: DType | None = None) -> Value:
 def exact_const(data: Data) -> Value:
     """A constant that is never stored in fewer bits or merged with others, such as a table of thresholds."""
     value = const(data)
-    if value.dtype.is_float and not is_exact_const(value):
-        value.node.rt_info = (*value.node.rt_info, "precise")
-    return value
+    return loose_constant(value.tensor, ("precise",)) if value.tensor and value.dtype.is_float else value
 
 
 def is_exact_const(x: Value) -> bool:

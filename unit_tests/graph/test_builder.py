@@ -111,3 +111,18 @@ def test_rules_that_undo_each_other_are_named(builder, x):
     builder.result(ops.relu(x))
     with pytest.raises(InternalError, match="flip"):
         rewrite(builder.graph, [flip])
+
+
+def test_only_the_constant_that_was_made_exact_is_so(x):
+    exact, plain = (x * constant for constant in (ops.exact_const(normal(4)), ops.const(normal(4) + 1)))
+    assert ops.is_exact_const(exact.inputs[1])
+    assert not ops.is_exact_const(plain.inputs[1])
+    assert not ops.is_exact_const(ops.const(normal(4) + 2))
+
+
+def test_a_constant_stays_exact_in_a_body_and_when_merged(builder, x):
+    plain = (x + normal(4)).inputs[1]
+    assert (x * ops.exact_const(normal(4))).inputs[1] is plain
+    assert ops.is_exact_const(plain)
+    with building(Graph(builder.graph.context, builder.graph)):
+        assert ops.is_exact_const((x - plain).inputs[1])

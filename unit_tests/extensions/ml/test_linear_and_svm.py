@@ -23,6 +23,11 @@ def test_linear_models(rows, transform):
         check("LinearClassifier", [X * 9], classlabels_ints=[8, 2, 5][: max(rows, 2)], atol=2e-4, **weights)
 
 
+def test_coefficients_stay_exact_in_fp16():
+    weights = {"coefficients": floats(40_000), "intercepts": floats(200)}
+    check("LinearRegressor", [normal(5, 200)], targets=200, atol=1e-4, options={"compress_to_fp16": True}, **weights)
+
+
 @pytest.mark.parametrize("x", [X[0], np.int64(X * 3)], ids=["vector", "integers"])
 def test_other_inputs(x):
     check("LinearClassifier", [x], classlabels_strings=["a", "b"], coefficients=floats(8), intercepts=floats(2))
