@@ -9,6 +9,7 @@ from mo.middle.fusion_exclusions import excluding
 from mo.middle.linear import folding, upsampling
 from mo.middle.linear.siblings import merge_siblings
 from mo.middle.linear.tied_embeddings import share_tied_weights
+from mo.middle.quantization.products import divide_plainly_before_products
 from mo.middle.simplify import algebra, broadcasts, padding, parts, transposes, views
 from mo.middle.simplify.sizes import share_sizes
 from mo.rewrite.driver import rewrite
@@ -36,7 +37,15 @@ def fold_linear(graph: Graph, extension_rules: Sequence[Rule]) -> None:
         rewrite(graph, rules, is_excluded)
         if merge_siblings(graph, is_excluded):  # their input is down to one use, so its scale may now fold
             rewrite(graph, rules, is_excluded)
-        rewrite(graph, rules_in([upsampling]), is_excluded)  # no scale could be folded into them afterwards
+        rewrite(graph, _kernel_choices(graph), is_excluded)  # no scale could be folded into them afterwards
+
+
+def _kernel_choices(graph: Graph) -> list[Rule]:
+    if divide_plainly_before_products.name not in graph.context.applied_rules:
+        return rules_in([upsampling])
+    from mo.middle.linear import integer_products
+
+    return rules_in([upsampling, integer_products])
 
 
 def clean_up(graph: Graph, extension_rules: Sequence[Rule]) -> None:

@@ -30,6 +30,7 @@ _TRANSPARENT = (
 )
 _CONVOLUTIONS = (ops.convolution, ops.group_convolution, ops.transposed_convolution)
 _GREATEST_SUM = 2**15 - 1
+_SAFE_WEIGHT = _GREATEST_SUM // (2 * 255)
 _CODES = np.arange(256)
 _SPREAD = 32  # of the codes of calibrated activations, which few outliers stretch over their range
 _TOLERATED_ERROR = 0.004  # one step of 8 bits, relative to the size of the layer's result
@@ -59,6 +60,8 @@ def keep_int8_sums_in_range(node: Node) -> Value | None:
         return None
     if (weights := _weights_of(w)) is None:
         return None if _quantization_of(w) is None else _in_floats(node)
+    if _has_seven_bits(weights.codes):
+        return None
     counts = _pair_counts(node, weights.codes)
     if not counts[_GREATEST_SUM // 255 + 1 :].any():
         return None
@@ -102,6 +105,12 @@ def _is_scaled_by_output(w: Value, weights: _Weights) -> bool:
     numbers, *scale = w.inputs if w.op is ops.multiply else [w]
     is_direct = numbers.op is ops.unfoldable_convert and numbers.inputs[0] is weights.codes
     return is_direct and all(s.rank < w.rank - 1 or s.shape[1 - w.rank] == 1 for s in scale)
+
+
+def _has_seven_bits(codes: Value) -> bool:
+    assert codes.tensor
+    blocks = (codes.tensor.read(*span) for span in codes.tensor.spans())
+    return all(block.min() >= -_SAFE_WEIGHT and block.max() <= _SAFE_WEIGHT for block in blocks)
 
 
 def _pair_counts(node: Node, codes: Value) -> Array:

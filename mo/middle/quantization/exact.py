@@ -15,7 +15,7 @@ from mo.rewrite.rule import rule
 from mo.targets.quirks.quantization import ZERO_POINT_SCALED_APART
 
 
-class _DynamicRange(NamedTuple):
+class DynamicRange(NamedTuple):
     """What DynamicQuantize finds, in f32. `centered` is the codes less the zero point, and `least` its least value."""
 
     scale: Value
@@ -23,16 +23,16 @@ class _DynamicRange(NamedTuple):
     centered: Value
 
 
-def _dynamic_range(node: Node) -> _DynamicRange:
-    (x,), divide = node.inputs, ops.quotient if node.attrs["exact"] else ops.divide
+def dynamic_range(x: Value, exact: bool, keep_dims: bool = False) -> DynamicRange:
+    divide = ops.quotient if exact else ops.divide
     axes = list(range(x.rank))
-    lowest, highest = (ops.reduce_min(x, axes), ops.reduce_max(x, axes)) if axes else (x, x)
+    lowest, highest = (find(x, axes, keep_dims=keep_dims) if axes else x for find in (ops.reduce_min, ops.reduce_max))
     below = ops.minimum(lowest, 0)
     span = ops.maximum(highest, 0) - below
     scale = ops.select(ops.equal(span, 0), 1, divide(span, 255))
     least = ops.round_to_even(divide(below, scale))
     # No code falls below 0, but rounding both ends outwards can pass 255.
-    return _DynamicRange(scale, least, ops.minimum(ops.round_to_even(divide(x, scale)), least + 255))
+    return DynamicRange(scale, least, ops.minimum(ops.round_to_even(divide(x, scale)), least + 255))
 
 
 @rule(ops.quantize)
@@ -42,7 +42,7 @@ def expand_quantize(node: Node) -> Value:
 
 @rule(ops.dynamic_quantize)
 def expand_dynamic_quantize(node: Node) -> tuple[Value, Value, Value]:
-    found = _dynamic_range(node)
+    found = dynamic_range(node.inputs[0], node.attrs["exact"])
     return ops.cast(found.centered - found.least, u8), found.scale, ops.cast(-found.least, u8)
 
 
@@ -50,16 +50,22 @@ def expand_dynamic_quantize(node: Node) -> tuple[Value, Value, Value]:
 def expand_dequantize(node: Node) -> Value:
     """Codes that come straight from a quantization never leave the floats."""
     codes, scale, zero = operands_of(node)
-    in_integers = current_builder().graph.context.options.strict and has_quirk(ZERO_POINT_SCALED_APART)
     if codes.op is ops.quantize:
         centered = ops.cast(_centered_codes(codes.node, zero), scale.dtype)
     elif codes.op is ops.dynamic_quantize and codes.port == 0 and zero is codes.node.outputs[2]:
-        centered = ops.cast(_dynamic_range(codes.node).centered, scale.dtype)
-    elif in_integers and zero is not None and _are_integers(codes, zero) and not codes.is_constant:
+        centered = ops.cast(dynamic_range(codes.inputs[0], codes.attrs["exact"]).centered, scale.dtype)
+    elif zero is not None and _are_integers(codes, zero) and _is_centered_in_integers(codes):
         centered = ops.cast(ops.cast(codes, i32) - ops.unpacked(zero, i32), scale.dtype)
     else:
         centered = _centered_weights(codes, zero, scale.dtype)
     return centered * scale
+
+
+def _is_centered_in_integers(codes: Value) -> bool:
+    """That saves a rounding. Embeddings are quantized again at once, where a last bit can move a code."""
+    context = current_builder().graph.context
+    is_embedding = codes.op is ops.gather and codes.inputs[0].is_constant and context.target.device == "CPU"
+    return (context.options.strict or is_embedding) and not codes.is_constant and has_quirk(ZERO_POINT_SCALED_APART)
 
 
 def _are_integers(*values: Value) -> bool:
