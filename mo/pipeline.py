@@ -85,7 +85,7 @@ def convert(model: OnnxModel, context: Context, progress: Progress) -> tuple[Gra
     with _timed(context, "load"):
         plugins = load_plugins(context.options.extensions)
         _check_slots(plugins.rules)
-        source = protobuf2nx(model, with_initializers=False)
+        source = protobuf2nx(model)
         context.producers = {tensor: node.name for tensor, node in source.producers.items() if node.name != tensor}
     progress("lower", 0.1)
     with _timed(context, "lower"):

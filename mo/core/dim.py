@@ -169,7 +169,7 @@ def is_plain(dim: Dim) -> bool:
 
 def same(a: Dim, b: Dim) -> bool:
     """Whether two sizes are equal, and would stay so if the IR were reshaped."""
-    return a is b or (a == b and formula(a) == formula(b))
+    return a is b or (a == b and (Nominal not in (type(a), type(b)) or formula(a) == formula(b)))
 
 
 def terms(dim: Dim) -> Terms:
@@ -240,10 +240,12 @@ def ceil_divide(a: Dim, b: Dim) -> Dim:
 
 def broadcast(a: Dim, b: Dim) -> Dim | None:
     """The size that two sizes broadcast to, or None if they cannot."""
-    if same(a, b) or same(b, 1):
+    if a is b or (type(b) is int and b == 1):
         return a
-    if same(a, 1):
+    if (type(a) is int and a == 1) or (type(b) is int and a == b):
         return b
+    if same(a, b):
+        return a
     if isinstance(a, int) and isinstance(b, int) and a != b and a != 1 and b != 1:
         return None
     for this, other in ((a, b), (b, a)):
@@ -294,7 +296,7 @@ def _nominal_value(parts: Terms) -> int | None:
 
 
 def _add(a: Dim, b: Dim) -> Dim:
-    if same(b, 0):
+    if type(b) is int and b == 0:
         return a
     total = dict(terms(a))
     for monomial, factor in terms(b).items():
@@ -303,7 +305,7 @@ def _add(a: Dim, b: Dim) -> Dim:
 
 
 def _multiply(a: Dim, b: Dim) -> Dim:
-    if same(b, 1):
+    if type(b) is int and b == 1:
         return a
     total: Terms = {}
     for (left, left_factor), (right, right_factor) in itertools.product(terms(a).items(), terms(b).items()):
@@ -345,7 +347,7 @@ def _exact_quotient(a: Dim, b: Dim) -> Dim | None:
 
 
 def _floor_divide(a: Dim, b: Dim) -> Dim:
-    if same(b, 1):
+    if type(b) is int and b == 1:
         return a
     if b == 0:
         return unknown(lower=-math.inf)

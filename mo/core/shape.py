@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Iterable, Sequence
+from types import NoneType
 from typing import NamedTuple, TypeAlias, cast
 
 from mo.core import dim as dims
@@ -58,7 +60,7 @@ def same_shape(a: Sequence[Dim], b: Sequence[Dim]) -> bool:
 
 def compatible(a: Sequence[Dim], b: Sequence[Dim]) -> bool:
     """Whether two shapes may be equal."""
-    return len(a) == len(b) and all(x == y or isinstance(x, Sym) or isinstance(y, Sym) for x, y in zip(a, b))
+    return a == b or (len(a) == len(b) and all(x == y or Sym in (type(x), type(y)) for x, y in zip(a, b)))
 
 
 def merge_dims(a: Dim, b: Dim, what: str = "sizes") -> Dim:
@@ -88,13 +90,14 @@ def either_shape(a: Shape, b: Shape) -> Shape:
 def broadcast_shapes(first: Shape, *others: Shape) -> Shape:
     result = first
     for shape in others:
-        if shape is result or not shape or same_shape(shape, result):
+        if shape is result or not shape:
             continue
         extra = len(shape) - len(result)
-        sizes = list(map(dims.broadcast, (1,) * extra + result, (1,) * -extra + shape))
-        if None in sizes:
+        sizes = tuple(map(dims.broadcast, (1,) * extra + result, (1,) * -extra + shape))
+        if NoneType in map(type, sizes):
             raise InvalidModelError(f"The shapes {format_shape(result)} and {format_shape(shape)} do not broadcast")
-        result = cast("Shape", tuple(sizes))
+        if extra > 0 or not all(map(operator.is_, sizes, result)):  # or else the values can share one tuple
+            result = cast("Shape", sizes)
     return result
 
 

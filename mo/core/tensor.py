@@ -6,13 +6,23 @@ import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
-from mo.core.dtype import Array, DType, of_numpy
+from mo.core.dtype import Array, DType, of_numpy, string
 from mo.core.storage import Storage
 
 CHUNK = 1 << 18  # elements in one step of streaming
+FEW_BYTES = 1024  # of a tensor that passes may look at again and again
+
+
+def tensor_of(values: Array, dtype: DType) -> Tensor:
+    """It takes over the array."""
+    if dtype.is_native and dtype is not string and values.nbytes <= FEW_BYTES and values.dtype == dtype.numpy:
+        return BytesTensor(dtype, values.shape, values.tobytes())
+    # A view would keep all of a larger array in memory.
+    return ArrayTensor(values if values.base is None else values.copy(), dtype)
 
 
 class Tensor:
@@ -45,6 +55,15 @@ class Tensor:
     def array(self) -> Array:
         """All the values at once: for small tensors only."""
         return self.read(0, self.size).reshape(self.shape)
+
+    def first(self) -> Any:
+        """The first value, as a Python number."""
+        return self.read(0, 1).item()
+
+    def numbers(self) -> list[Any]:
+        """All the values as a flat list: for small tensors only."""
+        values: list[Any] = self.read(0, self.size).tolist()
+        return values
 
     def spans(self) -> Iterator[tuple[int, int]]:
         """Ranges that cover the tensor, each cheap to read and a whole number of bytes."""
@@ -85,8 +104,35 @@ class ArrayTensor(Tensor):
     def array(self) -> Array:
         return self._values.reshape(self.shape)
 
+    def first(self) -> Any:
+        return self._values.item(0)
+
     def tobytes(self) -> bytes:
         return super().tobytes() if self.dtype.is_packed else self._values.tobytes()
+
+
+class BytesTensor(Tensor):
+    """A few values of a native type. Most are only compared and written, which takes no array."""
+
+    def __init__(self, dtype: DType, shape: tuple[int, ...], data: bytes) -> None:
+        self.dtype, self.shape, self._data = dtype, shape, data
+        self.size, self.nbytes = math.prod(shape), len(data)
+
+    def read(self, start: int, stop: int) -> Array:
+        return np.frombuffer(self._data, self.dtype.numpy)[start:stop]
+
+    def array(self) -> Array:
+        return np.ndarray(self.shape, self.dtype.numpy, self._data)
+
+    def first(self) -> Any:
+        return self.array().item(0)
+
+    def numbers(self) -> list[Any]:
+        values: list[Any] = np.frombuffer(self._data, self.dtype.numpy).tolist()
+        return values
+
+    def tobytes(self) -> bytes:
+        return self._data
 
 
 class StoredTensor(Tensor):

@@ -15,6 +15,7 @@ from mo.front.interface.inputs import Entry, check_dimension_names, make_shape, 
 from mo.front.interface.labels import remove_strings, without_labels
 from mo.front.interface.preprocess.layers import adapted_input, add_adapted_output
 from mo.front.interface.preprocess.layouts import fitted, with_layouts
+from mo.front.onnx.control.expansion import count_operators
 from mo.front.onnx.extractor import Extractor
 from mo.front.onnx.loader import SourceGraph
 from mo.front.onnx.lower import Lowering
@@ -32,6 +33,7 @@ Extractors = Mapping[str, Extractor]
 
 
 def lower_model(source: SourceGraph, extractors: Extractors, context: Context) -> tuple[Graph, Interface]:
+    context.source_ops = count_operators(source)
     inputs, outputs = _bind(source, extractors, context)
     try:
         return _lower_with_bindings(source, inputs, outputs, extractors, context)
@@ -132,7 +134,7 @@ def _bind(
     if options.mean_values or options.scale_values or options.scale or options.reverse_input_channels:
         from mo.front.interface.preprocess.channels import with_channels
 
-        convolved = {node.inputs[0] for node in source if node.op in ("Conv", "ConvTranspose") and node.inputs}
+        convolved = {x for node in source.operators if node.op in ("Conv", "ConvTranspose") for x in node.inputs[:1]}
         inputs = with_channels(inputs, convolved, context)
     for binding in inputs:
         if binding.is_adapted and any(output.name == binding.name for output in outputs):

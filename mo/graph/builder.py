@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from mo.core.dtype import Array, DType, boolean, f32, i64
+from mo.core.dtype import Array, DType, boolean, f32, i64, of_numpy
 from mo.core.errors import Origin
-from mo.core.shape import TensorType
-from mo.core.tensor import ArrayTensor, Tensor
+from mo.core.shape import Shape, TensorType
+from mo.core.tensor import Tensor, tensor_of
 from mo.graph.folding import as_constant, fold_constants, follow_contents
 from mo.graph.graph import Graph, constant_key
 from mo.graph.node import Node, Value, loose_constant
@@ -25,36 +25,35 @@ class Builder:
         self.graph = graph
         self.origin = origin  # stamped on new nodes
         self.created: list[Node] = []
-        self.measured: dict[
-            Hashable, Value
-        ] = {}  # for a sweep in order: the first value of each shape that it measured
-        self._literals: dict[tuple[DType | None, str], Value] = {}
+        self.first_of_shape: dict[Shape, Value] = {}  # among those that were measured; sound only in a sweep in order
+        self._literals: dict[Hashable, Value] = {}
 
     def emit(self, op: Op[Any], operands: Sequence[Operand | None], given: Mapping[str, Any]) -> tuple[Value, ...]:
-        inputs = self._values(op, operands)
-        if op.commutative and inputs[0].tensor and not inputs[1].tensor:
+        graph, (inputs, are_nodes) = self.graph, self._values(op, operands)
+        if op.commutative and inputs[0].is_constant and not inputs[1].is_constant:
             inputs.reverse()
-        attrs = op.defaults
-        if given:
-            attrs = attrs | {name: tuple(a) if type(a) is list else a for name, a in given.items()}
-        graph, key = self.graph, _key(op, inputs, attrs)
-        if equal := graph.cse_table.get(key):
+        attrs = {**op.defaults, **given} if given else op.defaults
+        if given and list in map(type, given.values()):
+            attrs = {name: tuple(attr) if type(attr) is list else attr for name, attr in attrs.items()}
+        key = _key(op, inputs, attrs) if are_nodes else None
+        if key and (equal := graph.cse_table.get(key)):
             return equal.outputs
         result = op.infer(*inputs, **attrs)
         types = result if op.has_many_outputs else [result]
         if simpler := self._simpler(op, inputs, attrs, types):
             return simpler
-        contents = follow_contents(op, inputs, attrs, types) if op.pure else None
-        if contents:
+        if contents := follow_contents(op, inputs, attrs, types):
             tensors = [tensor for pair in zip(contents, types) if (tensor := as_constant(*pair))]
             if len(tensors) == len(types):
                 return tuple(map(self.constant, tensors))
-        adopted = [x if x.node.graph is graph else graph.adopt(x, self.origin) for x in inputs]
-        if adopted != inputs and (equal := graph.cse_table.get(key := _key(op, adopted, attrs))):
-            return equal.outputs
-        node = self._add(op, adopted, attrs, types, key)
-        for value, array in zip(node.outputs, contents or ()):
-            value.contents = array
+        if not are_nodes:
+            inputs = [graph.adopt(value, self.origin) for value in inputs]
+            if equal := graph.cse_table.get(key := _key(op, inputs, attrs)):
+                return equal.outputs
+        node = self._add(op, inputs, attrs, types, key)
+        if contents:
+            for value, array in zip(node.outputs, contents):
+                value.contents = array
         return node.outputs
 
     def revisit(self, node: Node) -> tuple[Value, ...] | None:
@@ -76,9 +75,15 @@ class Builder:
 
     def literal(self, data: Data, dtype: DType | None = None) -> Value:
         """A constant from Python data. The same few numbers and axes come up again and again."""
-        if not (type(data) in (int, float) or (type(data) is list and len(data) < 9 and {*map(type, data)} <= {int})):
+        key: Hashable
+        if type(data) is int:
+            key = dtype, data
+        elif type(data) is float:
+            key = dtype, data.hex()  # tells 1.0 from 1, and 0.0 from -0.0
+        elif type(data) is list and len(data) < 9 and {*map(type, data)} <= {int}:
+            key = dtype, tuple(data)
+        else:
             return self.constant(as_tensor(data, dtype))
-        key = (dtype, repr(data))
         if (value := self._literals.get(key)) is None:
             value = self._literals[key] = self.constant(as_tensor(data, dtype))
         return value
@@ -108,16 +113,22 @@ class Builder:
             graph.captures[outer].contents = outer.contents
         return graph.captures[outer]
 
-    def _values(self, op: Op[Any], operands: Sequence[Operand | None]) -> list[Value]:
-        graph, values = self.graph, []
+    def _values(self, op: Op[Any], operands: Sequence[Operand | None]) -> tuple[list[Value], bool]:
+        """The operands as values, and whether none is a loose constant."""
+        graph, values, are_nodes = self.graph, [], True
         for index, operand in enumerate(operands):
-            if isinstance(operand, Value):
-                values.append(operand if operand.node.graph is graph else self.local(operand))
+            if type(operand) is Value and operand.node.graph is graph:
+                values.append(operand)
             elif operand is not None:
-                values.append(self.literal(operand, _operand_type(op, index, operands)))
+                if isinstance(operand, Value):
+                    value = self.local(operand)
+                else:
+                    value = self.literal(operand, _operand_type(op, index, operands))
+                values.append(value)
+                are_nodes &= value.node.graph is graph
             elif any(later is not None for later in operands[index:]):
                 raise TypeError(f"Operand {index} of {op.type} is missing")
-        return values
+        return values, are_nodes
 
     def _simpler(
         self, op: Op[Any], inputs: Sequence[Value], attrs: Mapping[str, Any], types: Sequence[TensorType]
@@ -168,16 +179,16 @@ def _operand_type(op: Op[Any], index: int, operands: Sequence[Operand | None]) -
 def as_tensor(data: Data, dtype: DType | None = None) -> Tensor:
     """Python floats are f32 and ints i64 unless `dtype` says otherwise; arrays keep their type."""
     values: Array = np.array(data)
-    if dtype is not None and values.dtype == dtype.numpy:
-        return ArrayTensor(values, dtype)
     if dtype is None:
         from_python = not isinstance(data, np.ndarray | np.generic)
-        return ArrayTensor(values, f32 if from_python and values.dtype.kind == "f" else None)
+        dtype = f32 if from_python and values.dtype.kind == "f" else of_numpy(values.dtype)
+    if values.dtype == dtype.numpy:
+        return tensor_of(values, dtype)
     with np.errstate(all="ignore"):
-        tensor = ArrayTensor(values, dtype)
-    if dtype.is_integer and values.dtype != dtype.numpy and not np.array_equal(tensor.array(), values):
+        converted = values.astype(dtype.numpy)
+    if dtype.is_integer and not np.array_equal(converted, values):
         raise ValueError(f"{data} does not fit the type {dtype}")
-    return tensor
+    return tensor_of(converted, dtype)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ import numpy as np
 from mo.core.dim import is_plain
 from mo.core.dtype import Array, boolean, i32, i64
 from mo.core.shape import TensorType, count, static
-from mo.core.tensor import CHUNK, ArrayTensor, LazyTensor, Tensor, map_rows
+from mo.core.tensor import CHUNK, ArrayTensor, LazyTensor, Tensor, map_rows, tensor_of
 from mo.graph.node import Value, dim_array
 from mo.graph.op import Op
 
@@ -26,18 +26,19 @@ def fold_constants(
     op: Op[Any], tensors: Sequence[Tensor], attrs: Mapping[str, Any], types: Sequence[TensorType]
 ) -> list[Tensor] | None:
     """The outputs of `op` on constants, unless they would take more room than its operands."""
-    shapes = [shape for type in types if (shape := static(type.shape)) is not None]
-    if len(shapes) < len(types):
-        return None
-    if all(0 in shape for shape in shapes):
-        return [ArrayTensor(np.zeros(shape, type.dtype.numpy), type.dtype) for shape, type in zip(shapes, types)]
+    size = 0
+    for type in types:
+        if (elements := count(type.shape)) is None:
+            return None
+        size += elements
+    if not size:
+        return [ArrayTensor(np.zeros(static(type.shape) or (), type.dtype.numpy), type.dtype) for type in types]
     if op.fold is None and op.lazy_fold is None:
         return None
-    out = TensorType(types[0].dtype, tuple(map(int, shapes[0])))
-    size = sum(count(shape) or 0 for shape in shapes)
     if size <= SMALL and all(tensor.size <= SMALL and tensor.dtype.is_native for tensor in tensors):
         return _fold_now(op, tensors, attrs, types)
 
+    out = TensorType(types[0].dtype, tuple(map(int, static(types[0].shape) or ())))
     given = sum(tensor.nbytes for tensor in tensors)
     made = sum(type.dtype.nbytes(count(type.shape) or 0) for type in types)
     if size > SMALL and (made > given or sum(tensor.cost for tensor in tensors) >= _MAX_LAZY_STEPS):
@@ -57,9 +58,9 @@ def follow_contents(
     op: Op[Any], inputs: Sequence[Value], attrs: Mapping[str, Any], types: Sequence[TensorType]
 ) -> list[Array] | None:
     """What the outputs hold, where that follows from the shapes of the model's inputs."""
-    if op.symbolic_fold and all(_holds_sizes(type) for type in types):
+    if op.symbolic_fold and types[0].dtype in _SIZE_TYPES and all(map(_holds_sizes, types)):
         indices = op.index_operands
-        if all(x.is_constant if i in indices else _holds_sizes(x.type) for i, x in enumerate(inputs)):
+        if all(x.is_constant if i in indices else _holds_sizes(x) for i, x in enumerate(inputs)):
             arrays = [x.known() if i in indices else _size_array(x) for i, x in enumerate(inputs)]
             if (result := op.symbolic_fold(arrays, attrs, types[0])) is not None:
                 parts = result if op.has_many_outputs else [result]
@@ -81,10 +82,10 @@ def as_constant(contents: Array, type: TensorType) -> Tensor | None:
         return None
     least, greatest = type.dtype.limits
     fits = all(least <= number <= greatest for number in contents.flat)
-    return ArrayTensor(contents.astype(type.dtype.numpy), type.dtype) if fits else None
+    return tensor_of(contents.astype(type.dtype.numpy), type.dtype) if fits else None
 
 
-def _holds_sizes(type: TensorType) -> bool:
+def _holds_sizes(type: TensorType | Value) -> bool:
     return type.dtype in _SIZE_TYPES and (size := count(type.shape)) is not None and size <= MAX_SIZES
 
 
@@ -110,9 +111,7 @@ def _fold_now(
     arrays = evaluate(op, [tensor.array() for tensor in tensors], attrs, types)
     if arrays is None:
         return None
-    # A view would keep all of a large operand in memory.
-    owned = [array.copy() if array.base is not None else array for array in arrays]
-    return [ArrayTensor(array, type.dtype) for array, type in zip(owned, types)]
+    return [tensor_of(array, type.dtype) for array, type in zip(arrays, types)]
 
 
 def _fold_by_rows(

@@ -14,7 +14,6 @@ from mo.core.tensor import Tensor
 from mo.graph.context import Context
 from mo.graph.node import Node, Value, loose_constant
 from mo.graph.op import CONST, PARAMETER, RESULT
-from mo.graph.order import postorder
 
 __all__ = ["Body", "Graph", "Link", "Node"]
 
@@ -38,13 +37,13 @@ class Graph:
         self.captures: dict[Value, Value] = {}  # while a body is built: outer value to its parameter
         self.cse_table: dict[Hashable, Node] = {}
         self._order: tuple[list[Node], list[Node]] | None = None  # roots and their order, until the next change
-        self._network = BareNetwork[Node]()
-        self._successors = self._network.consumers()
+        self.network = BareNetwork(_producers)
+        self._successors = self.network.consumers
         self._impure: dict[Node, None] = {}  # only these can have bodies
         self._erased: list[Node] = []
 
     def __len__(self) -> int:
-        return len(self._network)
+        return len(self._successors)
 
     def __bool__(self) -> bool:
         return True
@@ -53,7 +52,7 @@ class Graph:
         """The nodes that matter, each after its inputs; parameters come first, in order."""
         roots = [*self.parameters, *self.sinks, *self.results]
         if self._order is None or self._order[0] != roots:
-            self._order = roots, postorder(roots, lambda node: map(_producer, node.inputs) if node.inputs else None)
+            self._order = roots, _in_order(roots, len(self))
         return list(self._order[1])
 
     def graphs(self) -> Iterator[Graph]:
@@ -79,14 +78,14 @@ class Graph:
         return bool(self._successors.get(node)) or node.op is PARAMETER or node.op is RESULT or node in self.sinks
 
     def add(self, node: Node) -> Node:
-        node.graph = self
-        self._network.insert(node, is_source=not node.inputs)
+        node.graph, network = self, self.network
+        network.insert(node)
         if not node.op.pure:
             self._impure[node] = None
         for index, value in enumerate(node.inputs):
             if value.node.graph is not self:
                 value = cast("list[Value]", node.inputs)[index] = self.adopt(value, node.origin)
-            self._network.link(value.node, node, index)
+            network.link(value.node, node, index)
         return node
 
     def adopt(self, value: Value, origin: Origin | None) -> Value:
@@ -100,12 +99,14 @@ class Graph:
         if equal := self.cse_table.get(key):
             if is_ours and value.names:
                 equal.output.names, value.names = _joined(equal.output.names, value.names), []
-            equal.mark(*value.node.rt_info)
+            if value.node.rt_info:
+                equal.mark(*value.node.rt_info)
             return equal.output
         own, marks = value if is_ours else loose_constant(tensor), value.node.rt_info
-        own.node = Node(CONST, (), CONST.defaults, (), origin)
-        own.node.outputs, own.node.rt_info = (own,), marks
-        self.index(self.add(own.node), key)
+        node = own.node = Node(CONST, (), CONST.defaults, (), origin)
+        node.output, node.outputs, node.rt_info, node.graph = own, (own,), marks, self
+        self.network.insert(node)
+        self.index(node, key)
         return own
 
     def index(self, node: Node, key: Hashable) -> None:
@@ -115,8 +116,8 @@ class Graph:
 
     def set_input(self, node: Node, index: int, value: Value) -> None:
         value = self.adopt(value, node.origin)
-        self._network.unlink(node.inputs[index].node, node, index)
-        self._network.link(value.node, node, index)
+        self.network.unlink(node.inputs[index].node, node, index)
+        self.network.link(value.node, node, index)
         cast("list[Value]", node.inputs)[index] = value
         self._order = None
         self._unindex(node)
@@ -163,10 +164,12 @@ class Graph:
     def free_erased(self) -> None:
         """A node and its outputs refer to each other. Call this only where nobody still looks at erased nodes."""
         while self._erased:
-            self._erased.pop().outputs = ()
+            if (node := self._erased.pop()).outputs:
+                node.outputs = ()
+                del node.output
 
     def _erase(self, node: Node) -> None:
-        self._network.remove_node(node)
+        self.network.remove(node, map(_producer, node.inputs))
         self._impure.pop(node, None)
         self._unindex(node)
         node.graph = None
@@ -176,6 +179,30 @@ class Graph:
         if node.key is not None:
             del self.cse_table[node.key]
             node.key = None
+
+
+def _producers(node: Node) -> Iterator[Node]:
+    return map(_producer, node.inputs)
+
+
+def _in_order(roots: list[Node], size: int) -> list[Node]:
+    """As `postorder`, in half the time."""
+    order: dict[Node, None] = {}
+    for root in roots:
+        path = [(root, iter(root.inputs))]
+        while path:
+            for value in path[-1][1]:
+                if (producer := value.node) in order:
+                    continue
+                if producer.inputs:
+                    path.append((producer, iter(producer.inputs)))
+                    if len(path) > size:
+                        raise InternalError(f"A rewrite has made a cycle through {producer}")
+                    break
+                order[producer] = None
+            else:
+                order[path.pop()[0]] = None
+    return list(order)
 
 
 def constant_key(tensor: Tensor) -> Hashable:

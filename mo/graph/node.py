@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 class Node:
     """One use of an operation. Only `Graph` changes its inputs; `graph` is None once it is erased."""
 
-    __slots__ = ("absorbed", "attrs", "graph", "inputs", "key", "op", "origin", "outputs", "rt_info")
+    __slots__ = ("absorbed", "attrs", "graph", "inputs", "key", "op", "origin", "output", "outputs", "rt_info")
 
     def __init__(
         self,
@@ -38,18 +38,19 @@ class Node:
         origin: Origin | None,
     ) -> None:
         self.op = op
-        self.inputs: Sequence[Value] = list(inputs)
+        self.inputs: Sequence[Value] = list(inputs) if inputs else ()
         self.attrs = attrs
-        self.outputs: tuple[Value, ...] = tuple(map(Value, repeat(self), range(len(types)), types))
+        self.outputs: tuple[Value, ...] = ()
+        if types:
+            self.output = Value(self, 0, types[0])  # the first
+            self.outputs = (self.output,)
+            if len(types) > 1:
+                self.outputs += tuple(map(Value, repeat(self), range(1, len(types)), types[1:]))
         self.origin = origin
         self.absorbed: list[Origin] | None = None  # other source nodes that this one stands for
         self.rt_info: tuple[str, ...] = ()  # runtime hints, such as "precise"
         self.graph: Graph | None = None
         self.key: Hashable = None  # under which equal nodes find this one; None if it is out of date
-
-    @property
-    def output(self) -> Value:
-        return self.outputs[0]
 
     @property
     def origins(self) -> list[Origin]:
@@ -61,7 +62,8 @@ class Node:
 
     def with_inputs(self, *operands: Operand, **changed_attrs: Any) -> Value:
         """The same operation on other operands; its first output."""
-        return BUILDER.get().emit(self.op, operands, {**self.attrs, **changed_attrs})[0]
+        attrs = {**self.attrs, **changed_attrs} if changed_attrs else self.attrs
+        return BUILDER.get().emit(self.op, operands, attrs)[0]
 
     def __repr__(self) -> str:
         return f"<{self.op.type} {self.origin.name if self.origin else ''}>"
@@ -80,20 +82,20 @@ class Value:
     at the inputs' nominal sizes, or an object array of `Dim`.
     """
 
-    __slots__ = ("contents", "dtype", "names", "node", "op", "port", "range", "shape", "tensor")
+    __slots__ = (
+        "contents", "dtype", "inputs", "is_constant", "names", "node", "op", "port", "range", "rank", "shape", "tensor",
+    )  # fmt: skip
     __array_ufunc__ = None  # so that `array * value` builds an operation
 
-    def __init__(self, node: Node, port: int, type: tuple[DType, Shape]) -> None:
-        self.node, self.op, self.port = node, node.op, port
+    def __init__(self, node: Node, port: int, type: tuple[DType, Shape], tensor: Tensor | None = None) -> None:
+        self.node, self.port = node, port
+        self.op, self.inputs = node.op, node.inputs
         self.dtype, self.shape = type
-        self.tensor: Tensor | None = None
+        self.rank = len(self.shape)
+        self.tensor, self.is_constant = tensor, tensor is not None
         self.contents: Array | None = None
         self.range: ValueRange | None = None  # kept by `mo.ops.ranges`
         self.names: list[str] = []
-
-    @property
-    def inputs(self) -> Sequence[Value]:
-        return self.node.inputs
 
     @property
     def attrs(self) -> Mapping[str, Any]:
@@ -104,21 +106,13 @@ class Value:
         return TensorType(self.dtype, self.shape)
 
     @property
-    def rank(self) -> int:
-        return len(self.shape)
-
-    @property
     def size(self) -> int | None:
         """The number of elements, if the shape is static."""
         return count(self.shape)
 
-    @property
-    def is_constant(self) -> bool:
-        return self.tensor is not None
-
     def axis(self, axis: int) -> int:
         """`axis` checked, and counted from the front."""
-        return normalize_axis(axis, len(self.shape))
+        return normalize_axis(axis, self.rank)
 
     def static_dim(self, axis: int) -> int:
         """A size without which the operator cannot be converted."""
@@ -140,7 +134,7 @@ class Value:
 
     def scalar(self) -> Any:
         """The number in a constant of one element, or None."""
-        return self.tensor.read(0, 1).item() if self.tensor and self.tensor.size == 1 else None
+        return self.tensor.first() if self.tensor and self.tensor.size == 1 else None
 
     def known(self) -> Array | None:
         """The values, if they are constant or follow from static shapes. Not for large weights."""
@@ -152,8 +146,9 @@ class Value:
 
     def ints(self) -> list[int] | None:
         """`known`, as a flat list."""
-        values = self.tensor.read(0, self.tensor.size) if self.tensor else self.known()
-        return None if values is None else values.ravel().tolist()
+        if self.tensor:
+            return self.tensor.numbers()
+        return None if (values := self.known()) is None else values.ravel().tolist()
 
     def require(self, what: str) -> Array:
         """`known`, for an operand without which the operator cannot be converted."""
@@ -167,7 +162,7 @@ class Value:
     def elements(self) -> list[Dim]:
         """The integers in a short tensor, such as a shape, as symbols where they are not known."""
         if self.tensor:
-            return [int(number) for number in self.tensor.array().reshape(-1).tolist()]
+            return list(map(int, self.tensor.numbers()))
         if (sizes := static(self.shape)) is None:
             raise UnsupportedError(
                 "A result's rank depends on the size of an input",
@@ -213,9 +208,7 @@ Mask: TypeAlias = Annotated[Value, OperandKind.MASK]  # in a type rule: a boolea
 
 def loose_constant(tensor: Tensor, rt_info: tuple[str, ...] = ()) -> Value:
     """A constant that is in no graph yet. It has no node of its own until `Graph.adopt` gives it one."""
-    value = Value(_stand_in(rt_info), 0, (tensor.dtype, tensor.shape))
-    value.tensor = tensor
-    return value
+    return Value(_stand_in(rt_info), 0, (tensor.dtype, tensor.shape), tensor)
 
 
 @cache

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from functools import cached_property
-from types import FunctionType
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar, overload
 
 import numpy as np
 
 from mo.core.dtype import Array
 from mo.core.shape import TensorType
-from mo.graph.signature import OperandKind, Signature
+from mo.graph.signature import OperandKind, Signature, keyword_names
 
 if TYPE_CHECKING:
     from mo.core.tensor import Tensor
@@ -28,21 +27,16 @@ BUILDER: ContextVar[Builder] = ContextVar("builder")
 OPERATORS: dict[str, Op[Value]] = {}  # what Python's operators mean on values
 
 
-class Hook:
-    """A function that is given the operands, and those attributes that it names; `out` is the result's type."""
+Hook: TypeAlias = Callable[[Sequence[Any], Mapping[str, Any], TensorType], Any]  # of operands, attributes and result
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
 
-    @cached_property
-    def _wanted(self) -> tuple[str, ...]:
-        return Signature(self.function).keywords if isinstance(self.function, FunctionType) else ()
-
-    def __call__(self, operands: Sequence[Any], attrs: Mapping[str, Any], out: TensorType) -> Any:
-        named = {}
-        for name in self._wanted:
-            named[name] = out if name == "out" else attrs[name]
-        return self.function(*operands, **named)
+def _hook(function: Callable[..., Any]) -> Hook:
+    """The function is given the operands, and those attributes that it names; `out` is the result's type."""
+    if not (wanted := keyword_names(function)):
+        return lambda operands, attrs, out: function(*operands)
+    if wanted == ("out",):
+        return lambda operands, attrs, out: function(*operands, out=out)
+    return lambda operands, attrs, out: function(*operands, **{n: out if n == "out" else attrs[n] for n in wanted})
 
 
 class Op(Generic[Outputs]):
@@ -107,22 +101,22 @@ class Op(Generic[Outputs]):
 
     def folds(self, function: Function) -> Function:
         """Declare the result for NumPy arrays. It may be None where the runtime's would differ."""
-        self.fold = Hook(function)
+        self.fold = _hook(function)
         return function
 
     def folds_sizes(self, function: Function) -> Function:
         """Declare the result for object arrays of `Dim`; `Ints` operands come as plain numbers."""
-        self.symbolic_fold = Hook(function)
+        self.symbolic_fold = _hook(function)
         return function
 
     def folds_lazily(self, function: Callable[..., Tensor | None]) -> Callable[..., Tensor | None]:
         """Declare the result for `Tensor`s of any size, as one that streams."""
-        self.lazy_fold = Hook(function)
+        self.lazy_fold = _hook(function)
         return function
 
     def simplifies_to_input(self, function: Callable[..., Value | None]) -> Callable[..., Value | None]:
         """Declare when the operation does nothing: return the operand that it equals."""
-        self.identity = Hook(function)
+        self.identity = _hook(function)
         return function
 
     def __repr__(self) -> str:

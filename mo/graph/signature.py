@@ -7,7 +7,7 @@ import inspect
 from collections import ChainMap, defaultdict
 from collections.abc import Callable
 from enum import Enum
-from types import UnionType
+from types import FunctionType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 _Parameter = inspect.Parameter
@@ -22,6 +22,14 @@ class OperandKind(Enum):
 
 # For names that a module imports only under TYPE_CHECKING.
 _UNIMPORTED = {"Literal": Literal, **{kind.value: Annotated[Any, kind] for kind in OperandKind}}
+
+
+def keyword_names(function: Callable[..., Any]) -> tuple[str, ...]:
+    """The keyword-only parameters of a Python function; any other callable has none."""
+    if not isinstance(function, FunctionType):
+        return ()
+    code = function.__code__
+    return code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]
 
 
 class Signature:

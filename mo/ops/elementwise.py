@@ -32,7 +32,7 @@ def common_dtype(*operands: Value) -> DType:
 def is_filled(x: Value, number: float) -> bool:
     """Whether `x` is a constant that holds nothing but `number`."""
     tensor = x.tensor
-    if tensor is None or not tensor.size or tensor.is_costly or tensor.read(0, 1).item() != number:
+    if tensor is None or not tensor.size or tensor.is_costly or tensor.first() != number:
         return False
     return all((tensor.read(*span) == number).all() for span in tensor.spans())
 

@@ -86,7 +86,7 @@ def _entry(source: SourceGraph, place: Place, spec: InputSpec) -> Entry:
     if consumer:
         node = _add_input(source, f"{consumer.name}/placeholder_port_{port}")
         consumer.inputs = [node.outputs[0] if n == port else name for n, name in enumerate(consumer.inputs)]
-        _reconnect(source, [consumer])
+        source.reconnect()
         position = next(n for n, proto in enumerate(source.proto.node) if proto is consumer.pb)
         return Entry(node, tensor, spec, tensor, (position, port))
     producer = source.producers.get(tensor)
@@ -98,7 +98,7 @@ def _entry(source: SourceGraph, place: Place, spec: InputSpec) -> Entry:
         producer.outputs = [upstream if name == tensor else name for name in producer.outputs]
         source.producers[upstream] = source.producers.pop(tensor)
     node = _add_input(source, tensor)
-    _reconnect(source, [consumer for consumer in source if tensor in consumer.needs])
+    source.reconnect()
     return Entry(node, tensor, spec, upstream)
 
 
@@ -110,12 +110,6 @@ def _free_name(source: SourceGraph, wanted: str) -> str:
     while wanted in source.producers:
         wanted += "_"
     return wanted
-
-
-def _reconnect(source: SourceGraph, nodes: Sequence[SourceNode]) -> None:
-    for node in nodes:
-        source.remove_edges_from(list(source.in_edges(node, keys=True)))
-        source.connect(node)
 
 
 def _with_shapes(listed: list[Entry], others: list[Entry], options: Options) -> list[Entry]:

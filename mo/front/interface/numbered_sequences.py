@@ -29,7 +29,7 @@ def number_inputs(source: SourceGraph, given: Collection[str | None]) -> None:
         source.inputs[place : place + 1] = [source.add_source(PLACEHOLDER, numbered, None) for numbered in names]
         node.op, node.inputs = "SequenceConstruct", names
         node.pb = pb.NodeProto(op_type=node.op, input=names, output=[name])
-        source.connect(node)
+        source.reconnect()
 
 
 def not_a_tensor(name: str, declared: pb.TypeProto) -> UnsupportedError:

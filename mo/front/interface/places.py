@@ -44,7 +44,7 @@ def output_tensors(source: SourceGraph, name: str) -> list[str]:
 def split_renaming(source: SourceGraph, item: str) -> tuple[str, str]:
     """`NAME->NEW` or `NAME=NEW` as its two names. The new one is empty if the model has a name like the whole."""
     name, sign, new = item.rpartition("->" if "->" in item else "=")
-    if not sign or item in source.producers or any(node.name == item for node in source):
+    if not sign or item in source.producers or any(node.name == item for node in _named(source)):
         return item, ""
     if not (name.strip() and unquoted(new.strip())):
         raise UsageError(f"--output: '{item}' lacks a name", "Write 'NAME->NEW', in quotes")
@@ -67,14 +67,18 @@ def _find(source: SourceGraph, name: str, flag: str) -> Place | SourceNode:
         remedy = f"To rename an output, write '{parts[1]}->{parts[2]}'"
     else:
         own = [node.outputs[0] for node in source.inputs] if flag == "--input" else source.outputs
-        remedy = did_you_mean(name, [*source.producers, *(node.name for node in source)])
+        remedy = did_you_mean(name, [*source.producers, *(node.name for node in source.operators)])
         remedy = remedy or f"The model's {flag[2:]}s are {quoted(own)}"
     raise UsageError(f"{flag}: the model has no tensor or node '{name}'", remedy)
 
 
+def _named(source: SourceGraph) -> list[SourceNode]:
+    return [*source.inputs, *source.operators]
+
+
 def _node_called(source: SourceGraph, name: str, flag: str) -> SourceNode | None:
-    nodes = [node for node in source if getattr(node.pb, "name", "") == name]
-    nodes = [node for node in nodes if node.inputs] or nodes or [node for node in source if node.name == name]
+    nodes = [node for node in _named(source) if getattr(node.pb, "name", "") == name]
+    nodes = [node for node in nodes if node.inputs] or nodes or [node for node in _named(source) if node.name == name]
     if len(nodes) > 1:
         tensors = [tensor for node in nodes for tensor in node.outputs]
         raise UsageError(f"{flag}: {len(nodes)} nodes are called '{name}'", f"Name a tensor instead: {quoted(tensors)}")

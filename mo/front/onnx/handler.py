@@ -27,6 +27,7 @@ class Handler:
         self.function = function
         self.op, self.domain, self.since = op, domain, since
         self.partial = partial  # what is not supported, in words
+        self.sees_every_node = False  # even one that repeats another
 
     @cached_property
     def signature(self) -> Signature:
@@ -65,7 +66,9 @@ class Handler:
         def function(*inputs: Any, **attributes: Any) -> Any:
             return around(self.function, *inputs, **attributes)
 
-        return Handler(function, self.op, self.domain, self.since, self.partial)
+        handler = Handler(function, self.op, self.domain, self.since, self.partial)
+        handler.sees_every_node = True
+        return handler
 
     def check(self, attributes: Mapping[str, Any], inputs: Iterable[str]) -> None:
         """Refuse a node that does not fit the signature."""

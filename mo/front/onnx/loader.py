@@ -1,16 +1,15 @@
-"""The ONNX model as a networkx graph of its operators and inputs, and on request of its initializers."""
+"""The ONNX model as a networkx graph of its operators, inputs and initializers."""
 
 from __future__ import annotations
 
 import copy
-import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from mo.core.dtype import DType, f32
 from mo.core.errors import InvalidModelError, Origin, did_you_mean
-from mo.core.network import MultiDiGraph
+from mo.core.network import LazyNetwork
 from mo.front.onnx.read.reader import OnnxModel, load_onnx_model
 from mo.front.onnx.read.schema import pb
 from mo.front.onnx.read.types import DTYPE_OF_CODE
@@ -21,12 +20,16 @@ __all__ = ["SourceGraph", "SourceNode", "load_onnx_model", "protobuf2nx"]
 Attributes = Mapping[str, "pb.AttributeProto"]
 PLACEHOLDER, INITIALIZER = "Placeholder", "Const"
 _NOTHING: Mapping[str, Any] = {}
+_MAX_COMPARED_BYTES = 256  # of a node's attributes
+_serialized = pb.AttributeProto.SerializeToString
 
 
 class SourceNode:
     """A node of the ONNX graph. `pb` is its NodeProto, or the ValueInfoProto or tensor that it stands for."""
 
-    __slots__ = ("attributes", "bodies", "domain", "graph", "inputs", "is_initializer", "name", "op", "outputs", "pb")
+    __slots__ = (
+        "attributes", "bodies", "domain", "graph", "inputs", "is_initializer", "name", "op", "outputs", "pb", "twin",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -43,10 +46,11 @@ class SourceNode:
         self.inputs = inputs  # tensor names; "" is an omitted one
         self.outputs = outputs
         self.pb = proto
-        self.is_initializer = op == INITIALIZER and not isinstance(proto, pb.NodeProto)
+        self.is_initializer = op == INITIALIZER and type(proto) is not pb.NodeProto
         self.domain = ""
         self.attributes: Attributes = _NOTHING
         self.bodies: Mapping[str, SourceGraph] = _NOTHING
+        self.twin: SourceNode | None = None  # an earlier node that differs only in its names
 
     @property
     def opset(self) -> int:
@@ -68,10 +72,7 @@ class SourceNode:
         return f"<{self.op} {self.name}>"
 
 
-_Network = MultiDiGraph[SourceNode] if TYPE_CHECKING else MultiDiGraph
-
-
-class SourceGraph(_Network):  # type: ignore[misc,valid-type]
+class SourceGraph(LazyNetwork[SourceNode]):
     """A model's graph, a node's body, or one call of a function. An edge's key is its place in `needs`."""
 
     def read(
@@ -89,7 +90,6 @@ class SourceGraph(_Network):  # type: ignore[misc,valid-type]
         self.model, self.proto, self.opsets, self.path = model, proto, opsets, path
         self.producers: dict[str, SourceNode] = {}
         self.inputs: list[SourceNode] = []
-        self.free_names: dict[str, None] = {}  # used here, but defined outside
         self._names: dict[str, int] = {}
         if isinstance(proto, pb.FunctionProto):
             self.outputs = list(proto.output)
@@ -98,36 +98,32 @@ class SourceGraph(_Network):  # type: ignore[misc,valid-type]
             self.outputs = [output.name for output in proto.output]
             self._add_sources(proto)
         _require_text(*self.outputs)
-        nodes = [self._add_operator(node, arguments) for node in proto.node[:]]
-        for node in nodes:
-            self.connect(node)
-        self.free_names.update((name, None) for name in self.outputs if name not in self.producers)
+        twins: dict[Hashable, SourceNode] = {}
+        self.operators = [self._add_operator(node, arguments, twins) for node in proto.node[:]]
+        self.reconnect()
         return self
 
     def add_source(self, op: str, name: str, proto: Any) -> SourceNode:
-        """Add a placeholder, or name the producer of an initializer."""
-        _require_text(name)
-        node = self._produce(SourceNode(self, op, self._unique(name), (), (name,), proto))
-        if op != INITIALIZER:
-            self.add_node(node)
-        return node
+        """Add a placeholder or an initializer."""
+        return self._register(SourceNode(self, op, name, (), (name,), proto))
 
-    def add_initializers(self) -> None:
-        """Make them nodes too. They outnumber the operators, and a conversion finds them by name."""
-        for node in list(self):
-            for body in node.bodies.values():
-                body.add_initializers()
-        self.add_nodes_from(self.producers.values())
-        for node in self:
-            self.connect(node)
+    def reconnect(self) -> None:
+        """Make the edges follow the nodes' inputs and outputs. Most conversions find all they need by name."""
+        self.fill_later(self._connect)
 
-    def connect(self, node: SourceNode) -> None:
-        for place, name in enumerate(node.needs):
-            if producer := self.producers.get(name):
-                if producer.op != INITIALIZER or producer in self:
-                    self.add_edge(producer, node, place)
-            elif name:
-                self.free_names[name] = None
+    def _connect(self) -> None:
+        nodes, producers = dict.fromkeys([*self.producers.values(), *self.operators]), self.producers
+        self.add_nodes_from(nodes)
+        for node in nodes:
+            for place, name in enumerate(node.needs):
+                if name in producers:
+                    self.add_edge(producers[name], node, place)
+
+    @cached_property
+    def free_names(self) -> list[str]:
+        """Those that are used here, but defined outside."""
+        used = dict.fromkeys([*(name for node in self.operators for name in node.needs if name), *self.outputs])
+        return [name for name in used if name not in self.producers]
 
     def ordered(self, outputs: Iterable[str] | None = None) -> list[SourceNode]:
         """The nodes that these tensors (by default the graph's outputs) depend on, each after its inputs."""
@@ -140,7 +136,8 @@ class SourceGraph(_Network):  # type: ignore[misc,valid-type]
             raise InvalidModelError(f"The graph has a cycle through the nodes {cycle}") from None
 
     def _producers_for(self, node: SourceNode) -> Iterable[SourceNode] | None:
-        return filter(None, map(self.producers.get, needs)) if (needs := node.needs) else None
+        needs = node.needs if node.bodies else node.inputs
+        return filter(None, map(self.producers.get, needs)) if needs else None
 
     def part(self, outputs: Sequence[str]) -> SourceGraph:
         """The same nodes, as a graph with these outputs and the inputs that they need."""
@@ -151,8 +148,8 @@ class SourceGraph(_Network):  # type: ignore[misc,valid-type]
 
     def discard(self) -> None:
         """Free the nodes. They and the graph refer to each other, which only a collection would undo."""
-        self.clear()
-        self.producers, self.inputs, self._names = {}, [], {}
+        self.producers, self.inputs, self.operators, self._names = {}, [], [], {}
+        self.reconnect()
         self.__dict__.pop("declared", None)
 
     @cached_property
@@ -173,51 +170,59 @@ class SourceGraph(_Network):  # type: ignore[misc,valid-type]
         return max(weight, key=weight.__getitem__, default=f32)
 
     def _add_sources(self, graph: pb.GraphProto) -> None:
-        for tensor in graph.initializer:
+        for tensor in graph.initializer[:]:
             self.add_source(INITIALIZER, tensor.name, tensor)
         for sparse in graph.sparse_initializer:
             self.add_source(INITIALIZER, sparse.values.name, sparse)
         weights = set(self.producers)  # older models list these among the inputs
         self.inputs = [self.add_source(PLACEHOLDER, x.name, x) for x in graph.input if x.name not in weights]
 
-    def _add_operator(self, proto: pb.NodeProto, arguments: Attributes) -> SourceNode:
-        op, name, domain, inputs, outputs = proto.op_type, proto.name, proto.domain, proto.input[:], proto.output[:]
-        _require_text(op, name, domain, *inputs, *outputs)
-        name = self._unique(name or next(filter(None, outputs), op))
-        known = self.producers  # their copy of a name serves for all its uses
-        inputs = [found.outputs[0] if (found := known.get(x)) and len(found.outputs) == 1 else x for x in inputs]
-        node = SourceNode(self, sys.intern(op), name, tuple(inputs), tuple(outputs), proto)
-        if domain:
-            node.domain = canonical_domain(domain)
-        if attributes := proto.attribute[:]:
-            node.attributes = {
-                attribute.name: arguments[reference] if reference else attribute
-                for attribute in attributes
-                if not (reference := attribute.ref_attr_name) or reference in arguments
-            }
-            _require_text(*node.attributes)
-            for key, attribute in node.attributes.items():
-                if attribute.HasField("g"):
-                    body = SourceGraph().read(self.model, attribute.g, self.opsets, (*self.path, name, key), arguments)
-                    node.bodies = {**node.bodies, key: body}
-        self.add_node(self._produce(node))
+    def _add_operator(
+        self, proto: pb.NodeProto, arguments: Attributes, twins: dict[Hashable, SourceNode]
+    ) -> SourceNode:
+        op, domain, attributes = proto.op_type, proto.domain, proto.attribute[:]
+        inputs, outputs = tuple(proto.input[:]), tuple(proto.output[:])
+        node = SourceNode(self, op, proto.name or next(filter(None, outputs), op), inputs, outputs, proto)
+        _require_text(op, domain, *inputs)
+        self._register(node)
+        may_have_twin = not domain and "" not in inputs and "" not in outputs
+        contents = tuple(map(_serialized, attributes)) if may_have_twin else ()
+        if may_have_twin and (twin := twins.get(form := (op, len(inputs), len(outputs), contents))):
+            node.op, node.attributes, node.twin = twin.op, twin.attributes, twin
+            return node
+        node.domain = canonical_domain(domain)
+        if attributes:
+            self._add_attributes(node, attributes, arguments)
+        if may_have_twin and not node.bodies and sum(map(len, contents)) <= _MAX_COMPARED_BYTES:
+            twins[form] = node
         return node
 
-    def _produce(self, node: SourceNode) -> SourceNode:
+    def _add_attributes(self, node: SourceNode, protos: Sequence[pb.AttributeProto], arguments: Attributes) -> None:
+        node.attributes = {
+            attribute.name: arguments[reference] if reference else attribute
+            for attribute in protos
+            if not (reference := attribute.ref_attr_name) or reference in arguments
+        }
+        _require_text(*node.attributes)
+        for key, attribute in node.attributes.items():
+            if attribute.HasField("g"):
+                body = SourceGraph().read(self.model, attribute.g, self.opsets, (*self.path, node.name, key), arguments)
+                node.bodies = {**node.bodies, key: body}
+
+    def _register(self, node: SourceNode) -> SourceNode:
+        """Give the node a name of its own, and make it the producer of its outputs."""
+        wanted, names = node.name, self._names
+        _require_text(wanted, *node.outputs)
+        while node.name in names:
+            names[wanted] += 1
+            node.name = f"{wanted}_{names[wanted]}"
+        names[node.name] = 0
         for name in node.outputs:
             if name and self.producers.setdefault(name, node) is not node:
                 raise InvalidModelError(
                     f"The tensor '{name}' is produced twice, by {self.producers[name].origin} and {node.origin}"
                 )
         return node
-
-    def _unique(self, wanted: str) -> str:
-        name = wanted
-        while name in self._names:
-            self._names[wanted] += 1
-            name = f"{wanted}_{self._names[wanted]}"
-        self._names[name] = 0
-        return name
 
 
 def _require_text(*names: object) -> None:
@@ -239,14 +244,11 @@ def undefined(name: str, graph: SourceGraph) -> InvalidModelError:
     return InvalidModelError(f"Nothing produces the tensor '{name}'", did_you_mean(name, graph.producers))
 
 
-def protobuf2nx(model: OnnxModel | pb.ModelProto, *, with_initializers: bool = True) -> SourceGraph:
+def protobuf2nx(model: OnnxModel | pb.ModelProto) -> SourceGraph:
     if not isinstance(model, OnnxModel):
         model = load_onnx_model(model)
     metadata = (text for entry in model.proto.metadata_props for text in (entry.key, entry.value))
     _require_text(model.proto.graph.name, *metadata)
     # Before IR version 3 there were no opset imports, and one version of each operator.
     opsets = opsets_of(model.proto) or ({"": 1} if model.proto.ir_version < 3 else {})
-    graph = SourceGraph().read(model, model.proto.graph, opsets)
-    if with_initializers:
-        graph.add_initializers()
-    return graph
+    return SourceGraph().read(model, model.proto.graph, opsets)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property, partial
 from itertools import repeat
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from mo import ops
 from mo.core.errors import (
@@ -17,7 +17,7 @@ from mo.core.errors import (
     did_you_mean,
 )
 from mo.front.onnx.control import functions
-from mo.front.onnx.control.expansion import Budget, check_inlining, count_operators
+from mo.front.onnx.control.expansion import Budget, check_inlining
 from mo.front.onnx.control.subgraph import Fork, Subgraph
 from mo.front.onnx.extractor import REVIEWED_OPSETS, Extractor
 from mo.front.onnx.handler import Handler
@@ -25,13 +25,17 @@ from mo.front.onnx.loader import PLACEHOLDER, SourceGraph, SourceNode, undefined
 from mo.front.onnx.read.reader import OnnxModel
 from mo.front.onnx.table import table_key
 from mo.front.onnx.values import Container, OnnxValue, OptionalValue
-from mo.graph.builder import current_builder
+from mo.graph.builder import Builder, current_builder
+from mo.graph.folding import MAX_SIZES
 from mo.graph.node import Value
 
 if TYPE_CHECKING:
     from mo.front.onnx.control.rank_divergent_if import Forks
 
 _FAILED = object()  # stands for the outputs of a node that could not be lowered
+_TENSORS = {Value}
+
+Repeats: TypeAlias = dict[SourceNode, dict[tuple[Any, ...], Sequence[Any]]]  # outputs, by twin and inputs
 
 
 class Lowering:
@@ -40,11 +44,11 @@ class Lowering:
     def __init__(self, model: OnnxModel, extractors: Mapping[str, Extractor]) -> None:
         self._extractors = extractors
         self._extractor_of = cache(lambda op, domain: extractors.get(table_key(op, domain)))
+        self._fields_of_twins: dict[SourceNode, dict[str, Any] | None] = {}
         self._functions = functions.local_functions(model)
         self._budget = Budget()
         if self._functions:
             check_inlining(model.proto, self._functions)
-        current_builder().graph.context.source_ops = count_operators(model.proto)
 
     @cached_property
     def _forks(self) -> Forks:
@@ -66,16 +70,21 @@ class Lowering:
     ) -> list[Any]:
         builder, errors, place = current_builder(), list[ConversionError](), 0
         caller, keeps_names = builder.origin, not source.path and builder.graph.parent is None
-        last_readers = {name: node for node in nodes for name in node.needs} | dict.fromkeys(wanted)
+        last_readers = {name: node for node in nodes if not node.is_initializer for name in node.needs}
+        last_readers.update(dict.fromkeys(wanted))  # type: ignore[arg-type]
+        repeats: Repeats = {}
         self._budget.spend(source.path, len(nodes))
         self._budget.depth += 1
         try:
             while place < len(nodes):
                 node, done = nodes[place], 1
-                builder.origin = None if node.is_initializer else node.origin
                 try:
                     try:
-                        results: Iterable[tuple[str, Any]] = zip(node.outputs, self._lower_node(node, scope))
+                        if node.is_initializer:
+                            outputs: Sequence[Any] = (builder.constant(source.model.tensors.read(node.pb)),)
+                        else:
+                            outputs = self._lower_once(node, scope, builder, repeats)
+                        results: Iterable[tuple[str, Any]] = zip(node.outputs, outputs)
                     except Fork as fork:
                         if errors or (node.bodies and node.op != "If"):  # a loop's iterations may go different ways
                             raise ops.RankConflict(fork.message, fork.remedy).locate(fork.source) from None
@@ -89,7 +98,7 @@ class Lowering:
                     scope[name] = value
                     if keeps_names and name and type(value) is Value:
                         value.names.append(name)
-                for name in node.needs:  # frees the constants that were only folded
+                for name in node.needs if node.bodies else node.inputs:  # frees the constants that were only folded
                     if last_readers[name] is node:
                         scope.pop(name, None)
                 place += done
@@ -107,29 +116,48 @@ class Lowering:
         own = {name: scope[name] for node in nodes for name in node.needs if name in scope}
         return self._sweep(source, own, nodes, wanted)
 
-    def _lower_node(self, node: SourceNode, scope: Mapping[str, Any]) -> Sequence[Any]:
-        if node.is_initializer:
-            return [ops.const(node.graph.model.tensors.read(node.pb))]
+    def _lower_once(self, node: SourceNode, scope: Mapping[str, Any], builder: Builder, repeats: Repeats) -> Any:
+        """Exporters spell out the same constants and sizes in every layer, in over half of a transformer's nodes."""
+        if node.twin in repeats and (outputs := repeats[node.twin].get(tuple(map(scope.get, node.inputs)))):
+            return outputs
+        builder.origin = node.origin
+        fields = self._fields(node)
+        outputs = self._lower_node(node, fields, scope)
+        if node.twin and outputs and _holds_numbers(outputs[0]) and fields and not fields["handler"].sees_every_node:
+            inputs = tuple(map(scope.get, node.inputs))
+            if all(map(_holds_numbers, (*inputs, *outputs))):
+                repeats.setdefault(node.twin, {})[inputs] = outputs
+        return outputs
+
+    def _fields(self, node: SourceNode) -> dict[str, Any] | None:
+        if node.twin in self._fields_of_twins:
+            return self._fields_of_twins[node.twin]
         extractor = self._extractor_of(node.op, node.domain)
-        fields = extractor and extractor(node)
+        fields = extractor(node) if extractor else None
+        if node.twin:
+            self._fields_of_twins[node.twin] = fields
+        return fields
+
+    def _lower_node(self, node: SourceNode, fields: dict[str, Any] | None, scope: Mapping[str, Any]) -> Sequence[Any]:
         if not (fields or functions.function_key(node) in self._functions or functions.has_schema_body(node)):
             raise self._not_implemented(node)
-        unusual = False
-        for name in node.needs:
-            if name and type(scope.get(name)) is not Value:
+        inputs = list(map(scope.get, node.inputs))
+        if unusual := bool(node.bodies) or not _TENSORS.issuperset(map(type, inputs)) or "" in node.inputs:
+            for name in filter(None, node.needs):
                 if name not in scope:
                     raise undefined(name, node.graph)
-                unusual = True
-        if unusual and any(name and scope[name] is _FAILED for name in node.needs):
-            self._inspect_within(node, supported=bool(fields))
-            return [_FAILED] * len(node.outputs)
-        inputs = [scope[name] if name else None for name in node.inputs]
+            if any(name and scope[name] is _FAILED for name in node.needs):
+                self._inspect_within(node, supported=bool(fields))
+                return [_FAILED] * len(node.outputs)
+            inputs = [scope[name] if name else None for name in node.inputs]
         if fields:
             if unusual:
                 _check_kinds(fields["handler"], fields["attributes"], inputs)
             result = self._apply(fields["handler"], fields["attributes"], node, inputs, scope)
         else:
             result = self._call(node, inputs)
+        if type(result) is Value and len(node.outputs) == 1:
+            return (result,)
         outputs = result if type(result) in (list, tuple) else [result]
         if len(node.outputs) > len(outputs) and any(node.outputs[len(outputs) :]):
             kind = InvalidModelError if node.bodies else UnsupportedError
@@ -139,22 +167,26 @@ class Lowering:
     def _apply(
         self,
         handler: Handler,
-        attributes: dict[str, Any],
+        decoded: Mapping[str, Any],
         node: SourceNode,
         inputs: list[Any],
         scope: Mapping[str, Any],
     ) -> Any:
-        while len(inputs) > len(handler.inputs) and inputs[-1] is None:
+        while inputs and inputs[-1] is None and len(inputs) > len(handler.inputs):
             inputs.pop()
-        for place, name in enumerate(handler.inputs) if attributes else ():
-            if name in attributes:
+        attributes = {}
+        for name, data in decoded.items():  # which twins share
+            if name in handler.inputs:
+                place = handler.inputs.index(name)
                 inputs += [None] * (place + 1 - len(inputs))
-                data = attributes.pop(name)
                 inputs[place] = ops.vector() if data == [] else ops.const(data)
-        for name, body in node.bodies.items():
-            attributes[name] = Subgraph(body, partial(self.lower, body, outer=scope))
-        if node.op == "If" and node.bodies:
-            inputs[0] = self._forks.condition(node.origin, inputs[0])
+            else:
+                attributes[name] = data.copy() if type(data) is list else data
+        if node.bodies:
+            for name, body in node.bodies.items():
+                attributes[name] = Subgraph(body, partial(self.lower, body, outer=scope))
+            if node.op == "If":
+                inputs[0] = self._forks.condition(node.origin, inputs[0])
         if "node" in handler.keywords:
             attributes["node"] = node
         return handler.function(*inputs, **attributes)
@@ -189,6 +221,13 @@ class Lowering:
             known = [h.op for entry in self._extractors.values() for h in entry.handlers if h.domain == node.domain]
             remedy = f"Cut it off with --input or --output, or add it with --extensions. {did_you_mean(node.op, known)}"
         return UnsupportedError(f"{name} version {node.opset} is not implemented", remedy.strip())
+
+
+def _holds_numbers(item: object) -> bool:
+    """Whether it is a few sizes or constants."""
+    if type(item) is not Value:
+        return False
+    return item.tensor.size <= MAX_SIZES if item.tensor else item.contents is not None
 
 
 def _check_kinds(handler: Handler, attributes: Mapping[str, Any], inputs: Sequence[Any]) -> None:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from operator import attrgetter
 
 from mo.core.errors import InvalidModelError, UnsupportedError
 from mo.front.onnx.control.functions import FunctionKey
-from mo.front.onnx.loader import canonical_domain
+from mo.front.onnx.loader import SourceGraph, canonical_domain
 from mo.front.onnx.read.schema import pb
 from mo.graph.order import CycleError, postorder
 
@@ -16,10 +17,14 @@ MAX_INLINED_NODES = 1_000_000
 FREE_REPEATS, REPEATS_PER_NODE = 20_000, 32
 
 
-def count_operators(model: pb.ModelProto) -> Counter[str]:
+def count_operators(source: SourceGraph) -> Counter[str]:
     """By type; the nodes of a body or a function count once, however often they run."""
-    nodes = _all_nodes([*model.graph.node, *(node for function in model.functions for node in function.node)])
-    return Counter(f"{node.domain}.{node.op_type}" if canonical_domain(node.domain) else node.op_type for node in nodes)
+    in_functions = _all_nodes(node for function in source.model.proto.functions for node in function.node)
+    counts, graphs = Counter((canonical_domain(node.domain), node.op_type) for node in in_functions), [source]
+    for graph in graphs:
+        counts.update(map(attrgetter("domain", "op"), graph.operators))
+        graphs += [body for node in graph.operators if node.bodies for body in node.bodies.values()]
+    return Counter({f"{domain}.{op}" if domain else op: count for (domain, op), count in counts.items()})
 
 
 def check_inlining(model: pb.ModelProto, functions: Mapping[FunctionKey, pb.FunctionProto]) -> None:

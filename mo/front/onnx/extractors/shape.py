@@ -41,7 +41,7 @@ def with_declared_length(shape: Value, node: SourceNode) -> Value:
 @extractor("Shape")
 def shape(x: Value, *, start: int = 0, end: int | None = None) -> Value:
     """Exporters measure the same sizes again and again. With one operand for all, their arithmetic is built once."""
-    first = current_builder().measured.setdefault(tuple(map(formula, x.shape)), x)
+    first = current_builder().first_of_shape.setdefault(tuple(map(formula, x.shape)), x)
     return ops.sizes_of(first, range(x.rank)[start:end])
 
 

@@ -10,14 +10,13 @@ from mo.core import dtype as dtypes
 from mo.core.dtype import Array, DType
 from mo.core.errors import InvalidModelError
 from mo.core.storage import FileStorage, MemoryStorage, Storage
-from mo.core.tensor import ArrayTensor, LazyTensor, StoredTensor, Tensor
+from mo.core.tensor import FEW_BYTES, ArrayTensor, BytesTensor, LazyTensor, StoredTensor, Tensor
 from mo.front.onnx.read.external import external_path
 from mo.front.onnx.read.schema import pb
 from mo.front.onnx.read.types import dtype_of
 from mo.front.onnx.read.wire import EMBEDDED
 
 _FILES_KEPT_OPEN = 32
-_MAX_DECODED_BYTES = 1024  # of a tensor that passes will look at again and again
 _TYPED_FIELDS = {
     dtypes.f32: "float_data",
     dtypes.f64: "double_data",
@@ -53,9 +52,9 @@ class TensorReader:
         if dtype is dtypes.string:
             return _strings(proto, shape)
         needed = dtype.nbytes(math.prod(shape))
-        is_small = 0 < needed <= _MAX_DECODED_BYTES and dtype.is_native and not proto.external_data
+        is_small = 0 < needed <= FEW_BYTES and dtype.is_native and not proto.external_data
         if is_small and len(data := proto.raw_data) == needed:
-            return ArrayTensor(np.ndarray(shape, dtype.numpy, data), dtype)
+            return BytesTensor(dtype, shape, data)
         storage, offset, length = self._locate(proto, dtype, needed)
         if length != needed:
             raise InvalidModelError(
