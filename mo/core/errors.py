@@ -17,7 +17,7 @@ class Origin(NamedTuple):
 
     @property
     def full_name(self) -> str:
-        return "/".join((*self.path, self.name))
+        return "/".join((*self.path, self.name)) if self.path else self.name
 
     def __str__(self) -> str:
         return f"'{self.full_name}' ({self.op})"

@@ -75,7 +75,9 @@ class Graph:
         return len(consumers) == 1 and len(*consumers.values()) == 1
 
     def is_used(self, node: Node) -> bool:
-        return bool(self._successors.get(node)) or node.op is PARAMETER or node.op is RESULT or node in self.sinks
+        if self._successors.get(node):
+            return True
+        return not node.op.pure and (node.op is PARAMETER or node.op is RESULT or node in self.sinks)
 
     def add(self, node: Node) -> Node:
         node.graph, network = self, self.network
@@ -137,17 +139,14 @@ class Graph:
 
         `replacement` is the node that now stands for them.
         """
-        pending, survivors = [(node, False) for node in candidates], []
+        pending, survivors = [node for node in candidates if not self._successors.get(node)], list[Node]()
         while pending:
-            node, lost_use = pending.pop()
-            if node.graph is not self:
-                continue
-            if self.is_used(node):
-                survivors += [node] * lost_use
+            node = pending.pop()
+            if node.graph is not self or self.is_used(node):
                 continue
             self._erase(node)
             for value in node.inputs:
-                pending.append((value.node, True))
+                (survivors if self._successors[value.node] else pending).append(value.node)
             if replacement and replacement.graph and node.origin and node.inputs:
                 replacement.absorbed = _joined(replacement.absorbed or [], _joined(node.absorbed or [], [node.origin]))
         return [node for node in survivors if node.graph]
@@ -170,7 +169,8 @@ class Graph:
 
     def _erase(self, node: Node) -> None:
         self.network.remove(node, map(_producer, node.inputs))
-        self._impure.pop(node, None)
+        if not node.op.pure:
+            del self._impure[node]
         self._unindex(node)
         node.graph = None
         self._erased.append(node)

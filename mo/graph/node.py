@@ -110,6 +110,10 @@ class Value:
         """The number of elements, if the shape is static."""
         return count(self.shape)
 
+    def retype(self, dtype: DType, shape: Shape) -> None:
+        """Make it a value of another type or rank, of which nothing is known."""
+        self.dtype, self.shape, self.rank, self.contents, self.range = dtype, shape, len(shape), None, None
+
     def axis(self, axis: int) -> int:
         """`axis` checked, and counted from the front."""
         return normalize_axis(axis, self.rank)

@@ -35,38 +35,42 @@ class _Worklist:
     ) -> None:
         self.builder, self.graph = builder, builder.graph
         self.rules, self.is_excluded = rules, is_excluded
-        self.queue = deque([node for node in self.graph.nodes() if node.op in rules or (not node.key and node.op.pure)])
+        self.queue = deque(self._worth_a_visit(self.graph.nodes()))
         self.queued = set(self.queue)
         self.budget = 1000 + _REWRITES_PER_NODE * len(self.graph)
         self.fired: Counter[str] = Counter()
 
     def run(self) -> None:
-        while self.queue:
-            node = self.queue.popleft()
-            self.queued.remove(node)
-            if node.graph is None:
-                continue
-            self.builder.origin = node.origin
-            try:
-                self._visit(node)
-            except Exception as error:
-                raise as_conversion_error(error).locate(node.origin, node.inputs)  # noqa: B904
+        queue, builder, rules, is_excluded = self.queue, self.builder, self.rules, self.is_excluded
+        try:
+            while queue:
+                node = queue.popleft()
+                self.queued.remove(node)
+                if node.graph is None:
+                    continue
+                builder.origin = node.origin
+                if node.key is None and self._simplify(node):
+                    continue
+                for rule in () if is_excluded and is_excluded(node) else rules.get(node.op, ()):
+                    result = rule.function(node)
+                    if (result is not None or builder.created) and self._commit(node, result):
+                        self._count(rule)
+                        break
+        except Exception as error:
+            raise as_conversion_error(error).locate(node.origin, node.inputs)  # noqa: B904
         self.graph.context.applied_rules += self.fired
 
-    def _visit(self, node: Node) -> None:
-        if _is_stale(node) and (simpler := self.builder.revisit(node)) and self._commit(node, simpler):
-            return
-        if self.is_excluded and self.is_excluded(node):
-            return
-        for rule in self.rules.get(node.op, ()):
-            result = rule.function(node)
-            if (result is not None or self.builder.created) and self._commit(node, result):
-                self.fired[rule.name] += 1
-                self.budget -= 1
-                if self.budget < 0:
-                    names = ", ".join(name for name, _ in self.fired.most_common(3))
-                    raise InternalError(f"These rewrites keep undoing each other: {names}")
-                return
+    def _simplify(self, node: Node) -> bool:
+        """A node whose inputs changed may now fold, do nothing, or equal another."""
+        simpler = self.builder.revisit(node) if node.op.pure else None
+        return simpler is not None and self._commit(node, simpler)
+
+    def _count(self, rule: Rule) -> None:
+        self.fired[rule.name] += 1
+        self.budget -= 1
+        if self.budget < 0:
+            names = ", ".join(name for name, _ in self.fired.most_common(3))
+            raise InternalError(f"These rewrites keep undoing each other: {names}")
 
     def _commit(self, node: Node, result: Value | Sequence[Value | None] | None) -> bool:
         """Put `result` in the node's place, and erase whatever else was built."""
@@ -74,33 +78,31 @@ class _Worklist:
         self.builder.created = []
         values = [result] if result is None or isinstance(result, Value) else result
         changed = [(old, new) for old, new in zip(node.outputs, values) if new is not None and new is not old]
-        pairs = [(old, graph.adopt(new, node.origin) if new.tensor else new) for old, new in changed]
+        if not changed:
+            graph.erase_unused(created)
+            return False
+        # A loose constant must be a node by now, for `node` is erased in its favour.
+        pairs = [(old, graph.adopt(new, node.origin)) for old, new in changed]
         touched: list[Node] = []
         for old, new in pairs:
             if not new.is_constant and new.node in created:
                 _keep_knowledge(old, new)
             touched += graph.replace(old, new)
-        if not pairs:
-            graph.erase_unused(created)
-            return False
-        for new_node in created:
+        for new_node in created if node.rt_info else ():
             if new_node.inputs:
-                new_node.rt_info = tuple(dict.fromkeys(new_node.rt_info + node.rt_info))
+                new_node.mark(*node.rt_info)
         graph.erase_unused([*created, *(new.node for _, new in pairs if new.tensor)])
         for survivor in graph.erase_unused([node], replacement=pairs[0][1].node):
             touched += _last_consumers(survivor)
-        self._enqueue([*created, *touched])
+        for other in self._worth_a_visit([*created, *touched]):
+            if other.graph and other not in self.queued:
+                self.queued.add(other)
+                self.queue.append(other)
         return True
 
-    def _enqueue(self, nodes: Sequence[Node]) -> None:
-        for node in nodes:
-            if node.graph and node not in self.queued and (node.op in self.rules or _is_stale(node)):
-                self.queued.add(node)
-                self.queue.append(node)
-
-
-def _is_stale(node: Node) -> bool:
-    return node.key is None and node.op.pure
+    def _worth_a_visit(self, nodes: Iterable[Node]) -> list[Node]:
+        rules = self.rules
+        return [node for node in nodes if node.op in rules or (node.key is None and node.op.pure)]
 
 
 def _last_consumers(node: Node) -> list[Node]:

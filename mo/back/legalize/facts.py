@@ -33,7 +33,7 @@ def is_foldable(x: Value) -> bool:
         if not value.op.pure or len(seen) > _MAX_FOLLOWED:
             return False
         if value.op is not ops.measure or value.inputs[0].size is None:
-            pending += [source for source in value.inputs if source not in seen]
+            pending += [source for source in value.inputs[::-1] if source not in seen]  # the data mostly come first
             seen.update(value.inputs)
     return True
 

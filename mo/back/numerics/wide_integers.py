@@ -187,7 +187,7 @@ class _Widening:
         """Makes a body's parameter a stack of two words."""
         body, uses, shape = parameter.node.graph, list(parameter.uses()), parameter.shape
         assert body is not None
-        parameter.dtype, parameter.shape, parameter.contents, parameter.range = i32, (2, *shape), None, None
+        parameter.retype(i32, (2, *shape))
         with building(body, self.builder.origin):
             given = Words(ops.gather(parameter, 0, 0), ops.gather(parameter, 1, 0))
             x = ops.unfoldable_convert(given.low, destination_type=outer.dtype)

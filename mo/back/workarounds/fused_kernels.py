@@ -220,4 +220,7 @@ def _ends_attention(y: Value) -> bool:
 
 
 def _within_attention(y: Value) -> Sequence[Value]:
-    return y.inputs if y.op.elementwise or y.op is ops.reshape else ()
+    """The kernel takes in no layer that another reads too, unless only for its shape."""
+    if not y.op.elementwise and y.op is not ops.reshape:
+        return ()
+    return y.inputs if y.sole_use or len({user for user in users(y) if user.op is not ops.measure}) < 2 else ()

@@ -25,15 +25,16 @@ def is_folded(x: Value, depth: int = _MAX_FOLDED_DEPTH) -> bool:
         return x.is_constant or x.inputs[0].size is not None
     if x.contents is not None and x.known() is not None:
         return True
-    return depth > 0 and x.op.pure and all(is_folded(operand, depth - 1) for operand in x.inputs)
+    if not depth or not x.op.pure or not is_folded(x.inputs[0], depth - 1):  # the data mostly come first
+        return False
+    return all(is_folded(operand, depth - 1) for operand in x.inputs[1:])
 
 
 def as_seen(x: Value) -> Value:
     """`x` without the layers that do nothing at the fixed input sizes, which the runtime drops before it matches."""
-    for _ in range(MAX_STEPS):
-        if x.op not in _MAY_DO_NOTHING or x.size is None or x.shape != x.inputs[0].shape:
-            break
-        x = x.inputs[0]
+    steps = MAX_STEPS
+    while x.op in _MAY_DO_NOTHING and steps and x.shape == x.inputs[0].shape and x.size is not None:
+        x, steps = x.inputs[0], steps - 1
     return x
 
 
@@ -57,11 +58,13 @@ def users(x: Value) -> list[Node]:
 
 def search(start: Value, step: Callable[[Value], Iterable[Value]]) -> Iterator[Value]:
     """`start` and the values that `step` leads to, the nearest first and only so many."""
-    found = [start]
+    found, seen = [start], {start}
     for x in found:
         yield x
-        if len(found) < 4 * MAX_STEPS:
-            found += [y for y in dict.fromkeys(islice(step(x), MAX_STEPS)) if y not in found]
+        for y in islice(step(x), MAX_STEPS) if len(found) < 4 * MAX_STEPS else ():
+            if y not in seen:
+                seen.add(y)
+                found.append(y)
 
 
 def fused_after(y: Value) -> Iterator[list[Value]]:

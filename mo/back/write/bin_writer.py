@@ -16,12 +16,13 @@ from mo.back.parallel import Piece, run_pieces
 from mo.back.write.layout import BinLayout
 from mo.core.recipe import Recipe, RecipeOutput
 from mo.core.storage import FileStorage
-from mo.core.tensor import CHUNK, StoredTensor, Tensor
+from mo.core.tensor import CHUNK, FEW_BYTES, StoredTensor, Tensor
 
 _KERNEL_COPY_FROM = 1 << 16  # bytes
 _KERNEL_COPY_STEP = 1 << 24  # elements; signals and progress wait for a step
 _RESERVE_FROM = 1 << 22  # bytes
 _PROGRESS_STEP = 1 << 26  # bytes
+_SMALL_PER_PIECE = 1024
 _HELD_PER_ELEMENT = 12  # bytes for an operand, a result and scratch space
 
 
@@ -65,9 +66,16 @@ def _pieces(layout: BinLayout, output: _Output) -> Iterator[Piece]:
             place = layout.offsets[tensor] + tensor.dtype.nbytes(rows.start * tensor.row)
             output.write(results[tensor.port].reshape(-1).view(np.uint8).data, place)
 
+    def write_each(tensors: Sequence[Tensor]) -> None:
+        for tensor in tensors:
+            output.write(tensor.tobytes(), layout.offsets[tensor])
+
     outputs_of: dict[Recipe, list[RecipeOutput]] = {}
+    small: list[Tensor] = []
     for tensor in layout.distinct:
-        if isinstance(tensor, RecipeOutput):
+        if tensor.nbytes <= FEW_BYTES and not tensor.is_costly:
+            small.append(tensor)
+        elif isinstance(tensor, RecipeOutput):
             if (recipe := tensor.recipe) not in outputs_of:
                 for rows in recipe.steps():
                     yield Piece(partial(write_step, recipe, rows), len(rows) * recipe.reads, recipe.holds)
@@ -80,6 +88,8 @@ def _pieces(layout: BinLayout, output: _Output) -> Iterator[Piece]:
             for start, stop in tensor.spans():
                 nbytes = tensor.dtype.nbytes(stop - start)
                 yield Piece(partial(write_span, tensor, start, stop), nbytes, (stop - start) * _HELD_PER_ELEMENT)
+    for start, stop in _cut(len(small), _SMALL_PER_PIECE):
+        yield Piece(partial(write_each, small[start:stop]), sum(x.nbytes for x in small[start:stop]), FEW_BYTES)
 
 
 def _cut(size: int, step: int) -> Sequence[tuple[int, int]]:
@@ -95,7 +105,7 @@ class _Output:
         if self._descriptor is not None and size >= _RESERVE_FROM:
             _reserve(self._descriptor, size)
 
-    def write(self, data: memoryview, place: int) -> None:
+    def write(self, data: bytes | memoryview, place: int) -> None:
         with self._lock:
             if place != self._position:  # seeking flushes
                 self._file.seek(place)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Iterable
 
-from mo.core.tensor import Tensor
+from mo.core.tensor import FEW_BYTES, Tensor
 
 _SAMPLE = 1024  # leading elements that tell most tensors apart
 
@@ -30,12 +30,16 @@ def first_with_same_bytes(tensors: Iterable[Tensor]) -> dict[Tensor, Tensor]:
     """A costly tensor stands alone: whoever makes such tensors compares their sources instead."""
     twins: dict[Tensor, Tensor] = {}
     first_by_sample: dict[tuple[int, int], Tensor | None] = {}
+    by_bytes: dict[bytes, Tensor] = {}
     by_digest: dict[bytes, Tensor] = {}
     for tensor in tensors:
         if tensor in twins:
             continue
         twins[tensor] = tensor
         if tensor.is_costly:
+            continue
+        if tensor.nbytes <= FEW_BYTES:
+            twins[tensor] = by_bytes.setdefault(tensor.tobytes(), tensor)
             continue
         sample = (tensor.nbytes, zlib.crc32(tensor.stored(0, min(tensor.size, _SAMPLE))))
         if (look_alike := first_by_sample.setdefault(sample, tensor)) is not tensor:  # only those are hashed in full

@@ -17,6 +17,11 @@ from mo.targets.quirks.outputs import LOST_OUTPUT_NAME, STALE_INPUT
 NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
+def writable(text: str) -> str:
+    """With `?` for each character that XML cannot hold."""
+    return text if text.isprintable() else NOT_XML.sub("?", text)
+
+
 def pin_interface(graph: Graph) -> None:
     """Make each input and output the sole owner of its port, under exactly its own name."""
     interface = {node.attrs["name"] for node in (*graph.parameters, *graph.results)}
@@ -24,11 +29,15 @@ def pin_interface(graph: Graph) -> None:
         raise UnsupportedError(
             f"The name {unwritable[0]!r} has a character that XML cannot hold", "Rename that input or output"
         )
+
+    def may_keep(name: str) -> bool:
+        """A backslash at the end would escape the comma after it."""
+        return name not in interface and name[-1] != "\\" and (name.isprintable() or not NOT_XML.search(name))
+
     for node in graph.nodes():
         for value in node.outputs:
-            # A backslash at the end would escape the comma after it.
-            if value.names:
-                value.names = [n for n in value.names if n not in interface and n[-1] != "\\" and not NOT_XML.search(n)]
+            if value.names and not all(map(may_keep, value.names)):
+                value.names = list(filter(may_keep, value.names))
     owners: dict[Value, str] = {}
     by_layer = _names_outputs_by_layer(graph)
     for node in graph.parameters:
@@ -97,6 +106,6 @@ def layer_names(graph: Graph) -> dict[Node, str]:
         elif node.op is CONST and node.output.names:
             claim(node, node.output.names[0])
         else:
-            base = NOT_XML.sub("?", node.origin.full_name) if node.origin else node.op.type
+            base = writable(node.origin.full_name) if node.origin else node.op.type
             claim(node, f"{base}/{node.op.type}" if base in taken or node.op is CONST else base)
     return names

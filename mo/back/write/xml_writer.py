@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from functools import cache
+from itertools import count, repeat
 from typing import Any
 
 from mo.back.write.layout import BinLayout
-from mo.back.write.naming import NOT_XML, layer_names
+from mo.back.write.naming import layer_names, writable
 from mo.core import dim as dims
 from mo.core.dim import Dim
 from mo.core.dtype import bf16, f16, f32
@@ -29,7 +30,7 @@ def xml_lines(
 ) -> Iterator[str]:
     """`metadata` is text by name, nested at will. `layers` are the nodes' names, if they are known already."""
     yield '<?xml version="1.0"?>\n'
-    yield f'<net name="{escape(NOT_XML.sub("?", name))}" version="{graph.context.target.ir_version}">\n'
+    yield f'<net name="{escape(writable(name))}" version="{graph.context.target.ir_version}">\n'
     yield from _GraphWriter(graph, layout, "\t", layers or layer_names(graph)).lines()
     oldest = graph.context.target.runtime
     yield from _metadata("rt_info", {**metadata, "oldest_runtime": oldest}, "\t", oldest < _FIRST_TO_READ_INFO)
@@ -41,73 +42,76 @@ class _GraphWriter:
 
     def __init__(self, graph: Graph, layout: BinLayout, indent: str, names: Mapping[Node, str]) -> None:
         self._layout, self._indent, self._names, self._target = layout, indent, names, graph.context.target
-        self._ids = {node: number for number, node in enumerate(graph.nodes())}
+        self._ids = dict(zip(graph.nodes(), map(str, count())))
         unknown = "-1" if self._target.ir_version > 10 else "1"  # v10 wants any positive number
         self._dims = cache(lambda shape: "".join(f"<dim>{d if isinstance(d, int) else unknown}</dim>" for d in shape))
+        self._dims_of: dict[Value, str] = {}
         self._sizes = cache(_format)
-        self._spelled: dict[tuple[Op[Any], str], str] = {}
+        self._spelled: dict[tuple[Op[Any], str], str | None] = {}
 
     def lines(self) -> Iterator[str]:
         indent, ids = self._indent, self._ids
         yield f"{indent}<layers>\n"
-        for node in ids:
-            yield self._layer(node, indent + "\t")
+        yield from map(self._layer, ids, repeat(indent + "\t"))
         yield f"{indent}</layers>\n{indent}<edges>\n"
         for node, number in ids.items():
             for port, value in enumerate(node.inputs):
-                source = f'from-layer="{ids[value.node]}" from-port="{len(value.node.inputs) + value.port}"'
-                yield f'{indent}\t<edge {source} to-layer="{number}" to-port="{port}"/>\n'
+                yield (
+                    f'{indent}\t<edge from-layer="{ids[value.node]}" from-port="{len(value.inputs) + value.port}" '
+                    f'to-layer="{number}" to-port="{port}"/>\n'
+                )
         yield f"{indent}</edges>\n"
 
     def _layer(self, node: Node, indent: str) -> str:
-        op, inner = node.op, indent + "\t"
-        head = f'id="{self._ids[node]}" name="{escape(self._names[node])}" type="{op.type}" version="{op.version}"'
-        if op is RESULT and node.attrs["name"] and self._target.reads_output_names:
-            head += f' output_names="{_tensor_names([node.attrs["name"]])}"'
-        text = f"{indent}<layer {head}>\n"
+        op, inner, dims_of = node.op, indent + "\t", self._dims_of
+        text = (
+            f'{indent}<layer id="{self._ids[node]}" name="{escape(self._names[node])}" type="{op.type}" '
+            f'version="{op.version}"{self._output_names(node) if op is RESULT else ""}>\n'
+        )
         if (data := self._data(node)) is not None:
             text += f"{inner}<data{data}/>\n"
-        if marks := _marks(node, self._target.reads_precise_marks):
+        if (node.rt_info or op.type == "Convert") and (marks := _marks(node, self._target.reads_precise_marks)):
             hints = "".join(f'<attribute name="{mark}" version="0"/>' for mark in marks)
             text += f"{inner}<rt_info>{hints}</rt_info>\n"
         if node.inputs:
             text += f"{inner}<input>\n"
             for port, x in enumerate(node.inputs):
-                text += f'{inner}\t<port id="{port}">{self._dims(x.shape)}</port>\n'
+                text += f'{inner}\t<port id="{port}">{dims_of[x]}</port>\n'
             text += f"{inner}</input>\n"
         if node.outputs:
             text += f"{inner}<output>\n"
-            for value in node.outputs:
-                text += f"{inner}\t{self._output_port(value)}\n"
+            for y in node.outputs:
+                dims = dims_of[y] = self._dims(y.shape)
+                names = f' names="{_tensor_names(y.names)}"' if y.names else ""
+                text += (
+                    f'{inner}\t<port id="{len(y.inputs) + y.port}" precision="{y.dtype.precision}"{names}>'
+                    f"{dims}{_layout_hint(node) if op is PARAMETER else ''}</port>\n"
+                )
             text += f"{inner}</output>\n"
         if not op.pure:
             text += "".join(line for key, body in bodies(node).items() for line in self._body(node, key, body, inner))
         return f"{text}{indent}</layer>\n"
 
+    def _output_names(self, result: Node) -> str:
+        name = result.attrs["name"]
+        return f' output_names="{_tensor_names([name])}"' if name and self._target.reads_output_names else ""
+
     def _data(self, node: Node) -> str | None:
         op = node.op
-        if op is CONST and (tensor := node.outputs[0].tensor):
-            place = f'offset="{self._layout.offsets[tensor]}" size="{tensor.nbytes}"'
-            return f' element_type="{tensor.dtype.name}" shape="{self._sizes(tensor.shape)}" {place}'
+        if op is CONST and (tensor := node.output.tensor):
+            return (
+                f' element_type="{tensor.dtype.name}" shape="{self._sizes(tensor.shape)}"'
+                f' offset="{self._layout.offsets[tensor]}" size="{tensor.nbytes}"'
+            )
         if op is PARAMETER:
             return _attributes({"shape": list(map(_declared, node.output.shape)), "element_type": node.output.dtype})
-        if op is RESULT or not (node.attrs or op.fixed):
+        if op is RESULT:
             return None
         attrs = node.attrs if op.pure else {key: attr for key, attr in node.attrs.items() if not isinstance(attr, Body)}
-        if (key := (op, repr(attrs))) not in self._spelled:
-            self._spelled[key] = _attributes(
-                {**{_SPELLINGS.get(name, name): attrs[name] for name in attrs}, **op.fixed}
-            )
-        return self._spelled[key] if attrs or op.fixed else None
-
-    def _output_port(self, value: Value) -> str:
-        node = value.node
-        names = f' names="{_tensor_names(value.names)}"' if value.names else ""
-        head = f'id="{len(node.inputs) + value.port}" precision="{value.dtype.precision}"{names}'
-        hint = ""
-        if node.op is PARAMETER and (layout := node.attrs.get("layout")):
-            hint = f'<rt_info><attribute name="layout" version="0" layout="{escape(layout)}"/></rt_info>'
-        return f"<port {head}>{self._dims(value.shape)}{hint}</port>"
+        if (key := (op, repr(attrs) if attrs else "")) not in self._spelled:
+            spelled = {**{_SPELLINGS.get(name, name): attrs[name] for name in attrs}, **op.fixed}
+            self._spelled[key] = _attributes(spelled) if spelled else None
+        return self._spelled[key]
 
     def _body(self, node: Node, key: str, body: Body, indent: str) -> Iterator[str]:
         writer = _GraphWriter(body.graph, self._layout, indent + "\t", layer_names(body.graph))
@@ -130,6 +134,11 @@ class _GraphWriter:
         yield f"{indent}<{key}>\n"
         yield from writer.lines()
         yield f"{indent}</{key}>\n"
+
+
+def _layout_hint(parameter: Node) -> str:
+    layout = parameter.attrs.get("layout")
+    return f'<rt_info><attribute name="layout" version="0" layout="{escape(layout)}"/></rt_info>' if layout else ""
 
 
 def _marks(node: Node, reads_precise: bool) -> tuple[str, ...]:
@@ -179,8 +188,8 @@ def _metadata(tag: str, entries: Mapping[str, Any], indent: str, keys_as_tags: b
         if isinstance(entry, Mapping):
             yield from _metadata(key, entry, indent + "\t", keys_as_tags) if entry else ()
         elif keys_as_tags and key.isascii() and key.isidentifier() and key != "info":
-            yield f"{indent}\t<{key}{_attributes({'value': NOT_XML.sub('?', str(entry))})}/>\n"
+            yield f"{indent}\t<{key}{_attributes({'value': writable(str(entry))})}/>\n"
         else:
-            pair = {"name": NOT_XML.sub("?", key), "value": NOT_XML.sub("?", str(entry))}
+            pair = {"name": writable(key), "value": writable(str(entry))}
             yield f"{indent}\t<info{_attributes(pair)}/>\n"
     yield f"{indent}</{tag}>\n"
