@@ -5,6 +5,7 @@
         assert not isinstance(outputs, Failure), outputs
 
     cpu(runtime)    Runner    one of RELEASES, where "current" is this environment's; computes in f32
+    cpu(runtime, "bf16")      the same in bf16, which is emulated where the processor lacks it
     gpu(precision)  Runner    the GPU plugin on an emulated OpenCL device, in "f32" or "f16"
     myriad()        Compiler  Myriad X, from IR v10; each compile waits 5 s under a machine-wide lock
     npu(platform)   Compiler  NPU "3720", "4000" (default) or "5010", under Wine

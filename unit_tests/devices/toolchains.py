@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mo.targets.target import RUNTIMES
@@ -58,6 +58,21 @@ def cpu_runtime(runtime: str) -> Toolchain:
     interpreter = installed(f"openvino-{openvino}", install) / "bin/python"
     libpython_folder = interpreter.resolve().parents[1] / "lib"
     return Toolchain((interpreter,), {"LD_LIBRARY_PATH": str(libpython_folder)})
+
+
+def with_bf16(toolchain: Toolchain) -> Toolchain:
+    """A CPU runtime from 2024.6 on, for a processor that has AVX2. With AVX-512, the plugin emulates bf16 itself."""
+    require_linux_x86()
+    if "avx512f" in Path("/proc/cpuinfo").read_text().split():
+        return toolchain
+
+    def build(folder: Path) -> None:
+        require_program("gcc", "gcc", "libc6-dev")
+        folder.mkdir()
+        source = Path(__file__).with_name("bf16_on_avx2.c")
+        run_installer("gcc", "-shared", "-fPIC", "-O1", "-mf16c", "-o", folder / "bf16.so", source, "-ldl")
+
+    return replace(toolchain, env={**toolchain.env, "LD_PRELOAD": str(installed("bf16-1", build) / "bf16.so")})
 
 
 def myriad_compiler() -> Toolchain:

@@ -55,5 +55,5 @@ def apply_workarounds(model: Graph) -> None:
     rewrite(model, [r for r in definitions(SUBJECTS) if isinstance(r, Workaround) and r.quirk.affects(target)])
     if WEIGHTS_BOTH_WAYS.affects(target):
         transpose_shared_weights(model)
-    if target.reads_precise_marks and LOW_PRECISION.affects(target):
+    if target.ir_version > 10 and LOW_PRECISION.affects(target):
         keep_exact_in_f32(model)

@@ -1,16 +1,16 @@
-"""Keeps the `precise` marks alive. A layer that the CPU plugin makes in place of others has none."""
+"""The forms that keep their `precise` mark. A layer that the CPU plugin makes in place of others has none."""
 
 from __future__ import annotations
 
 from mo import ops
-from mo.back.workarounds.fences import fenced
+from mo.back.workarounds.fences import fenced, separated
+from mo.back.workarounds.neighbours import is_folded
 from mo.core import dim as dims
 from mo.core.dtype import f32
 from mo.graph.builder import building
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
-from mo.graph.op import Op
-from mo.ops.ranges import is_from_sizes
+from mo.ops.ranges import VIEWS, is_from_sizes
 from mo.rewrite.driver import rewrite
 from mo.rewrite.rule import rule
 from mo.targets.quirk import Quirk
@@ -18,15 +18,13 @@ from mo.targets.quirk import Quirk
 MARKS_LOST = Quirk(
     "precise-mark-lost",
     "drops the `precise` mark of a layer that it replaces, merges or moves",
-    ("2025.4", "2026.5"),
+    ("2024.6", "2026.5"),
     isa="with bf16",
     cpu_only=True,
 )
 
-_PRODUCTS = (ops.matmul, ops.convolution, ops.group_convolution)
-_MOVERS = (ops.reshape, ops.squeeze, ops.unsqueeze, ops.transpose, ops.gather, ops.depth_to_space)
-_INVERSES = ((ops.multiply, ops.add), (ops.power, ops.multiply))  # with -1, a Subtract and a Divide to the plugin
-_MERGING = {("sum", "sum"), ("sum", "factor"), ("factor", "factor"), ("factor", "layer"), ("layer", "factor")}
+PRODUCTS = (ops.matmul, ops.convolution, ops.group_convolution)
+_EXACT_SCALE = 0.5  # the kernel for packed weights needs some scale
 
 
 def is_precise(node: Node) -> bool:
@@ -34,38 +32,37 @@ def is_precise(node: Node) -> bool:
 
 
 def mark(node: Node) -> None:
-    if not is_precise(node):
-        node.rt_info += ("precise",)
+    node.mark("precise")
+
+
+def keeps_its_mark(node: Node) -> bool:
+    """In every release of the target. These few are all that a rotary embedding needs."""
+    x = node.inputs[0]
+    if not _heeds_marks(node.graph):
+        return False
+    if node.op.type == "Convert":  # a size, the plugin would read anew from some shape, with a Convert of its own
+        return not (x.size == 1 and x.contents is not None and is_from_sizes(x))
+    if node.op in (ops.reshape, ops.sin, ops.cos):  # it merges views, and moves functions ahead of them
+        return x.op not in (*VIEWS, ops.gather) or not x.dtype.is_float
+    return node.op in (*PRODUCTS, ops.concat, ops.interpolate) or (node.op is ops.gather and x.is_constant)
+
+
+def _heeds_marks(graph: Graph | None) -> bool:
+    """Earlier CPU plugins ignore them."""
+    return graph is not None and graph.context.target.runtime >= MARKS_LOST.seen[0]
 
 
 def protect_marks(model: Graph) -> None:
-    rules = [subtract_by_adding, negate_by_multiplying, divide_by_multiplying, reshape_for_view, compute_before_moving]
-    rewrite(model, rules, is_excluded=lambda node: not is_precise(node) or node.output.dtype is not f32)
+    rules = [reshape_for_view, outer_product_by_matmul] if _heeds_marks(model) else [outer_product_by_multiply]
+    rules += [scale_after_product]
+    rewrite(model, rules, is_excluded=lambda node: not is_precise(node) or not node.output.dtype.is_float)
     for graph in model.graphs():
         for node in filter(is_precise, graph.nodes()):
             _separate_from_operands(graph, node)
 
 
-@rule(ops.subtract)
-def subtract_by_adding(node: Node) -> Value | None:
-    a, b = node.inputs
-    return None if _is_unpacked(a) else a + b * -1
-
-
-@rule(ops.negative)
-def negate_by_multiplying(node: Node) -> Value:
-    return node.inputs[0] * -1
-
-
-@rule(ops.divide)
-def divide_by_multiplying(node: Node) -> Value | None:
-    """As the plugin does anyway, unless it folds the quotient."""
-    a, b = node.inputs
-    return a * ops.power(b, -1) if node.output.known() is None else None
-
-
 @rule(ops.squeeze, ops.unsqueeze)
-def reshape_for_view(node: Node) -> Value:
+def reshape_for_view(node: Node) -> Value | None:
     x, y = node.inputs[0], node.output
     listed = node.inputs[1].require("axes").reshape(-1).tolist()
     if node.op is ops.squeeze:
@@ -74,54 +71,75 @@ def reshape_for_view(node: Node) -> Value:
         sources = {axis: own for own, axis in enumerate(sorted({*range(y.rank)} - {*map(y.axis, listed)}))}
     varying = [axis for axis in sources if not dims.is_plain(y.shape[axis])]
     if 0 in y.shape or (len(varying) > 1 and any(sources[axis] != axis for axis in varying)):
-        sizes = (ops.size_of(x, sources[axis]) if axis in sources else 1 for axis in range(y.rank))
-        return ops.reshape(x, ops.vector(*sizes))
+        return None
     copied = {axis: 0 if sources[axis] == axis else -1 for axis in varying}
     return ops.reshape(x, [copied.get(axis, size) for axis, size in enumerate(y.shape)], special_zero=True)
 
 
-@rule(*(op for op in vars(ops).values() if isinstance(op, Op) and op.elementwise and op.type != "Convert"))
-def compute_before_moving(node: Node) -> Value | None:
-    """f(Reshape(x)) == Reshape(f(x)), the order that the plugin prefers."""
-    moved, *others = node.inputs
-    if moved.op not in _MOVERS or not moved.sole_use or not is_precise(moved.node):
+@rule(ops.multiply)
+def outer_product_by_matmul(node: Node) -> Value | None:
+    """column * row == MatMul(column, row), for positions and their rates."""
+    x, row = node.inputs
+    if not row.is_constant or (rates := row.known()) is None or rates.size < 2:
         return None
-    if any(x.scalar() is None or x.rank > moved.rank for x in others):
+    if row.shape[-1] != rates.size or x.rank < max(row.rank, 2):
         return None
-    x, *how = moved.inputs
-    return moved.node.with_inputs(node.with_inputs(x, *map(ops.as_scalar, others)), *how)
+    is_column = dims.is_plain(x.shape[-1]) and x.shape[-1] == 1
+    if not is_column or (is_precise(x.node) and not keeps_its_mark(x.node)):
+        return None
+    return ops.matmul(x, ops.exact_const(rates.reshape(1, -1)))
 
 
-def _is_unpacked(x: Value) -> bool:
-    return x.op is ops.unfoldable_convert and x.inputs[0].is_constant
+@rule(ops.matmul)
+def outer_product_by_multiply(node: Node) -> Value | None:
+    """The other way round, as only a mark can keep a MatMul in f32."""
+    a, b = node.inputs
+    if min(a.rank, b.rank) < 2 or any(
+        x.shape[axis] != 1 for x, axis in zip((a, b), ops.inner_axes(a, b, **node.attrs))
+    ):
+        return None
+    a, b = (_swap_last_axes(x) if node.attrs[flag] else x for x, flag in ((a, "transpose_a"), (b, "transpose_b")))
+    return a * b
+
+
+def _swap_last_axes(x: Value) -> Value:
+    return ops.transpose(x, [*range(x.rank - 2), x.rank - 1, x.rank - 2])
+
+
+@rule(*PRODUCTS)
+def scale_after_product(node: Node) -> Value | None:
+    """x @ (codes * scale) == (x @ codes) * scale. The plugin unpacks weights in bf16, which holds only the codes."""
+    x, weights = node.inputs
+    if weights.op is not ops.multiply or not is_folded(weights) or not weights.inputs[1].is_constant:
+        return None
+    codes, scale = weights.inputs
+    sizes = (1,) * (weights.rank - scale.rank) + scale.shape
+    if node.op is ops.matmul:
+        is_by_output = weights.rank == 2 and sizes[node.attrs["transpose_b"]] == 1
+    else:
+        is_by_output = set(sizes[1 - x.rank :]) == {1} and scale.size in (1, node.output.shape[1])
+    if not is_by_output or codes.shape != weights.shape or scale.scalar() == _EXACT_SCALE:
+        return None
+    if node.op is ops.matmul:
+        return node.with_inputs(x, codes * _EXACT_SCALE) * (ops.reshape(scale, [-1]) / _EXACT_SCALE)
+    return node.with_inputs(x, codes) * ops.reshape(scale, [1, -1, *[1] * (x.rank - 2)])
 
 
 def _separate_from_operands(graph: Graph, node: Node) -> None:
     for place, x in enumerate(node.inputs):
-        with building(graph, node.origin) as builder:
-            if node.op is ops.convert and x.dtype.is_integer and x.dtype.is_signed and _is_size(x):
-                # The plugin would read the size anew from some tensor's shape, with a Convert of its own.
-                graph.set_input(node, place, ops.maximum(x, -ops.END))
-            elif x.dtype is f32 and _would_join(x.node, node):
-                graph.set_input(node, place, fenced(x))
+        if x.dtype is f32 and is_precise(x.node) and _would_join(x.node, node) and not is_folded(x):
+            with building(graph, node.origin) as builder:
+                graph.set_input(
+                    node, place, fenced(x) if node.op in (*PRODUCTS, ops.multiply, ops.divide) else separated(x)
+                )
                 for part in builder.created:
                     mark(part)
 
 
-def _is_size(x: Value) -> bool:
-    return x.size == 1 and x.contents is not None and x.known() is None and is_from_sizes(x)
-
-
 def _would_join(first: Node, second: Node) -> bool:
-    if (first.op, second.op) in _INVERSES and first.inputs[1].scalar() == -1:
-        return True
-    is_clamp = {first.op, second.op} == {ops.minimum, ops.maximum}
-    return is_precise(first) and (is_clamp or (_linear_kind(first), _linear_kind(second)) in _MERGING)
-
-
-def _linear_kind(node: Node) -> str:
-    if node.op in _PRODUCTS:
-        return "layer"
-    if node.op not in (ops.add, ops.multiply) or not node.inputs[1].is_constant:
-        return ""
-    return "sum" if node.op is ops.add else "factor"
+    """The plugin would make a new product, with the constant in it."""
+    if first.op in PRODUCTS:
+        return second.op in (ops.add, ops.subtract, ops.multiply, ops.divide) and any(
+            x.is_constant for x in second.inputs
+        )
+    return second.op in PRODUCTS and first.op is ops.multiply and first.inputs[1].is_constant

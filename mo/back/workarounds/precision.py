@@ -10,8 +10,10 @@ from __future__ import annotations
 import numpy as np
 
 from mo import ops
+from mo.back.workarounds.neighbours import is_folded
 from mo.back.workarounds.precise_marks import MARKS_LOST, is_precise, mark, protect_marks
 from mo.core.dtype import f32, f64
+from mo.core.shape import count
 from mo.graph.folding import SMALL
 from mo.graph.graph import Graph, bodies
 from mo.graph.node import Node, Value
@@ -22,6 +24,13 @@ LOW_PRECISION = Quirk(
     "by default computes in bf16, which rounds positions, sizes and the sums of integer operators",
     ("2025.4", "2026.5"),
     isa="with bf16",
+)
+NARROW_TABLES = Quirk(
+    "narrow-table-overruns",
+    "writes f32 into the bf16 result of a Gather of short rows from a constant, and past its end",
+    ("2025.2", "2026.2"),
+    isa="with bf16",
+    cpu_only=True,
 )
 
 _PRODUCTS = (
@@ -42,18 +51,34 @@ _MOVING = (
 )
 _KEEPING_WHOLE = (*_MOVING, ops.add, ops.subtract, ops.multiply, ops.negative, ops.minimum, ops.maximum, ops.clamp)
 _MAX_COORDINATES = 4  # a product over so few terms is geometry, not a layer
+_MAX_SHORT_ROW = 16  # elements in an AVX-512 register
 
 
 def keep_exact_in_f32(model: Graph) -> None:
-    is_marked = False
+    is_marked, guards_tables = False, NARROW_TABLES.affects(model.context.target)
     for graph in model.graphs():
         nodes = graph.nodes()
         if needs := [(node, operands) for node in nodes if (operands := _exact_operands(node))]:
             for node in filter(_is_markable, _Origins(nodes).behind(needs)):
                 mark(node)
-                is_marked = True
+        for node in nodes:
+            if node.op is ops.gather and guards_tables and _reads_short_rows(node):
+                mark(node)
+            is_marked = is_marked or bool(node.rt_info and node.inputs)
     if is_marked and MARKS_LOST.affects(model.context.target):
+        from mo.back.workarounds.tethers import tether_fragile_layers
+
         protect_marks(model)
+        for graph in model.graphs():
+            tether_fragile_layers(graph)
+
+
+def _reads_short_rows(gather: Node) -> bool:
+    table, indices, axis = gather.inputs
+    if not table.dtype.is_float or not is_folded(table) or is_folded(indices) or (along := axis.scalar()) is None:
+        return False
+    row = count(table.shape[table.axis(int(along)) + 1 :])
+    return isinstance(row, int) and row <= _MAX_SHORT_ROW
 
 
 def _is_markable(node: Node) -> bool:

@@ -1,10 +1,11 @@
-"""What must be exact also where the runtime computes in bf16. On a CPU without bf16 the hint does nothing."""
+"""What must be exact also where the runtime computes in bf16. devices/check_bf16.py tries earlier releases."""
 
 import numpy as np
 import pytest
 
+from unit_tests.devices import Failure, cpu
 from unit_tests.quantized import codes
-from unit_tests.support import Converted, core, normal, parse, run_evaluator
+from unit_tests.support import Converted, normal, parse, run_evaluator
 
 POSITIONS = np.arange(1500, 2000, 25)
 CONSTANTS = {
@@ -12,9 +13,11 @@ CONSTANTS = {
     "rates": np.float32(1e4 ** -np.linspace(0, 1, 8)),
     "table": normal(2000, 8),
     "half": np.float32(0.5),
+    "unit": np.float32(1),
     "one": [1],
     "zero": [0],
-    "last": [-1],
+    "margin": [0, 0, 1, 0],
+    "twice": [2, 1],
     "k": codes(np.int8, 64, 8),
     "filters": codes(np.int8, 8, 4, 3, 3),
     "big": np.int32(codes(np.uint8, 16, 8)) * 3,
@@ -66,6 +69,22 @@ CASES = {
     "MatMulInteger": (codes(np.uint8, 4, 64), "y = MatMulInteger(x, k, center)"),
     "ConvInteger": (codes(np.uint8, 1, 4, 6, 6), "y = ConvInteger(x, filters, center)"),
     "QLinearMatMul": (codes(np.uint8, 40, 64), "y = QLinearMatMul(x, step, center, k, step, none, wide, center)"),
+    "QLinearConv": (
+        codes(np.uint8, 1, 4, 6, 6),
+        "y = QLinearConv(x, step, center, filters, step, none, wide, center)",
+    ),
+    "padding and repetition": (
+        POSITIONS,
+        f"{COLUMN} a = Mul(p, rates) d = Pad(a, margin) t = Tile(d, twice) s = Sin(t) y = MatMul(s, w)",
+    ),
+    "a product and its bias": (
+        POSITIONS,
+        f"{COLUMN} a = Mul(p, rates) b = Add(a, rates) s = Sin(b) y = MatMul(s, w)",
+    ),
+    "a ratio of positions": (
+        POSITIONS,
+        """p = Cast<to=1>(x) l = Log(p) q = Div(l, step) i = Cast<to=7>(q) r = Gather(table, i) y = MatMul(r, w)""",
+    ),
     "an integer product": (np.int32(codes(np.uint8, 4, 16)) * 3, "p = MatMul(x, big) y = Add(p, p)"),
 }
 
@@ -80,19 +99,43 @@ def marked(ir):
     return [layer.get("type") for layer in ir.layers() if layer.find("rt_info/attribute[@name='precise']") is not None]
 
 
+def assert_right_in_bf16(runtime, name, dynamic, folder, **options):
+    x, nodes = CASES[name]
+    ir = converted(x, nodes, dynamic, **options)
+    ir.ir.save(folder / "model.xml")
+    found, (expected,) = runtime.run(folder / "model.xml", {"x": x}), run_evaluator(ir.source, {"x": x})
+    assert not isinstance(found, Failure), found
+    np.testing.assert_allclose(found["y"], expected, rtol=0, atol=0.05 if expected.dtype.kind == "f" else 0)
+
+
 @pytest.mark.parametrize("dynamic", [False, True])
 @pytest.mark.parametrize("name", CASES)
-def test_in_bf16(name, dynamic):
-    x, nodes = CASES[name]
-    ir = converted(x, nodes, dynamic)
-    assert marked(ir) or name == "an integer product"
-    found = core().compile_model(ir.read(), "CPU", {"INFERENCE_PRECISION_HINT": "bf16"})({"x": x})[0]
-    (expected,) = run_evaluator(ir.source, {"x": x})
-    np.testing.assert_allclose(found, expected, rtol=0, atol=0.05 if expected.dtype.kind == "f" else 0)
+def test_in_bf16(name, dynamic, open_device, tmp_path):
+    assert_right_in_bf16(open_device(cpu, "current", "bf16"), name, dynamic, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        CASES["sinusoids"][1],
+        f"{COLUMN} m = Cast<to=9>(p) r = Where(m, rates, half) y = MatMul(r, w)",
+        f"{COLUMN} n = Sub(unit, p) m = Cast<to=9>(n) r = Where(m, rates, half) y = MatMul(r, w)",
+    ],
+)
+def test_rotary_angles_and_masks_need_no_tether(nodes):
+    assert "ReduceMax" not in converted(POSITIONS, nodes).compute_ops
+
+
+@pytest.mark.parametrize("end", ["y = MatMul(s, w)", "m = MatMul(s, w) y = ArgMax<axis=1>(m)"])
+@pytest.mark.parametrize("x", [np.float32([[3], [np.nan], [np.inf], [-1]]), np.zeros((0, 1), np.float32)])
+def test_a_tether_changes_no_result(x, end):
+    ir = converted(x, f"a = Add(x, rates) c = Greater(a, half) s = Where(c, rates, step) {end}")
+    assert "ReduceMax" in ir.compute_ops
+    ir.assert_matches_reference({"x": x})
 
 
 def test_the_marks_end_at_the_sinusoid():
-    assert set(marked(converted(*CASES["sinusoids"]))) == {"Convert", "Const", "Reshape", "Multiply", "Sin"}
+    assert set(marked(converted(*CASES["sinusoids"]))) == {"Convert", "Const", "Reshape", "MatMul", "Sin"}
 
 
 @pytest.mark.parametrize("rest", ["y = Sin(m)", "y = ArgMax(m)", "r = Floor(m) y = MatMul(r, w)"])

@@ -3,7 +3,7 @@ import numpy as np
 from unit_tests.quirks.showing import shows
 from unit_tests.support import normal, parse
 
-IN_BF16 = {"settings": "default", "needs": "avx512_bf16", "tolerance": 0.05}
+IN_BF16 = {"settings": "bf16", "tolerance": 0.05}
 
 
 def sinusoids(angle):
@@ -19,4 +19,10 @@ def _():
 
 @shows("precise-mark-lost", **IN_BF16)
 def _():
-    return sinusoids("d = Sub(p, rates) a = Mul(d, rates)")
+    return sinusoids("m = Mul(p, rates) twice = Constant<value_ints=[2, 1]>() a = Tile(m, twice)")
+
+
+@shows("narrow-table-overruns", **IN_BF16)
+def _():
+    text = "g (int64[20] x) => (float[20, 8] y) { r = Gather(table, x) y = MatMul(r, w) }"
+    return parse(text, table=normal(30, 8), w=normal(8, 8) / 3), {"x": np.arange(20)}
