@@ -36,8 +36,8 @@ def upsample_by_phases(node: Node) -> Value | None:
     if not by_phase.is_constant:
         return None
     phases = ops.convolution(x, by_phase, strides=[1], dilations=[1], pads_begin=[taps - 1], pads_end=[taps - 1])
-    samples = ops.reshape(ops.transpose(phases, [0, 2, 1]), [0, -1, filters], special_zero=True)
-    return ops.transpose(ops.slice_axis(samples, 1, before, -after or ops.END), [0, 2, 1])
+    samples = ops.depth_to_space(phases, mode="blocks_first", block_size=stride)  # a copy, with channels last
+    return ops.slice_axis(samples, 2, before, -after or ops.END)
 
 
 @rule(ops.transposed_convolution)
