@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from mo.graph.graph import Graph
 from mo.middle.fusion_exclusions import excluding
-from mo.middle.linear import folding, upsampling
+from mo.middle.linear import adjacent, folding, pooling, signed_codes, upsampling
 from mo.middle.linear.siblings import merge_siblings
 from mo.middle.linear.tied_embeddings import share_tied_weights
 from mo.middle.quantization.products import divide_plainly_before_products
@@ -29,7 +29,7 @@ def fuse(graph: Graph, extension_rules: Sequence[Rule]) -> None:
 
 
 def fold_linear(graph: Graph, extension_rules: Sequence[Rule]) -> None:
-    rules = [*rules_in([folding]), *extension_rules]
+    rules = [*rules_in([folding, adjacent, pooling]), *extension_rules]
     options = graph.context.options
     # A layer that is to keep its weights must keep them apart from others', and under their name.
     with excluding(graph, options.finegrain_fusing, options.compress_exclude) as is_excluded:
@@ -42,10 +42,10 @@ def fold_linear(graph: Graph, extension_rules: Sequence[Rule]) -> None:
 
 def _kernel_choices(graph: Graph) -> list[Rule]:
     if divide_plainly_before_products.name not in graph.context.applied_rules:
-        return rules_in([upsampling])
+        return rules_in([upsampling, signed_codes])
     from mo.middle.linear import integer_products
 
-    return rules_in([upsampling, integer_products])
+    return rules_in([upsampling, signed_codes, integer_products])
 
 
 def clean_up(graph: Graph, extension_rules: Sequence[Rule]) -> None:

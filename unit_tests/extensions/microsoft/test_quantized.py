@@ -128,7 +128,7 @@ def test_matmul_nbits_with_groups():
 def test_four_bit_weights_stay_packed_down_to_the_kernel(zero):
     inputs, attributes = nbits(4, 96, zero, columns=64, block=32)
     ir = check("MatMulNBits", inputs, varying=BATCH, constant=[1, 2, 3], **attributes)
-    assert executed(ir)["FullyConnected", "u4"] == 1
+    assert executed(ir)["FullyConnected", "i4" if zero == "none" else "u4"] == 1
     assert len(ir.ir.weights) <= ir.source.ByteSize()
 
 

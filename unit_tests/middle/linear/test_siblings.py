@@ -58,7 +58,7 @@ def test_compressed_weights_stay_compressed():
     weights = {"wq": packed[0], "wk": packed[1], "sq": normal(8) / 8, "sk": normal(8, seed=1) / 8}
     ir = converted("float[N,L,32] x", body, outputs="q, k", split=[0, 0, -1, 2], **weights)
     assert ir.compute_ops.count("MatMul") == 1
-    assert ir.ir.xml.count('element_type="u4" shape="8,2,16"') == 1
+    assert ir.ir.xml.count('element_type="i4" shape="8,2,16"') == 1
 
 
 @pytest.mark.parametrize(
