@@ -69,7 +69,8 @@ class Session:
             elif feeds[name].size:
                 _bytes(tensor)[:] = BY_NAME[tensor.element_type.to_string()].encode(feeds[name])
             self._request.set_tensor(port, tensor)
-        self._request.infer()
+        self._request.start_async()  # on one thread, `infer` would hide every error
+        self._request.wait()
         return [_as_array(self._request.get_tensor(name)) for name in outputs]
 
 

@@ -133,11 +133,18 @@ class Converted:
         self.request.infer()
         return [self.request.get_tensor(name).data.copy() for name in self.output_names]
 
-    def assert_stops(self, feeds):
-        """Under the default settings: when it is limited to one thread, the runtime hides every error."""
-        request = core().compile_model(self.read(), "CPU").create_infer_request()
-        with pytest.raises(RuntimeError, match="Reshape"):
-            request.infer(feeds)
+    def assert_stops(self, feeds, cause="Reshape"):
+        """On one thread, `infer` would hide the error."""
+        request = core().compile_model(self.read(), "CPU", EXACT).create_infer_request()
+        with pytest.raises(RuntimeError, match=cause):
+            request.start_async(feeds)
+            request.wait()
+
+    def assert_rejects(self, feeds):
+        """By an input's shape. The runtime reports that on one thread too, unless it copies the input."""
+        with pytest.raises(RuntimeError, match="incompatible"):
+            self.run(feeds)
+        self.assert_stops(feeds, "incompatible|tensor size|Reshape")
 
     def sample_feeds(self, **sizes):
         """Seeded inputs; `sizes` gives the named dimensions, and any other unknown one is 3."""

@@ -50,5 +50,5 @@ def test_a_split_by_a_repeated_number_has_parts_of_that_size(length):
 
 def test_a_squeeze_of_dynamic_axes_is_right_or_stops():
     text = "g (float[N,1,3] x) => (y) { y = Squeeze(x) }"
-    convert(text).assert_matches_reference(N=2).assert_stops({"x": normal(1, 1, 3)})
+    convert(text).assert_matches_reference(N=2).assert_rejects({"x": normal(1, 1, 3)})
     assert convert(text, options={"allow_inexact": True}).run({"x": normal(1, 1, 3)})[0].shape == (1, 3)

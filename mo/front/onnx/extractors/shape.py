@@ -83,7 +83,7 @@ def _squeeze_all(x: Value, node: SourceNode) -> Value:
         else:
             warn(f"{message}: inference stops with an error if a dynamic axis has the size 1")
             dynamic = [axis for axis, size in enumerate(x.shape) if isinstance(size, Sym)]
-            x = checked(x, ops.reduce_all(ops.not_equal(ops.sizes_of(x, dynamic), 1), [0]))
+            x = checked(x, ops.not_equal(ops.sizes_of(x, dynamic), 1))
     return ops.squeeze(x, ones) if ones else x
 
 

@@ -118,7 +118,7 @@ def test_a_rank_that_the_rest_of_the_model_rules_out_stops_the_inference(output,
     ir = convert(f"g (float[2,N,3] x) => ({output}) {{ {SQUEEZE_IF_ONE} {rest} }}", one=[1])
     assert "stops with an error" in ir.ir.warnings[0]
     ir.assert_matches_reference(N=served)
-    ir.assert_stops(ir.sample_feeds(N=other))
+    ir.assert_rejects(ir.sample_feeds(N=other))
 
 
 def test_a_condition_on_data_stops_the_inference_too():
