@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Hashable
 from typing import Protocol
 
 from mo.core.errors import Note, Origin, UnsupportedError
+from mo.core.size_limits import SizeLimits
 from mo.options.conversion import Options
 from mo.targets.target import find_target
 
@@ -38,6 +40,7 @@ class Context:
         self.compression: dict[str, dict[str, int]] = {}  # how many weights were stored in each way, or kept
         self.runtime_options: dict[str, str] = {}  # settings that the IR asks of the runtime
         self.guesses: list[Guess] = []
+        self.size_limits: dict[Hashable, SizeLimits] = {}  # by graph, once its shapes are final
         self.notes: dict[Note, None] = {}  # an ordered set, as a loop's body may be lowered twice
         self.source_ops: Counter[str] = Counter()
         self.producers: dict[str, str] = {}  # the ONNX node of each tensor, by name

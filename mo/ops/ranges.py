@@ -1,9 +1,10 @@
 """Value-range analysis: bounds on the numbers in a tensor, for inputs of any size. Computed on demand, and kept.
 
-Three things are presumed and not proven. A size or a position is at most 2**24, a count of elements is below 2**31,
-and sums and small multiples of these stay so. An integer fits 32 bits if a loop, a branch or a state gives it, or if it
-is cast from a float and neither cast back nor divided.
-A 64-bit input is at most 2**55, beyond which the runtime does not show all its bits.
+Until `prove_ranges` has seen the whole model, the bounds are the usual ones: a size or a position is at most 2**24,
+and an integer fits 32 bits if a body gives it or if it is cast from a float to be an index.
+
+After that, two things are still presumed. Counts are below 2**31: those of a tensor's elements, and sums, products and
+small multiples of sizes. And a 64-bit input is at most 2**55, which the IR checks where it needs all the bits.
 """
 
 from __future__ import annotations
@@ -16,8 +17,9 @@ import numpy as np
 
 from mo import ops
 from mo.core import dim as dims
-from mo.core.dtype import DType, boolean, i32
+from mo.core.dtype import DType, boolean, i32, i64
 from mo.core.interval import ANYTHING, Interval, ValueRange, hull
+from mo.core.size_limits import MAX_COUNT, SizeLimits
 from mo.core.tensor import Tensor
 from mo.graph.folding import MAX_SIZES, SMALL
 from mo.graph.node import Node, Value
@@ -26,8 +28,8 @@ from mo.graph.order import postorder
 from mo.ops.composite.integers import EXACT_IN_F32
 
 MAX_SIZE = EXACT_IN_F32
-MAX_COUNT = 2**31 - 1
 MAX_INPUT = 2**55
+_MAX_CAST = 2**63 - 2**39  # the greatest f32 that is an int64
 _MAX_OFFSET, _MAX_SIZE_FACTOR, _MAX_COUNT_FACTOR = 2**20, 2**4, 2**12  # constants that keep arithmetic modest
 _POSITIONS = ValueRange(Interval(0, MAX_SIZE), True, MAX_SIZE)
 
@@ -77,10 +79,24 @@ def is_from_sizes(x: Value) -> bool:
 
 def term_count(x: Value, axes: Iterable[int]) -> Interval:
     """How many elements these axes span together."""
-    count = Interval(1, 1)
-    for axis in axes:
-        count = count.times(Interval(*dims.bounds(x.shape[axis])).clipped(0, MAX_SIZE))
+    count, limits = Interval(1, 1), _size_limits(x)
+    for size in (x.shape[axis] for axis in axes):
+        most = limits.of_size(size) if limits else max(size, MAX_SIZE) if isinstance(size, int) else MAX_SIZE
+        count = count.times(Interval(*dims.bounds(size)).clipped(0, most))
     return count.clipped(0, MAX_COUNT)
+
+
+def may_be_long(x: Value) -> bool:
+    """Whether f32 may be too coarse for a place along one of its axes."""
+    return any(term_count(x, [axis]).high > EXACT_IN_F32 for axis in range(x.rank))
+
+
+def _size_limits(x: Value) -> SizeLimits | None:
+    """A body that was built since has the limits of the graph around it."""
+    graph = x.node.graph
+    while graph and graph.parent and graph not in graph.context.size_limits:
+        graph = graph.parent
+    return graph.context.size_limits.get(graph) if graph else None
 
 
 def terms_of(node: Node) -> Interval:
@@ -149,11 +165,13 @@ def _shifted(node: Node, x: Interval, places: Interval) -> Interval:
 
 
 def _converted(node: Node, x: Interval) -> Interval:
+    if node.inputs[0].dtype.is_float and node.output.dtype is i64:
+        x = x.clipped(-_MAX_CAST, _MAX_CAST).clipped(*node.inputs[0].dtype.limits)
     return x.rounded_outwards() if node.output.dtype.is_integer else x
 
 
 def _counted(node: Node, start: Interval, stop: Interval, step: Interval) -> Interval:
-    return hull(start, stop).clipped(*start.plus(step.times(_POSITIONS.bounds)))
+    return hull(start, stop).clipped(*start.plus(step.times(Interval(0, term_count(node.output, [0]).high))))
 
 
 def _extreme(node: Node, x: Interval) -> Interval:
@@ -161,6 +179,13 @@ def _extreme(node: Node, x: Interval) -> Interval:
     if node.inputs[0].size or terms_of(node).low or not node.output.dtype.is_float:
         return x
     return Interval(-math.inf, x.high) if node.op is ops.reduce_max else Interval(x.low, math.inf)
+
+
+def _scattered(node: Node, data: Interval, updates: Interval) -> Interval:
+    if node.attrs["reduction"] in ("sum", "sub"):
+        terms = term_count(node.inputs[2], range(node.inputs[2].rank)).high
+        return data.plus((updates if node.attrs["reduction"] == "sum" else updates.negated()).times(Interval(0, terms)))
+    return ANYTHING if node.attrs["reduction"] == "prod" else hull(data, updates)
 
 
 def _always(low: float, high: float) -> Callable[..., Interval]:
@@ -186,6 +211,7 @@ _TRANSFERS: dict[Op[Any], Callable[..., Interval]] = {
     ops.reduce_prod: lambda node, x: _power_bounds(x, terms_of(node).high),
     ops.reduce_l1: lambda node, x: x.absolute().times(terms_of(node)),
     ops.matmul: lambda node, a, b: a.times(b).times(terms_of(node)),
+    **dict.fromkeys((ops.scatter_elements, ops.scatter_nd), _scattered),
     ops.exp: _always(0, math.inf),
     **dict.fromkeys((ops.floor_mod, ops.truncated_mod), _remainder),
     **dict.fromkeys((ops.bitwise_and, ops.bitwise_or, ops.bitwise_xor), _bits),
@@ -194,7 +220,7 @@ _TRANSFERS: dict[Op[Any], Callable[..., Interval]] = {
     **dict.fromkeys((ops.floor, ops.ceiling, ops.round_to_even), lambda _, x: x.rounded_outwards()),
     **dict.fromkeys((ops.reduce_sum, ops.cum_sum), lambda node, x: x.times(terms_of(node))),
     **dict.fromkeys((ops.reduce_max, ops.reduce_min), _extreme),
-    **dict.fromkeys((ops.top_k, ops.max_pool, ops.indexed_max_pool), lambda _, x: x),
+    **dict.fromkeys((ops.top_k, ops.unique, ops.max_pool, ops.indexed_max_pool), lambda _, x: x),
     **dict.fromkeys((ops.sigmoid, ops.hsigmoid, ops.hard_sigmoid, ops.softmax), _always(0, 1)),
     **dict.fromkeys((ops.sign, ops.sin, ops.cos, ops.tanh, ops.erf, ops.softsign), _always(-1, 1)),
 }
@@ -233,7 +259,7 @@ def _derived(x: Value) -> ValueRange:
     if x.dtype is boolean:
         return ValueRange(Interval(0, 1), True, 0)
     if x.dtype.is_integer and _holds_positions(x):
-        return _POSITIONS
+        return _of_positions(x)
     if x.op in _IGNORING_OPERANDS:
         return ValueRange(_fitted(propagate(x.node, []), x.dtype), x.op is ops.sign)
     if not (sources := [value_range(source) for source in _sources(x)]):
@@ -241,8 +267,41 @@ def _derived(x: Value) -> ValueRange:
     found, cap = propagate(x.node, (source.bounds for source in sources)), _cap(x.node, sources)
     keeps_whole = (x.op in _KEEPING_WHOLE or is_move(x.node)) and all(source.is_whole for source in sources)
     if 0 < cap < math.inf:
+        if limits := _size_limits(x):
+            found, cap = _by_formulas(x, found, limits), _proven_cap(x.node, sources, found, cap)
         found = found.clipped(-cap, cap)
     return ValueRange(_fitted(found, x.dtype), keeps_whole or x.dtype.is_integer or x.op in _ROUNDING, cap)
+
+
+def _of_positions(x: Value) -> ValueRange:
+    if _size_limits(x) is None or not x.inputs:
+        return _POSITIONS
+    source = x.inputs[0]
+    spans = [[axis] for axis in ([x.attrs["axis"]] if x.op is ops.top_k else range(source.rank))]
+    most = max((term_count(source, axes).high for axes in spans), default=1)
+    if x.op is ops.unique:
+        most = term_count(source, range(source.rank)).high
+    return ValueRange(Interval(0, most), True, MAX_COUNT)
+
+
+def _by_formulas(x: Value, found: Interval, limits: SizeLimits) -> Interval:
+    if x.contents is None or x.contents.dtype != object or not x.contents.size:
+        return found
+    return found.clipped(-math.inf, max(map(limits.of_number, x.contents.flat)))
+
+
+def _proven_cap(node: Node, sources: list[ValueRange], found: Interval, cap: float) -> float:
+    if node.op is ops.divide and 0 < sources[1].cap < _MAX_CAST:  # a ratio of sizes
+        return max(sources[0].cap, MAX_COUNT)
+    return max(cap, MAX_COUNT, min(found.magnitude, _MAX_CAST) if _scales_up(node, sources) else 0)
+
+
+def _scales_up(node: Node, sources: list[ValueRange]) -> bool:
+    """Whether a constant makes more than a small multiple of a size: samples times 1000 are no count."""
+    if node.op is ops.divide:
+        return not sources[1].cap
+    factors = sources[2:] if node.op is ops.range_ else sources if node.op is ops.multiply else ()
+    return any(not factor.cap and factor.bounds.magnitude > _MAX_SIZE_FACTOR for factor in factors)
 
 
 def _fitted(found: Interval, dtype: DType) -> Interval:
@@ -261,13 +320,17 @@ def _cap(node: Node, sources: list[ValueRange]) -> float:
     if node.op in (ops.multiply, ops.matmul):
         return _cap_of_product(*sources) if node.op is ops.multiply else math.inf
     cap = max(source.cap for source in sources)
+    if node.op is ops.unfoldable_convert and node.inputs[0].op is ops.clamp and node.output.dtype.is_integer:
+        return MAX_COUNT  # as `check_before_cast` builds it
     if _makes_indices(node):
-        return min(cap, MAX_COUNT)
+        return min(cap, _MAX_CAST if _size_limits(node.output) else MAX_COUNT)
     if node.op in (ops.reduce_sum, ops.reduce_l1, ops.cum_sum):
         if terms_of(node).high <= MAX_SIZES:
             return cap
         if sources[0].bounds.magnitude <= 1:
             return MAX_SIZE if terms_of(node).high <= MAX_SIZE else MAX_COUNT
+        return math.inf
+    if node.attrs.get("reduction") in ("sum", "sub", "prod"):
         return math.inf
     if node.op is ops.reduce_prod:
         return max(cap, MAX_COUNT) if cap else math.inf

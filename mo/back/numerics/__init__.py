@@ -11,6 +11,7 @@ from mo.back.numerics.extremes import mend_starts
 from mo.back.numerics.floats import keep_floats_exact
 from mo.back.numerics.integers import decompose_totals, keep_integers_exact
 from mo.back.numerics.nan import keep_nan
+from mo.back.numerics.proven_ranges import prove_ranges
 from mo.back.numerics.steps import keep_ties
 from mo.back.numerics.wide_integers import compute_wide_integers
 from mo.graph.graph import Graph
@@ -25,6 +26,7 @@ def protect_rounding(model: Graph) -> None:
 
 def make_numbers_exact(model: Graph) -> None:
     keep_nan(model)
+    prove_ranges(model)
     for graph in list(model.graphs()):
         decompose_totals(graph)
     compute_wide_integers(model)

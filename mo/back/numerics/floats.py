@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from mo import ops
 from mo.back.numerics.repair import in_full_precision, repair
 from mo.back.numerics.steps import is_power_of_two, is_step
-from mo.back.workarounds.neighbours import COMPARING, MAX_STEPS
+from mo.back.workarounds.neighbours import MAX_STEPS
 from mo.core.dtype import bf16, f16, f32
 from mo.graph.builder import current_builder
 from mo.graph.graph import Graph
@@ -15,11 +15,9 @@ from mo.graph.node import Node, Value
 from mo.ops.composite.floats import halves, rounded_like
 from mo.ops.ranges import bounds, is_data, is_exact_in_f32, is_move, value_range
 from mo.targets.quirks.floats import ROUGH_REMAINDER, UNROUNDED_CAST
-from mo.targets.quirks.integers import WIDE_INTEGERS
 
 _WHOLE_UP_TO = {f16: 2**11, bf16: 2**8}
 _ONE_ROUND = 2.0**11  # a quotient up to here is removed at once, and a greater one shrinks by as much
-_LAST_FLOAT_IN_I32 = 2.0**31 - 2**7
 _MAX_UNROLLED = 3
 _MAX_ROUNDS = 26  # enough for the greatest f32 over the least
 _NEAR_OVERFLOW = 2.0**126
@@ -30,21 +28,9 @@ def keep_floats_exact(graph: Graph) -> None:
     if UNROUNDED_CAST.affects(target):
         casts = [node for node in nodes if node.op is ops.convert and node.output.dtype in _WHOLE_UP_TO]
         repair(graph, casts, round_before_cast)
-    if WIDE_INTEGERS.affects(target):
-        repair(graph, [node for node in nodes if node.op is ops.convert and node.graph], saturate_before_bounds)
     if ROUGH_REMAINDER.affects(target):
         mods = [node for node in nodes if node.op in (ops.floor_mod, ops.truncated_mod) and node.output.dtype.is_float]
         repair(graph, mods, remainder_by_exact_products)
-
-
-def saturate_before_bounds(node: Node) -> Value | None:
-    """A float past 32 bits becomes the least integer, which is on the wrong side of a bound."""
-    (x,), y = node.inputs, node.output
-    if not x.dtype.is_float or not y.dtype.is_integer or y.dtype.bits < 64 or bounds(x).high <= _LAST_FLOAT_IN_I32:
-        return None
-    if not any(user.op in (*COMPARING, ops.minimum, ops.maximum) for user, _ in y.uses()):
-        return None
-    return ops.cast(ops.minimum(ops.widened(x), _LAST_FLOAT_IN_I32), y.dtype)
 
 
 def round_before_cast(node: Node) -> Value | None:

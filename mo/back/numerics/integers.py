@@ -17,15 +17,18 @@ from mo.back.workarounds.neighbours import COMPARING, MAX_STEPS
 from mo.core import dim as dims
 from mo.core.dtype import f32, i32, i64
 from mo.graph.builder import current_builder, has_quirk
+from mo.graph.folding import MAX_SIZES
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
 from mo.graph.op import Op
 from mo.ops.composite.totals import product_terms, scanned, with_neutral
-from mo.ops.ranges import bounds, is_data, is_exact_in_f32, is_move, term_count, terms_of
+from mo.ops.ranges import bounds, is_data, is_exact_in_f32, is_from_sizes, is_move, may_be_long, term_count, terms_of
 from mo.targets.quirk import Quirk
 from mo.targets.quirks import integers as quirks
 
 _MAX_CHAINED = 8  # factors that are multiplied one after another
+_BLOCK = 2**21  # one more than this differs from it by more than a division in f32 is off
+_SHIFTS_FROM = "2025.0"
 _MIN_DIGIT_BITS = 4  # with shorter digits, a matrix product takes more work than its terms one by one
 _EXPONENT_BITS = 6  # past them, every integer but 0 and ±1 overflows
 
@@ -76,7 +79,7 @@ def _has_exact_totals(node: Node) -> bool:
 
 
 def _may_round(y: Value, steps: int = MAX_STEPS) -> bool:
-    """Whether a choice among integers may as well be made in f32: it ends as a float, or as a valid index."""
+    """Whether a choice among integers may as well be made in f32: it ends as a float, or as a short index."""
     for user, place in y.uses():
         if user.op is ops.measure or (user.op is ops.convert and user.output.dtype is f32):
             continue
@@ -84,7 +87,7 @@ def _may_round(y: Value, steps: int = MAX_STEPS) -> bool:
             is_move(user) and steps and all(_may_round(z, steps - 1) for z in user.outputs)
         ):
             return False
-        if not is_data(user, place) and not is_move(user):
+        if not is_data(user, place) and (not is_move(user) or any(map(may_be_long, (user.inputs[0], user.output)))):
             return False
     return True
 
@@ -187,16 +190,48 @@ def _digits(x: Value, bits: int) -> list[Value]:
 
 
 def divide_exactly(node: Node) -> Value | None:
-    """A second rough division of the remainder leaves only its sign to correct. Products and sums are exact."""
     if all(map(is_exact_in_f32, node.inputs)):
         return None
-    a, b = map(as_word, node.inputs)
     floored = node.op is ops.floor_mod or node.attrs.get("m_pythondiv", False)
+    if (divisor := node.inputs[1].scalar()) and 0 < divisor <= _BLOCK and node.output.dtype.is_signed:
+        y = _by_small_constant(node, divisor, floored=floored)
+    else:
+        y = _by_two_divisions(node, floored=floored)
+    is_size = _may_be_shape(node.output) and bounds(node.output).low >= 0
+    return ops.maximum(y, 0) if is_size else y  # or the runtime's intervals of bounded sizes would turn negative
+
+
+def _may_be_shape(x: Value) -> bool:
+    """The runtime follows these through arithmetic to infer shapes, but not through operations on bits."""
+    return x.size is not None and x.size <= MAX_SIZES and is_from_sizes(x)
+
+
+def _by_two_divisions(node: Node, *, floored: bool) -> Value:
+    """A second rough division of the remainder leaves only its sign to correct. Products and sums are exact."""
+    a, b = map(as_word, node.inputs)
     quotient = a / b
     quotient = quotient + (a - quotient * b) / b
     rest = a - quotient * b
-    step = ops.select(ops.sign(rest) * ops.sign(b if floored else a) < 0, ops.sign(rest) * ops.sign(b), 0)
+    if min(bounds(x).low for x in node.inputs) >= 0:
+        step = ops.minimum(ops.sign(rest), 0)
+    else:
+        step = ops.select(ops.sign(rest) * ops.sign(b if floored else a) < 0, ops.sign(rest) * ops.sign(b), 0)
     return ops.cast(quotient + step if node.op is ops.divide else rest - step * b, node.output.dtype)
+
+
+def _by_small_constant(node: Node, divisor: int, *, floored: bool) -> Value:
+    """Takes away whole blocks of divisors, a few too few, so that the rest is small and keeps its sign."""
+    a, b = node.inputs
+    target = current_builder().graph.context.target
+    takes_bits = target.device == "CPU" and target.runtime >= _SHIFTS_FROM and not _may_be_shape(a)
+    if divisor & (divisor - 1) == 0 and (floored or bounds(a).low >= 0) and takes_bits:
+        if node.op is ops.divide:
+            return ops.shift_right(a, ops.with_rank(ops.const(divisor.bit_length() - 1, a.dtype), b.rank))
+        return ops.bitwise_and(a, b - 1)
+    times = _BLOCK // divisor
+    blocks = a / (times * divisor + 1)
+    rest = node.with_inputs(a - blocks * (times * divisor), b)
+    return rest + blocks * times if node.op is ops.divide else rest
 
 
 def compare_by_difference(node: Node) -> Value | None:

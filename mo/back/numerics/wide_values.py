@@ -6,41 +6,28 @@ An estimate costs next to nothing, and is all that a cast to floats or a compari
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import reduce
 from typing import Any
 
 from mo import ops
 from mo.back.numerics import words
+from mo.back.numerics.widths import BITWISE, CASTS, MONOTONE, is_small, is_wide, keeps_estimates, takes_low_bits
 from mo.back.numerics.words import Words, as_float
-from mo.core.dtype import f32, i32, i64
+from mo.core.dtype import f32, i32
 from mo.core.interval import Interval
 from mo.graph.node import Node, Value
 from mo.graph.op import PARAMETER, Op
 from mo.graph.order import postorder
+from mo.ops.composite.checks import checked
 from mo.ops.composite.totals import product_terms
-from mo.ops.ranges import MAX_SIZE, bounds, data_operands, is_data, is_move, propagate, value_range
+from mo.ops.ranges import MAX_INPUT, bounds, data_operands, is_data, is_move, value_range
+from mo.ops.rounding import SHIFTS
 
-LARGE_FACTOR = 2**16  # it takes numbers as ordinary as token ids past 32 bits
-_SMALL = 2**20  # some such numbers can be added to an estimate before it rounds where they would cancel it
-_CASTS = (ops.convert, ops.unfoldable_convert)
-_BITWISE = (ops.bitwise_and, ops.bitwise_or, ops.bitwise_xor, ops.bitwise_not)
-# The low word of their results follows from the low words of their operands.
-MODULAR = (
-    *_CASTS, *_BITWISE, ops.add, ops.subtract, ops.multiply, ops.negative, ops.reduce_sum, ops.cum_sum, ops.matmul,
-    ops.reduce_prod, ops.power,
-)  # fmt: skip
-_MONOTONE = (ops.minimum, ops.maximum, ops.reduce_min, ops.reduce_max, ops.absolute, ops.negative, ops.sign)
-
-
-def is_wide(x: Value) -> bool:
-    if not x.dtype.is_integer or x.dtype.bits < 32 or x.dtype is i32:
-        return False
-    return not bounds(x).is_within(*i32.limits)
-
-
-def is_small(x: Value) -> bool:
-    return bounds(x).magnitude <= _SMALL or 0 < value_range(x).cap <= MAX_SIZE
+_EXPONENT_BITS = 6  # past them, every integer but 0 and ±1 overflows
+_LOOSE = 2**14
+_PAST_ANY_SIZE = 2.0**31 - 2 * _LOOSE
+_MAX_OFFSET_INPUT = 2**53  # an offset rounds an estimate once more
 
 
 def has_words(node: Node) -> bool:
@@ -51,7 +38,8 @@ def has_words(node: Node) -> bool:
 class WideValues:
     """Builds each form of a value when it is first asked for."""
 
-    def __init__(self) -> None:
+    def __init__(self, only_estimated: Container[Value]) -> None:
+        self._only_estimated = only_estimated
         self._words: dict[Value, Words] = {}
         self._estimates: dict[Value, Value] = {}
 
@@ -70,7 +58,7 @@ class WideValues:
     def estimate(self, x: Value) -> Value:
         if not is_wide(x):
             return as_float(x)
-        for value in postorder([x], lambda y: self._missing(y, self._estimates) if _keeps_estimates(y) else ()):
+        for value in postorder([x], lambda y: self._missing(y, self._estimates) if keeps_estimates(y) else ()):
             if value not in self._estimates:
                 self._estimates[value] = self._estimated(value)
         return self._estimates[x]
@@ -80,23 +68,46 @@ class WideValues:
         rough = self.estimate(a) - self.estimate(b)
         if is_small(a) or is_small(b):
             return rough
-        return ops.select(ops.absolute(rough) < 2**30, as_float(self.words(a).low - self.words(b).low), rough)
+        gap = ops.absolute(rough)
+        if min(bounds(a).magnitude, bounds(b).magnitude) > words.MAX_FROM_ESTIMATE:
+            limits = [limit for x in (a, b) if (limit := _rough_limit(x)) or not x.is_constant]
+            if not all(limits):
+                exact = words.to_float(words.subtract(self.words(a), self.words(b)), Interval(-(2**62), 2**62))
+                return ops.select(gap < 2**61, exact, rough)
+            limit = min(filter(None, limits), default=MAX_INPUT)
+            gap = checked(gap, ops.absolute(self.estimate(a)) < ops.maximum(gap * 2**21, limit))
+        return ops.select(gap <= 2**30, as_float(self.words(a).low - self.words(b).low), rough)
 
     def narrowed(self, x: Value) -> Value:
         """A value whose operands are wide, by its low word."""
-        if x.op in _MONOTONE and is_small(x):
+        if x.op in MONOTONE and is_small(x):
             return ops.cast(self._on_estimates(x), x.dtype)
         return ops.cast((self.words(x) if is_wide(x) else self.computed(x)).low, x.dtype)
+
+    def saturated(self, x: Value, *, exactly: bool) -> Value:
+        """`x` if it fits 32 bits, or else a number past any size. Unless `exactly`, it is rounded past 2**24."""
+        rough = self._loose_estimate(x) if exactly else self.estimate(x)
+        bound = ops.cast(ops.clamp(rough, min=-_PAST_ANY_SIZE, max=_PAST_ANY_SIZE), x.dtype)
+        if not exactly:
+            return bound
+        rest = ops.cast(self.words(x).low, x.dtype) - bound
+        return bound + ops.minimum(ops.maximum(rest, -_LOOSE), _LOOSE)
+
+    def _loose_estimate(self, x: Value, steps: int = 4) -> Value:
+        """Off by less than `_LOOSE` if `x` fits 32 bits. It lets numbers of about that size cancel."""
+        is_loose = steps and is_wide(x) and bounds(x).magnitude <= 2**33 and (is_move(x.node) or x.op in SHIFTS)
+        if is_loose and all(bounds(y).magnitude <= 2**33 for y in data_operands(x.node)):
+            return _with_data(x, lambda y: self._loose_estimate(y, steps - 1))
+        return self.estimate(x)
 
     def computed(self, x: Value) -> Words:
         """The words of `x` from those of its operands."""
         if x.is_constant:
             return words.of_constant(x)
-        if x.op is PARAMETER:  # of all its bits, the runtime shows the lowest as an integer and the highest as a float
-            low = words.as_word(x)
-            return words.of_estimate(as_float(x), low) if x.dtype.bits == 64 else words.of_unsigned_word(low)
+        if _is_input(x) and x.dtype.bits == 64:
+            return self._of_input(x)
         if not has_words(x.node):
-            return words.of_word(words.as_word(x))
+            return words.wrapped(words.of_word(words.as_word(x)), x.dtype)
         if is_move(x.node):
             return self._moved(x)
         return words.wrapped(_BUILDERS[x.op](self, x.node, *data_operands(x.node)), x.dtype)
@@ -106,6 +117,13 @@ class WideValues:
         low, high = self.words(x)
         return Words(low, ops.broadcast(high, ops.shape_of(low)))
 
+    def _of_input(self, x: Value) -> Words:
+        """The runtime shows its lowest 32 bits as an integer, and its highest 24 as a float. It shows no others."""
+        low, high = words.of_estimate(as_float(x), words.as_word(x))
+        if x in self._only_estimated:
+            return Words(low, high)
+        return Words(low, checked(high, ops.absolute(as_float(x)) < MAX_INPUT))
+
     def _moved(self, x: Value) -> Words:
         low, high = (_with_data(x, lambda y, part=part: self.full(y)[part]) for part in (0, 1))  # type: ignore[misc]
         return Words(low, high)
@@ -114,14 +132,14 @@ class WideValues:
         return [y for y in data_operands(x.node) if y not in built and is_wide(y)] if has_words(x.node) else []
 
     def _estimated(self, x: Value) -> Value:
-        if x.is_constant or x.op is PARAMETER:
+        if x.is_constant or (_is_input(x) and x.dtype.bits == 64):
             return as_float(x)
-        if not _keeps_estimates(x):
+        if not keeps_estimates(x):
             return words.to_float(self.words(x), bounds(x))
         return self._on_estimates(x)
 
     def _on_estimates(self, x: Value) -> Value:
-        if x.op not in _CASTS:
+        if x.op not in CASTS:
             return _with_data(x, self.estimate)
         (source,) = x.inputs
         return _truncated(source) if source.dtype.is_float else self.estimate(source)
@@ -135,20 +153,22 @@ def _with_data(x: Value, form: Callable[[Value], Value]) -> Value:
     return result
 
 
-def _keeps_estimates(x: Value) -> bool:
-    """Whether the operation on estimates gives one: nothing large cancels, and nothing wraps around on purpose."""
-    if is_move(x.node) or (x.op in _MONOTONE and x.dtype.is_signed):
-        return True
-    if x.op not in (*_CASTS, *_MONOTONE, ops.add, ops.subtract, ops.multiply, ops.reduce_prod, ops.power):
-        return False
-    operands = data_operands(x.node)
-    fits = propagate(x.node, map(bounds, operands)).is_within(*x.dtype.limits)
-    if x.op in (ops.add, ops.subtract):
-        return fits and any(map(is_small, operands))
-    is_hash = any(y.is_constant and bounds(y).magnitude >= LARGE_FACTOR for y in operands)
-    if x.op in _CASTS:
-        return fits or operands[0].dtype.is_float
-    return fits or (x.dtype is i64 and not is_hash and x.op is not ops.power)
+def _rough_limit(x: Value) -> float | None:
+    """For inputs and constants that were at most moved, chosen or offset: up to where two estimates tell the order."""
+    sources = postorder([x], lambda y: filter(is_wide, data_operands(y.node)) if has_words(y.node) else ())
+    limit = MAX_INPUT
+    for y in sources:
+        if y.is_constant or _is_input(y):
+            continue
+        is_new = y.op in (ops.multiply, ops.reduce_prod, ops.power) or (y.op in CASTS and not is_wide(y.inputs[0]))
+        if is_new or not keeps_estimates(y):
+            return None
+        limit = _MAX_OFFSET_INPUT if y.op in (ops.add, ops.subtract) else limit
+    return limit if any(map(_is_input, sources)) else None
+
+
+def _is_input(x: Value) -> bool:
+    return x.op is PARAMETER and x.node.graph is not None and x.node.graph.parent is None
 
 
 def _truncated(x: Value) -> Value:
@@ -159,7 +179,7 @@ def _truncated(x: Value) -> Value:
 
 
 def _converted(wide: WideValues, node: Node, x: Value) -> Words:
-    return words.of_float(_truncated(x)) if x.dtype.is_float else wide.words(x)
+    return words.of_float(ops.cast(x, f32)) if x.dtype.is_float else wide.words(x)
 
 
 def _product(wide: WideValues, node: Node, a: Value, b: Value) -> Words:
@@ -167,6 +187,8 @@ def _product(wide: WideValues, node: Node, a: Value, b: Value) -> Words:
 
 
 def _divided(wide: WideValues, node: Node, a: Value, b: Value) -> Words:
+    if takes_low_bits(node):
+        return words.of_word(wide.words(a).low % b.scalar())
     floored = node.op is ops.floor_mod or node.attrs.get("m_pythondiv", False)
     quotient, rest = words.divide(wide.words(a), wide.words(b), bounds(a), bounds(b), floored=floored)
     return quotient if node.op is ops.divide else rest
@@ -182,26 +204,48 @@ def _shifted(wide: WideValues, node: Node, x: Value, places: Value) -> Words:
 
 def _lesser_or_greater(wide: WideValues, node: Node, a: Value, b: Value) -> Words:
     for first, second in ((a, b), (b, a)):
-        if bounds(first).high <= bounds(second).low:
+        if bounds(first).high <= bounds(second).low and not _is_past_presumed(bounds(first), bounds(second)):
             kept = wide.words(first if node.op is ops.minimum else second)
             return Words(ops.broadcast(kept.low, ops.shape_of(second if node.op is ops.minimum else first)), kept.high)
     lesser, greater = (a, b) if node.op is ops.minimum else (b, a)
     return words.choose(wide.difference(a, b) < 0, wide.words(lesser), wide.words(greater))
 
 
+def _is_past_presumed(lesser: Interval, greater: Interval) -> bool:
+    """An input may exceed its presumed bounds, though not a sentinel."""
+    return MAX_INPUT <= greater.low < 2**63 - 1 or -(2**63) + 1 < lesser.high <= -MAX_INPUT
+
+
 def _reduced(wide: WideValues, node: Node, x: Value) -> Words:
     axes = [x.axis(axis) for axis in node.inputs[1].require("axes").reshape(-1).tolist()]
     if node.op is ops.reduce_sum:
         kept = reduce(words.total, axes, wide.words(x))
+    elif node.op is ops.reduce_prod:
+        kept = reduce(words.product, axes, wide.full(x))
     else:
         kept = words.extreme(wide.words(x), axes, x.dtype, greatest=node.op is ops.reduce_max)
     return kept if node.attrs["keep_dims"] else Words(*(ops.squeeze(word, axes) for word in kept))
 
 
-def _by_estimate(wide: WideValues, node: Node, *_: Value) -> Words:
-    """For products of many factors, whose estimate tells the high word up to `MAX_FROM_ESTIMATE`."""
+def _by_estimate(wide: WideValues, node: Node) -> Words | None:
+    """For products of many factors, if they are so small that their estimate tells the high word."""
+    if bounds(node.output).magnitude > words.MAX_FROM_ESTIMATE:
+        return None
     low = _with_data(node.output, lambda x: wide.words(x).low)
     return words.of_estimate(_with_data(node.output, wide.estimate), low)
+
+
+def _power(wide: WideValues, base: Value, exponent: Value) -> Words:
+    """By squaring. A negative exponent gives 0 or ±1, which f32 tells as well."""
+    count, square, result = wide.estimate(exponent), wide.words(base), words.of_word(ops.const(1, i32))
+    most = int(min(bounds(exponent).high, 2**_EXPONENT_BITS - 1))
+    for bit in range(max(most.bit_length(), 1)):
+        is_set = ops.floor(count * 2.0**-bit) > ops.floor(count * 2.0 ** -(bit + 1)) * 2
+        result, square = words.choose(is_set, words.multiply(square, result), result), words.multiply(square, square)
+    if bounds(exponent).is_within(0, most):
+        return result
+    rough = words.of_word(ops.cast(ops.power(wide.estimate(base), count), i32))
+    return words.choose((count < 0) | (count > most), rough, result)
 
 
 def _matrix_product(wide: WideValues, node: Node, a: Value, b: Value) -> Words:
@@ -226,11 +270,12 @@ _BUILDERS: dict[Op[Any], Callable[..., Words]] = {
     ops.sign: lambda wide, _, x: words.of_word(ops.cast(ops.sign(wide.estimate(x)), i32)),
     ops.matmul: _matrix_product,
     ops.cum_sum: lambda wide, node, x: words.running_total(wide.words(x), node.inputs[1], **node.attrs),
-    **dict.fromkeys(_CASTS, _converted),
-    **dict.fromkeys(_BITWISE, lambda wide, node, *xs: words.bitwise(node.op, *map(wide.words, xs))),
+    **dict.fromkeys(CASTS, _converted),
+    **dict.fromkeys(BITWISE, lambda wide, node, *xs: words.bitwise(node.op, *map(wide.words, xs))),
     **dict.fromkeys((ops.divide, ops.floor_mod, ops.truncated_mod), _divided),
     **dict.fromkeys((ops.shift_left, ops.shift_right), _shifted),
     **dict.fromkeys((ops.minimum, ops.maximum), _lesser_or_greater),
     **dict.fromkeys((ops.reduce_sum, ops.reduce_max, ops.reduce_min), _reduced),
-    **dict.fromkeys((ops.reduce_prod, ops.power), _by_estimate),
+    ops.reduce_prod: lambda wide, node, x: _by_estimate(wide, node) or _reduced(wide, node, x),
+    ops.power: lambda wide, node, *xs: _by_estimate(wide, node) or _power(wide, *xs),
 }

@@ -10,9 +10,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from mo import ops
+from mo.back.numerics.repair import in_full_precision
+from mo.core import dim as dims
 from mo.core.dtype import DType, f32, i32, i64, u64
 from mo.core.interval import Interval
+from mo.graph.builder import current_builder
 from mo.graph.node import Node, Value
+from mo.ops.composite.totals import first_places, scanned, with_neutral
 
 _WORD = 2.0**32
 MAX_FROM_ESTIMATE = 2**51  # up to here, a few roundings in f32 stay well below half a word
@@ -55,11 +59,11 @@ def of_estimate(estimate: Value, low: Value) -> Words:
     return Words(low, _nearest((estimate - as_float(low)) * (1 / _WORD)))
 
 
-def of_float(whole: Value) -> Words:
-    """From floats that hold whole numbers. A word of exactly 2**31 converts to -2**31, which `of_estimate` makes up."""
-    words = whole * (1 / _WORD)
+def of_float(x: Value) -> Words:
+    """From floats, rounded toward zero. A word of exactly 2**31 converts to -2**31, which `of_estimate` makes up."""
+    words = x * (1 / _WORD)
     low = ops.cast((words - ops.round_to_even(words)) * _WORD, i32)
-    return of_estimate(whole, low)
+    return of_estimate(x, low)
 
 
 def to_float(x: Words, bounds: Interval) -> Value:
@@ -147,6 +151,35 @@ def total(x: Words, axis: int) -> Words:
     return Words(*(ops.reduce_sum(y, [axis], keep_dims=True) for y in (x.low, carries + x.high)))
 
 
+def product(x: Words, axis: int) -> Words:
+    """Along an axis, which stays. Less 1, the words have the same neutral element."""
+
+    def packed(y: Words) -> Value:
+        return stacked(Words(y.low - 1, y.high))
+
+    def unpacked(pairs: Value) -> Words:
+        low, high = unstacked(pairs)
+        return Words(low + 1, high)
+
+    def times(a: Value, b: Value) -> Value:
+        with in_full_precision(current_builder()):
+            return packed(multiply(unpacked(a), unpacked(b)))
+
+    size = x.low.shape[axis]
+    pairs = packed(x) if isinstance(size, int) and dims.at_most(1, size) else with_neutral(packed(x), axis, 0)
+    return unpacked(ops.slice_axis(scanned(pairs, axis, -1, times, 0), axis, -1))
+
+
+def stacked(x: Words) -> Value:
+    """One tensor, with a last axis of 2."""
+    low, high = x.low, ops.broadcast(x.high, ops.shape_of(x.low))
+    return ops.concat(ops.unsqueeze(low, [low.rank]), ops.unsqueeze(high, [low.rank]), axis=low.rank)
+
+
+def unstacked(pairs: Value) -> Words:
+    return Words(*(ops.gather(pairs, place, pairs.rank - 1) for place in (0, 1)))
+
+
 def extreme(x: Words, axes: list[int], dtype: DType, *, greatest: bool) -> Words:
     """Along axes that stay: the best upper half, and the best lower half among those that have it."""
     best = ops.reduce_max if greatest else ops.reduce_min
@@ -164,6 +197,18 @@ def ranking(x: Words, dtype: DType, top_k: Node) -> Value:
     order = ops.top_k(x.low + flip, ops.size_of(x.low, axis), **top_k.attrs)[1]
     upper = ops.gather_elements(x.high - _borrow(x.low) + (flip if dtype is u64 else 0), order, axis=axis)
     return ops.gather_elements(order, ops.top_k(upper, top_k.inputs[1], **top_k.attrs)[1], axis=axis)
+
+
+def distinct(x: Words, dtype: DType, axis: int) -> tuple[Words, Value, Value, Value]:
+    """What a sorted Unique gives. The upper half and the lower, as a row, are in the order of the number."""
+    flip = i32.limits[0]
+    upper_flip = flip if dtype is u64 else 0
+    rows, _, groups, counts = ops.unique(
+        stacked(Words(x.high - _borrow(x.low) + upper_flip, x.low + flip)), axis, sorted=True
+    )
+    upper, lower = unstacked(rows)
+    low = lower + flip
+    return Words(low, upper + upper_flip + _borrow(low)), first_places(groups, counts), groups, counts
 
 
 def _nearest(x: Value) -> Value:

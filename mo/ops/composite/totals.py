@@ -47,3 +47,9 @@ def product_terms(a: Value, b: Value, *, transpose_a: bool, transpose_b: bool) -
         a, b = ops.unsqueeze(a, [a.rank - 1]), ops.unsqueeze(b, [b.rank - 2])
     rank = max(a.rank, b.rank)
     return ops.with_rank(a, rank), ops.with_rank(b, rank)
+
+
+def first_places(groups: Value, counts: Value) -> Value:
+    """Where each group of a Unique first occurs."""
+    last = ops.filled(ops.size_of(groups, 0), ops.shape_of(counts), groups.dtype)
+    return ops.scatter_elements(last, groups, ops.positions(groups, 0), 0, reduction="min")

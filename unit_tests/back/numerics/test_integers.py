@@ -202,7 +202,7 @@ def test_a_sentinel_among_the_inputs_bounds_a_slice():
         ("c = Less(x, one); [risky] y = Where(c, k, x)", MOST),
         ("[risky] y = Mul(x, k)", 1_000_003),
         ("s = Shape(x); [risky] y = Mul(s, k)", 10**9),
-        ("s = Add(x, k); [risky] v, y = Unique(s)", 2**40),
+        ("s = Add(x, k); [risky] y = Unique(s)", 2**40),
     ],
 )
 def test_a_result_past_32_bits_is_refused_unless_allowed(nodes, k):

@@ -11,6 +11,7 @@ from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
 from mo.graph.builder import has_quirk
 from mo.graph.node import Value
+from mo.ops.composite.totals import first_places
 from mo.targets.quirks.selection import UNIQUE_FIRST_PLACES, UNIQUE_UNSORTED
 
 
@@ -79,8 +80,7 @@ def unique(x: Value, *, axis: int | None = None, sorted: int = 1) -> Sequence[Va
     x = ops.as_vector(x) if along is None else x
     values, firsts, groups, counts = ops.unique(x, along, sorted=bool(sorted) or reorders)
     if along is not None and has_quirk(UNIQUE_FIRST_PLACES):
-        last = ops.filled(ops.size_of(groups, 0), ops.shape_of(counts), i64)
-        firsts = ops.scatter_elements(last, groups, ops.positions(groups, 0), 0, reduction="min")
+        firsts = first_places(groups, counts)
     if not reorders:
         return values, firsts, groups, counts
     is_first = ops.equal(ops.gather(firsts, groups, 0), ops.positions(groups, 0))

@@ -1,0 +1,117 @@
+"""Starts the range analysis afresh, with what only the whole model tells: the limits of its sizes, and the ranges that
+enter and leave its bodies."""
+
+from __future__ import annotations
+
+import math
+
+from mo import ops
+from mo.back.numerics.channels import Channel, integer_channels
+from mo.core.dim import Sym
+from mo.core.dtype import i32
+from mo.core.interval import Interval, ValueRange, hull
+from mo.core.size_limits import MAX_COUNT, SizeLimits
+from mo.graph.graph import Graph, bodies
+from mo.graph.node import Node, Value
+from mo.ops.ranges import bounds, is_from_sizes, value_range
+
+_MAX_COUNTING_STEP = 2**4  # a value that grows by no more in each iteration counts, and stays below 2**31
+
+
+def prove_ranges(graph: Graph) -> None:
+    nodes, limits = graph.nodes(), graph.context.size_limits
+    outputs = [y for node in nodes if node.inputs or node in graph.parameters for y in node.outputs]
+    if graph not in limits:
+        shapes = {id(y.shape): y.shape for y in outputs}.values()
+        dynamic = dict.fromkeys(shape for shape in shapes if Sym in map(type, shape))
+        limits[graph] = SizeLimits(dynamic, limits.get(graph.parent))
+    for y in outputs:
+        if y.inputs or graph.parent is None:
+            y.range = None
+    for node in nodes:
+        if node.op in (ops.if_, ops.loop_):
+            _prove_through(node)
+
+
+def _prove_through(node: Node) -> None:
+    channels = integer_channels(node)
+    for channel in channels:
+        if channel.entry:
+            _assume(channel, value_range(_initial(channel)))
+    if node.op is ops.loop_:
+        _settle(node, [channel for channel in channels if channel.entry and channel.results])
+    else:
+        _prove_bodies(node)
+    for channel in channels:
+        for y in channel.outputs:
+            y.range = value_range(channel.parameters[0]) if channel.entry else _union(*_given(channel))
+
+
+def _prove_bodies(node: Node) -> None:
+    for body in bodies(node).values():
+        prove_ranges(body.graph)
+
+
+def _settle(loop: Node, carried: list[Channel]) -> None:
+    """Finds ranges that no iteration leaves. A value fits 32 bits if it stays within them, or only counts."""
+    trips = bounds(loop.inputs[0])
+    is_limited = trips.low >= 0 or (is_from_sizes(loop.inputs[0]) and trips.high > 0)
+    most = min(trips.high, MAX_COUNT) if is_limited else MAX_COUNT
+    counter = next(link.inner.output for link in loop.attrs["body"].inputs if link.outer < 0)
+    counter.range = ValueRange(Interval(0, most), True, MAX_COUNT)
+
+    def whole_type(channel: Channel) -> Interval:
+        return Interval(*channel.ends[0].dtype.limits)
+
+    assumed = {c: hull(whole_type(c).clipped(*i32.limits), bounds(_initial(c))) for c in carried}
+    while True:
+        for channel, interval in assumed.items():
+            _assume(channel, ValueRange(interval, True))
+        _prove_bodies(loop)
+        if not (escaping := [c for c in carried if not _stays_within(c, assumed[c], most)]):
+            break
+        assumed |= {channel: whole_type(channel) for channel in escaping}
+    settled = {channel: _settled(channel, assumed[channel]) for channel in carried}
+    for channel, known in settled.items():
+        _assume(channel, known)
+    if any(known != ValueRange(assumed[channel], True) for channel, known in settled.items()):
+        _prove_bodies(loop)
+
+
+def _growth(channel: Channel, assumed: Interval) -> float:
+    given = _union(*_given(channel)).bounds
+    return max(assumed.low - given.low, given.high - assumed.high, 0)
+
+
+def _stays_within(channel: Channel, assumed: Interval, trips: float) -> bool:
+    growth = _growth(channel, assumed)
+    return not growth or _counts(channel, assumed) or bounds(_initial(channel)).magnitude + growth * trips <= MAX_COUNT
+
+
+def _counts(channel: Channel, assumed: Interval) -> bool:
+    return 0 < _growth(channel, assumed) <= _MAX_COUNTING_STEP and value_range(_initial(channel)).cap <= MAX_COUNT
+
+
+def _settled(channel: Channel, assumed: Interval) -> ValueRange:
+    """A bound or a remainder gives less than was assumed to go in."""
+    given = hull(bounds(_initial(channel)), _union(*_given(channel)).bounds)
+    return ValueRange(given.clipped(*assumed), True, MAX_COUNT if _counts(channel, assumed) else math.inf)
+
+
+def _initial(channel: Channel) -> Value:
+    assert channel.entry
+    node, place = channel.entry
+    return node.inputs[place]
+
+
+def _given(channel: Channel) -> list[ValueRange]:
+    return [value_range(result.inputs[0]) for result in channel.results]
+
+
+def _assume(channel: Channel, known: ValueRange) -> None:
+    for parameter in channel.parameters:
+        parameter.range = known
+
+
+def _union(*ranges: ValueRange) -> ValueRange:
+    return ValueRange(hull(*(known.bounds for known in ranges)), True, max(known.cap for known in ranges))

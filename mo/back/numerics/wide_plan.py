@@ -1,0 +1,146 @@
+"""What is decided for the whole model before its wide integers are computed, such as which bodies pass two words."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, cast
+
+from mo import ops
+from mo.back.legalize.quirks.arithmetic import INTEGERS_IN_F32
+from mo.back.numerics.channels import Channel, Use, integer_channels
+from mo.back.numerics.demand import SATURATED, Demand
+from mo.back.numerics.proven_ranges import prove_ranges
+from mo.back.numerics.repair import is_folded, repair
+from mo.back.numerics.widths import is_wide
+from mo.back.numerics.words import Words, unstacked
+from mo.core.dtype import i32
+from mo.core.interval import Interval
+from mo.graph.builder import building
+from mo.graph.graph import Graph
+from mo.graph.node import Node, Value
+from mo.graph.op import PARAMETER, RESULT
+from mo.ops.composite.checks import checked
+from mo.ops.ranges import value_range
+from mo.targets.quirks.integers import WIDE_INTEGERS
+
+_BRANCHING = (ops.if_, ops.loop_)
+
+
+class Passed(NamedTuple):
+    """A value that has come into a body, or out of one."""
+
+    words: Words
+    sources: list[Value]  # what it was before, in the first iteration
+
+
+class WidePlan:
+    def __init__(self, model: Graph) -> None:
+        target = model.context.target
+        self.can_widen = WIDE_INTEGERS.affects(target) and not INTEGERS_IN_F32.affects(target)
+        self.nodes = {graph: _wide_nodes(graph) for graph in model.graphs()}
+        self.paired: set[Use] = set()  # operands that are to become a stack of two words
+        self.passed: dict[Value, Passed] = {}
+        self.only_estimated: set[Value] = set()  # inputs, and casts of floats
+        self.overflowing: set[Value] = set()  # results of Scatter whose high word shows
+        self.usual: dict[Value, Interval] = {}  # bounds for ordinary data, noted as the graphs are visited
+        self.raised: set[Value] = set()  # by a wide constant or a large factor, likewise
+        if WIDE_INTEGERS.affects(target):
+            self._narrow_casts(model)
+        if self.can_widen:
+            self._look_ahead()
+
+    def _wide_channels(self) -> list[Channel]:
+        branching = [node for nodes in self.nodes.values() for node in nodes if node.op in _BRANCHING]
+        return [c for node in branching for c in integer_channels(node) if any(map(is_wide, c.ends))]
+
+    def _narrow_casts(self, model: Graph) -> None:
+        """Most floats that become integers do not need two words."""
+        demand = Demand(self._wide_channels())
+        casts = [node for nodes in self.nodes.values() for node in nodes if _casts_floats(node)]
+        repairs = {node: saturate_before_cast for node in casts if demand.may_saturate(node.output)}
+        repairs |= {node: check_before_cast for node in casts if demand.costs_only_indices(node.output)}
+        if repairs:
+            for node, function in repairs.items():
+                repair(cast(Graph, node.graph), [node], function)
+            prove_ranges(model)
+            self.nodes = {graph: _wide_nodes(graph) for graph in self.nodes}
+
+    def _look_ahead(self) -> None:
+        channels = self._wide_channels()
+        demand = Demand(channels)
+        for graph, nodes in self.nodes.items():
+            if rare := [node for node in nodes if _needs_simpler_form(node, demand)]:
+                repair(graph, rare, by_simpler_operations)
+                self.nodes[graph] = _wide_nodes(graph)
+        for y in (node.output for nodes in self.nodes.values() for node in nodes if node.outputs):
+            if (y.op is PARAMETER or _casts_floats(y.node)) and demand.is_only_estimated(y):
+                self.only_estimated.add(y)
+            if "reduction" in y.attrs and is_wide(y) and demand.shows_high_word([y]):
+                self.overflowing.add(y)
+        if pairs := [c for c in channels if c.ends[0].dtype.bits == 64 and demand.shows_high_word(c.ends)]:
+            self._pair(pairs)
+            self.nodes = {graph: _wide_nodes(graph) for graph in self.nodes}
+
+    def _pair(self, channels: list[Channel]) -> None:
+        joined = {end: _join(end) for channel in channels for end in channel.ends}
+        for channel in channels:
+            self.paired.update(channel.feeds)
+            for end in channel.ends:
+                feeds = channel.feeds[:1] if end.op is PARAMETER else [(result, 0) for result in channel.results]
+                x, words = joined[end]
+                self.passed[x] = Passed(words, [node.inputs[place] for node, place in feeds])
+
+
+def _wide_nodes(graph: Graph) -> list[Node]:
+    """With all that lead into bodies and out of them."""
+    nodes = graph.nodes()
+    wide = {x for node in nodes for x in node.outputs if is_wide(x)}
+    ways = (*_BRANCHING, RESULT) if graph.parent else _BRANCHING
+    return [n for n in nodes if n.op in ways or not (wide.isdisjoint(n.inputs) and wide.isdisjoint(n.outputs))]
+
+
+def _casts_floats(node: Node) -> bool:
+    return node.op is ops.convert and node.inputs[0].dtype.is_float and is_wide(node.output)
+
+
+def saturate_before_cast(node: Node) -> Value:
+    """A float past 32 bits would become the least integer, which is on the wrong side of a bound."""
+    return node.with_inputs(ops.clamp(ops.widened(node.inputs[0]), min=-SATURATED, max=SATURATED))
+
+
+def check_before_cast(node: Node) -> Value:
+    """Only numbers that cancel could give a valid index from past 32 bits."""
+    x = ops.widened(node.inputs[0])
+    x = ops.clamp(checked(x, ~(ops.absolute(x) > SATURATED)), min=-SATURATED, max=SATURATED)
+    return ops.unfoldable_convert(x, **node.attrs)
+
+
+def _needs_simpler_form(node: Node, demand: Demand) -> bool:
+    if node.op not in (ops.top_k, ops.range_) or not is_wide(y := node.output) or is_folded(y):
+        return False
+    if node.op is ops.top_k:
+        return True
+    start, _, step = node.inputs
+    return start.dtype is y.dtype and (step.scalar() not in (1, -1) or demand.shows_high_word([y]))
+
+
+def by_simpler_operations(node: Node) -> Value:
+    """So that a TopK only has to rank wide integers, and a Range only to count."""
+    if node.op is ops.top_k:
+        return ops.gather_elements(node.inputs[0], node.outputs[1], axis=node.attrs["axis"])
+    start, stop, step = node.inputs
+    length = (stop - start) * step if step.scalar() in (1, -1) else -((start - stop) // step)
+    return start + ops.arange(0, length) * step
+
+
+def _join(end: Value) -> tuple[Value, Words]:
+    """Makes a parameter or an output a stack of two words. Its uses get a value that stands for both."""
+    graph, uses, dtype, known = end.node.graph, list(end.uses()), end.dtype, value_range(end)
+    assert graph is not None
+    end.dtype, end.shape, end.contents, end.range = i32, (*end.shape, 2), None, None
+    with building(graph, end.node.origin or next((user.origin for user, _ in uses), None)):
+        words = unstacked(end)
+        x = ops.unfoldable_convert(words.low, destination_type=dtype)
+    x.range, x.names, end.names = known, end.names, []
+    for user, place in uses:
+        graph.set_input(user, place, x)
+    return x, words
