@@ -79,9 +79,11 @@ def _has_exact_totals(node: Node) -> bool:
 
 
 def _may_round(y: Value, steps: int = MAX_STEPS) -> bool:
-    """Whether a choice among integers may as well be made in f32: it ends as a float, or as a short index."""
+    """Whether a choice among integers may as well be made in f32: it ends as a float, a short index or a rough test."""
     for user, place in y.uses():
         if user.op is ops.measure or (user.op is ops.convert and user.output.dtype is f32):
+            continue
+        if user.op in COMPARING and bounds(user.inputs[1 - place]).magnitude < ops.EXACT_IN_F32:
             continue
         if is_data(user, place) and not (
             is_move(user) and steps and all(_may_round(z, steps - 1) for z in user.outputs)
@@ -190,7 +192,9 @@ def _digits(x: Value, bits: int) -> list[Value]:
 
 
 def divide_exactly(node: Node) -> Value | None:
-    if all(map(is_exact_in_f32, node.inputs)):
+    a, b = map(bounds, node.inputs)
+    may_add_divisor = node.op is ops.floor_mod and min(a.low, b.low) < 0
+    if all(map(is_exact_in_f32, node.inputs)) or (a.magnitude < ops.EXACT_IN_F32 and not may_add_divisor):
         return None
     floored = node.op is ops.floor_mod or node.attrs.get("m_pythondiv", False)
     if (divisor := node.inputs[1].scalar()) and 0 < divisor <= _BLOCK and node.output.dtype.is_signed:
