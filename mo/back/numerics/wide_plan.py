@@ -136,7 +136,7 @@ def _join(end: Value) -> tuple[Value, Words]:
     """Makes a parameter or an output a stack of two words. Its uses get a value that stands for both."""
     graph, uses, dtype, known = end.node.graph, list(end.uses()), end.dtype, value_range(end)
     assert graph is not None
-    end.dtype, end.shape, end.contents, end.range = i32, (*end.shape, 2), None, None
+    end.retype(i32, (*end.shape, 2))
     with building(graph, end.node.origin or next((user.origin for user, _ in uses), None)):
         words = unstacked(end)
         x = ops.unfoldable_convert(words.low, destination_type=dtype)

@@ -172,7 +172,8 @@ def test_large_floats_keep_their_size_as_integers():
 def test_ordinary_integers_cost_nothing(nodes, layers):
     feeds = {"ids": np.int64([0, 1, 2]), "x": normal(3), "x2": normal(3, seed=1)}
     constants = {"rows": normal(9), "g2": normal(3), "one": np.int64(1), "three": np.int64(3)}
-    assert check(nodes, feeds, dynamic=True, **constants, **AXES).compute_ops == layers
+    dynamic = "ids" in nodes  # a vector of any length may be longer than 2**24
+    assert check(nodes, feeds, dynamic=dynamic, **constants, **AXES).compute_ops == layers
 
 
 @pytest.mark.parametrize(
