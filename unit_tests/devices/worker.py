@@ -68,7 +68,8 @@ class Runtime:
         for feeds in series:
             for index, port in enumerate(request.model_inputs):
                 request.set_input_tensor(index, self.to_tensor(feed_for(port.get_names(), feeds), port))
-            request.infer()
+            request.start_async()  # on one thread, `infer` would hide an error, and meet it again in each later model
+            request.wait()
         return {
             name: self.from_tensor(request.get_output_tensor(index))
             for index, port in enumerate(request.model_outputs)

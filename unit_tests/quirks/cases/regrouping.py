@@ -18,7 +18,7 @@ def _():
 
 @shows("cast-before-non-zero")
 def _():
-    text = "g (float[4] x) => (y) { c = Cast<to=7>(x)  y = NonZero(c) }"
+    text = "g (float[4] x) => (y) { c = Cast<to=6>(x)  y = NonZero(c) }"
     return parse(text), {"x": np.float32([0.5, 0, 1.5, -0.2])}
 
 
