@@ -21,5 +21,8 @@ def legalize(graph: Graph, extension_rules: Sequence[Rule]) -> None:
         rewrite(graph, extension_rules)
     guard_empty_operands(graph)
     if sum(1 for _ in graph.graphs()) > 1:
+        from mo.back.workarounds.carried_sizes import guard_carried_sizes
+
         tidy_bodies(graph)
+        guard_carried_sizes(graph)
     fit_to_target(graph)

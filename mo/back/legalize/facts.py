@@ -95,3 +95,32 @@ def _is_view(x: Value) -> bool:
         return x.op in (ops.reshape, ops.squeeze, ops.unsqueeze, ops.split, ops.split_evenly)
     moved = [axis for axis in x.inputs[1].ints() or () if x.inputs[0].shape[axis] != 1]
     return moved == sorted(moved)
+
+
+def transposed_chain(reduction: Node) -> list[Node]:
+    """For a reduction of all axes: a Transpose ahead of it, and the functions of each element between the two."""
+    x, chain = reduction.inputs[0], list[Node]()
+    if len(reduction.inputs[1].ints() or ()) != x.rank:
+        return []
+    while x.op.elementwise and all(k.size == 1 and k.rank <= x.inputs[0].rank for k in x.inputs[1:]):
+        x, chain = x.inputs[0], [x.node, *chain]
+    return [x.node, *chain] if x.op is ops.transpose else []
+
+
+def first_element_places(slicing: Node) -> list[int]:
+    """Which bounds of a Slice go backwards from 0 to the very start, and so take one element."""
+    starts, stops, steps = (bounds.ints() or () for bounds in slicing.inputs[1:4])
+    each = enumerate(zip(starts, stops, steps))
+    return [place for place, (start, stop, step) in each if start == 0 and stop <= -ops.END and step < 0]
+
+
+def short_of_the_end(slicing: Node) -> list[int]:
+    """Which bounds of a Slice stop some way before the end of a dynamic axis, which may be no longer than that."""
+    x, (stops, steps, axes) = slicing.inputs[0], (bounds.ints() or () for bounds in slicing.inputs[2:])
+    return [
+        place
+        for place, (stop, step, axis) in enumerate(zip(stops, steps, axes))
+        if -ops.END < stop < 0 < step
+        and not isinstance(x.shape[axis], int)
+        and not dims.at_most(1 - stop, x.shape[axis])
+    ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mo import ops
-from mo.back.workarounds.fences import fence_input, is_fenced, separated, with_input
+from mo.back.workarounds.fences import fence_input, fenced, is_fenced, separated, with_input
 from mo.back.workarounds.neighbours import (
     CONVOLUTIONS,
     MAX_STEPS,
@@ -37,6 +37,28 @@ _SPLITS = (ops.split, ops.split_evenly)
 def keep_strides_with_padding(node: Node) -> Value | None:
     is_padded = any((*node.attrs["pads_begin"], *node.attrs["pads_end"])) or node.inputs[0].op is ops.pad
     return fence_input(node) if is_padded and _hands_strides_back(node) and not is_fenced(node.inputs[0]) else None
+
+
+@workaround(
+    ops.convolution,
+    ops.group_convolution,
+    quirk=Quirk(
+        "strides-over-all-data",
+        "may crash on a Convolution whose windows all lie in the padding",
+        ("2024.6", "2026.5"),
+        isa="without AVX-512",
+        evidence="A kernel of 1 with a stride of 2 crashed on one padded element, but not in every process",
+    ),
+)
+def pad_apart_from_strides(node: Node) -> Value | None:
+    """Only where the first window misses the data, and the stride can then step over it."""
+    (x, weights), begin, end = node.inputs, node.attrs["pads_begin"], node.attrs["pads_end"]
+    kernel = static(weights.shape[-len(begin) :]) if any(begin) and max(node.attrs["strides"]) > 1 else None
+    windows = zip(kernel or (), node.attrs["dilations"], node.attrs["strides"], begin)
+    if not any(stride > 1 and (size - 1) * dilation < before for size, dilation, stride, before in windows):
+        return None
+    padded, none = ops.pad(x, [0, 0, *begin], [0, 0, *end]), (0,) * len(begin)
+    return node.with_inputs(fenced(padded), weights, pads_begin=none, pads_end=none)
 
 
 @workaround(

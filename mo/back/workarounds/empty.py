@@ -67,10 +67,10 @@ def may_be_zero(size: Dim) -> bool:
 
 def at_least_one(x: Value, axis: int) -> Value:
     """`x`, with a slice of zeros along an axis that has none."""
-    return _extended(x, axis, ops.maximum(1 - ops.size_of(x, axis), 0), 0) if may_be_zero(x.shape[axis]) else x
+    return extended(x, axis, ops.maximum(1 - ops.size_of(x, axis), 0), 0) if may_be_zero(x.shape[axis]) else x
 
 
-def _extended(x: Value, axis: int, amount: Operand, fill: Operand) -> Value:
+def extended(x: Value, axis: int, amount: Operand, fill: Operand) -> Value:
     """Concat is the one layer that every release runs on an empty operand."""
     axis = x.axis(axis)
     shape = ops.vector(ops.sizes_of(x, range(axis)), amount, ops.sizes_of(x, range(axis + 1, x.rank)))
@@ -113,7 +113,7 @@ def _pad_one_more(node: Node) -> Sequence[Value]:
         return ()
     axes = [axis for axis in range(x.rank) if _may_vanish(x.shape[axis], node.output)]
     for axis in axes:
-        x = _extended(x, axis, 1, fill[0] if fill else 0)
+        x = extended(x, axis, 1, fill[0] if fill else 0)
     return [node.with_inputs(x, begin, end - [int(axis in axes) for axis in range(x.rank)], *fill)] if axes else ()
 
 

@@ -37,8 +37,13 @@ def tether_fragile_layers(graph: Graph) -> None:
     if ends:
         result = min(results, key=lambda result: (result.inputs[0].size or math.inf, result.inputs[0].rank))
         with building(graph, result.inputs[0].node.origin):
-            number = reduce(ops.add, map(_some_number, ends))
-            graph.set_input(result, 0, _depending_on(result.inputs[0], ops.less(number, number)))
+            graph.set_input(result, 0, _depending_on(result.inputs[0], false_from(ends)))
+
+
+def false_from(values: list[Value]) -> Value:
+    """A scalar that is false whatever these hold, NaN included. The runtime cannot tell that."""
+    number = reduce(ops.add, map(_some_number, values))
+    return ops.less(number, number)
 
 
 def _upstream(starts: list[Node], known: set[Node]) -> set[Node]:

@@ -405,3 +405,12 @@ case("unroll_sequence", MYRIAD, recurrent(ops.gru_sequence, 3, "bidirectional"),
 case("unroll_sequence", MYRIAD, recurrent(ops.gru_sequence, 3, "forward", 4, linear_before_reset=True), STEPS)
 case("unroll_sequence", MYRIAD, lambda x: recurrent(ops.lstm_sequence, 4, "reverse")(x)[:2], STEPS)
 case("unroll_sequence", NPU, recurrent(ops.rnn_sequence, 1, "reverse"), STEPS)
+case("prelu_by_selection", V21, lambda x, s: ops.prelu(x, s * s), normal(3, 4), normal(3, 4, seed=1))
+case(
+    "reduce_in_any_order",
+    V24,
+    lambda x: ops.reduce_l2(ops.exp(ops.transpose(x, [2, 1, 0])), [0, 1, 2]),
+    normal(4, 3, 2),
+)
+case("first_element_forwards", V22, lambda x: ops.slice_axis(x, 0, 0, -ops.END, -1), normal(3, 4), dynamic=True)
+case("end_counted_from_the_front", V22, lambda x: ops.slice_axis(x, 0, 1, -1), normal(4, 3), dynamic=True)

@@ -168,6 +168,10 @@ def test_a_detector_is_refused_once_and_cut_at_its_boxes_and_scores():
         ("2024.6", "(float16[4] x) => (y) { y = IsInf(x) }", None),
         ("2021.4", "(int32[4] x) => (y) { a = Mul(x, k)  b = Add(a, x)  y = Mul(b, k) }", "past 2^24"),
         ("2021.4", "(int32[4] x) => (y) { a = Mul(x, k)  y = Add(a, x) }", None),
+        ("2021.4", "(uint8[720,1280] x) => (y) { n = Cast<to = 7>(x)  y = ReduceSum(n) }", "past 2^24"),
+        ("2021.4", "(uint8[720,1280] x) => (y) { n = Cast<to = 7>(x)  s = ReduceSum(n)  y = Cast<to = 1>(s) }", None),
+        ("2021.4", "(uint8[72,128] x) => (y) { n = Cast<to = 7>(x)  y = ReduceSum(n) }", None),
+        ("2021.4", "(int64[1,2048] mask) => (y) { y = ReduceSum(mask) }", None),
         ("2021.4", "(int32[4] x, int32[4] mask) => (y) { y = Mul(x, mask) }", None),
     ],
 )

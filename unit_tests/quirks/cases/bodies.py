@@ -38,3 +38,13 @@ def _():
 def _():
     model = parse("g (float[N] x) => (float[N] y) { y = Identity(x) }")
     return model, *({"x": normal(size, seed=seed)} for seed, size in enumerate((2, 2, 3, 1, 1)))
+
+
+@shows("carried-size-fixed")
+@shows("carried-value-starts-empty")
+def _():
+    text = f"""g (float[?] x, int64 n) => (float[?] y, float[?] z) {{
+        y, z = Loop(n, yes, none, five) <body = {HEAD}, float[?] s, float[?] t) => (bool on, float[?] u, float[?] v) {{
+            on = Identity(going)  u = Concat<axis = 0>(s, x)  sum = ReduceSum(t)  v = Add(sum, x) }}>
+    }}"""
+    return parse(text, yes=True, none=np.float32([]), five=normal(5)), {"x": normal(4), "n": np.array(3)}

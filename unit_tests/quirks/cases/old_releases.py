@@ -234,3 +234,45 @@ def _():
     corners = abs(normal(1, 40, 2)) / 3
     operands = [np.concatenate([corners, corners + 0.3], 2), normal(1, 1, 40), [40], np.float32([0.3])]
     return one_node("NonMaxSuppression", operands, constant=[2, 3])
+
+
+@shows("steep-leaky-relu")
+def _():
+    return parse("g (float[3,4] x) => (y) { a = Mul(x, k)  y = Max(x, a) }", k=np.float32(1.5)), {"x": X}
+
+
+@shows("slopes-as-data")
+def _():
+    text = "g (float[3,4] x, float[3,4] s) => (y) { k = Mul(s, s)  y = PRelu(x, k) }"
+    return parse(text), {"x": X, "s": normal(3, 4, seed=1)}
+
+
+@shows("masked-row-as-uniform")
+def _():
+    text = "g (float[2,2,3,9] x) => (y) { s = Softmax<axis = 1>(x)  bad = IsNaN(s)  y = Where(bad, zero, s) }"
+    return parse(text, zero=np.float32(0)), {"x": np.where(normal(2, 2, 3, 9) < 0, np.float32(-np.inf), np.float32(1))}
+
+
+@shows("transpose-of-a-scalar")
+def _():
+    text = "g (float[?,?,2] x) => (y) { t = Transpose(x)  y = ReduceL2<keepdims = 0>(t) }"
+    return parse(text), {"x": normal(8, 3, 2)}
+
+
+@shows("backwards-from-the-first")
+def _():
+    text = "g (float[?,?] x) => (y) { y = Slice(x, zero, start, zero, back) }"
+    return parse(text, zero=[0], start=[-(2**63)], back=[-1]), {"x": X}
+
+
+@shows("spaces-around-commas-lost", refuses=True)
+def _():
+    model = parse("g (float[3,4] x) => (y) { y = Neg(x) }")
+    model.graph.output[0].name = model.graph.node[0].output[0] = "scores, raw"
+    return model, {"x": X}
+
+
+@shows("nothing-before-the-end")
+def _():
+    text = "g (float[?,4] x) => (y) { s = Slice(x, zero, last)  y = Concat<axis = 0>(s, x) }"
+    return parse(text, zero=[0], last=[-1]), {"x": X[:1]}

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 
 from mo import ops
-from mo.back.legalize.facts import is_never_negative
+from mo.back.legalize.facts import is_foldable, is_never_negative, transposed_chain
 from mo.back.legalize.limit import meets
 from mo.back.workarounds.empty import EMPTY_REDUCTIONS
 from mo.back.workarounds.neighbours import REDUCTIONS, fused_after
-from mo.graph.node import Node
+from mo.graph.node import Node, Value
 from mo.graph.op import PARAMETER
 from mo.targets.quirk import Quirk
 
@@ -166,3 +166,59 @@ def infinite_bounds(node: Node) -> bool:
 )
 def constants_after_matrix_reduction(node: Node) -> bool:
     return node.inputs[0].rank == 2 and any(k.size != 1 for others in fused_after(node.output) for k in others)
+
+
+@meets(
+    ops.maximum,
+    quirk=Quirk("steep-leaky-relu", "makes a leaky ReLU of Max(x, k * x) even if k is above 1", ("2022.3", "2022.3")),
+)
+def steep_slopes(node: Node) -> bool:
+    return any(
+        y.op is ops.multiply
+        and x in y.inputs
+        and any(k.size == 1 and is_foldable(k) and _may_exceed_1(k) for k in y.inputs)
+        for x, y in (node.inputs, node.inputs[::-1])
+    )
+
+
+def _may_exceed_1(k: Value) -> bool:
+    return (number := k.scalar()) is None or number > 1
+
+
+@meets(
+    ops.prelu,
+    quirk=Quirk(
+        "slopes-as-data",
+        "swaps the operands of a PReLU that it fuses with the layer of its slopes",
+        ("2021.4", "2021.4"),
+    ),
+)
+def slopes_from_arithmetic(node: Node) -> bool:
+    return not is_foldable(slope := node.inputs[1]) and slope.op is not PARAMETER
+
+
+@meets(
+    ops.softmax,
+    quirk=Quirk(
+        "masked-row-as-uniform",
+        "gives equal shares, not NaN, for a Softmax of nothing but -inf along an inner axis of four",
+        ("2021.4", "2023.3"),
+        cpu_only=True,
+    ),
+)
+def guarded_inner_softmax(node: Node) -> bool:
+    y = node.output
+    is_tested = any(user.op is ops.is_nan or [*user.inputs] == [y, y] for user, _ in y.uses())
+    return is_tested and y.rank > 3 and y.axis(node.attrs["axis"]) < y.rank - 1
+
+
+@meets(
+    *REDUCTIONS,
+    quirk=Quirk(
+        "transpose-of-a-scalar",
+        "moves a Transpose behind a reduction of all axes, and then crashes or gives no result",
+        ("2021.4", "2025.2"),
+    ),
+)
+def reduced_transposes(node: Node) -> bool:
+    return bool(transposed_chain(node))

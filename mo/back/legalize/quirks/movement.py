@@ -4,7 +4,13 @@ from __future__ import annotations
 
 from mo import ops
 from mo.back.legalize import versions
-from mo.back.legalize.facts import is_foldable, is_never_negative, is_view_of_shared
+from mo.back.legalize.facts import (
+    first_element_places,
+    is_foldable,
+    is_never_negative,
+    is_view_of_shared,
+    short_of_the_end,
+)
 from mo.back.legalize.limit import meets
 from mo.graph.node import Node
 from mo.graph.op import PARAMETER
@@ -150,3 +156,21 @@ def swaps_inner_axes(node: Node) -> bool:
         return any(flag and x.rank == 3 and not is_foldable(x) for x, flag in zip(node.inputs, flags))
     x, order = node.inputs[0], node.inputs[1].ints()
     return order == [0, 2, 1] or (order == [0, 2, 1, 3] and x.shape[3] == 1)
+
+
+@meets(
+    ops.slice_,
+    quirk=Quirk(
+        "backwards-from-the-first", "finds nothing in a Slice backwards from 0 on a dynamic axis", ("2022.3", "2022.3")
+    ),
+)
+def backwards_from_the_first(node: Node) -> bool:
+    return node.inputs[0].size is None and bool(first_element_places(node))
+
+
+@meets(
+    ops.slice_,
+    quirk=Quirk("nothing-before-the-end", "crashes on a Slice whose negative end leaves nothing", ("2022.3", "2022.3")),
+)
+def ends_counted_from_the_back(node: Node) -> bool:
+    return bool(short_of_the_end(node))

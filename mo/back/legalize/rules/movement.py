@@ -6,13 +6,33 @@ import numpy as np
 
 from mo import ops
 from mo.back.legalize import versions
-from mo.back.legalize.facts import is_never_negative, is_view_of_shared
+from mo.back.legalize.facts import first_element_places, is_never_negative, is_view_of_shared, short_of_the_end
 from mo.back.legalize.stages import last_resort
 from mo.back.workarounds.bodies import copy_of
 from mo.core.errors import UnsupportedError
 from mo.graph.builder import current_builder
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
+
+
+@rule(ops.slice_)
+def end_counted_from_the_front(node: Node) -> Value | None:
+    x, starts, stops, steps, axes = node.inputs
+    if not (places := short_of_the_end(node)):
+        return None
+    each = enumerate(zip(stops.ints() or (), axes.ints() or ()))
+    ends = (ops.maximum(ops.size_of(x, axis) + stop, 0) if n in places else stop for n, (stop, axis) in each)
+    return ops.slice_(x, starts, ops.vector(*ends), steps, axes)
+
+
+@rule(ops.slice_)
+def first_element_forwards(node: Node) -> Value | None:
+    """x[0::-1] == x[0:1]"""
+    x, starts, stops, steps, axes = node.inputs
+    if not (places := first_element_places(node)):
+        return None
+    new_stops, new_steps = ([1 if n in places else old for n, old in enumerate(y.ints() or ())] for y in (stops, steps))
+    return ops.slice_(x, starts, new_stops, new_steps, axes)
 
 
 @rule(ops.slice_)

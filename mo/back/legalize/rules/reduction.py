@@ -3,12 +3,24 @@
 from __future__ import annotations
 
 from mo import ops
+from mo.back.legalize.facts import transposed_chain
 from mo.back.legalize.stages import last_resort
 from mo.back.workarounds.neighbours import REDUCTIONS
 from mo.core.dtype import f32
 from mo.core.shape import with_dim
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
+
+
+@rule(*REDUCTIONS)
+def reduce_in_any_order(node: Node) -> Value | None:
+    """Reduce(f(Transpose(x))) == Reduce(f(x)), over all axes."""
+    if not (chain := transposed_chain(node)):
+        return None
+    x = chain[0].inputs[0]
+    for function in chain[1:]:
+        x = function.with_inputs(x, *function.inputs[1:])
+    return node.with_inputs(x, node.inputs[1])
 
 
 @rule(ops.reduce_l1)
