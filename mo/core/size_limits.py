@@ -20,14 +20,14 @@ MAX_RESHAPED = 2**22  # a fixed size is taken to be this much, so that the IR ca
 class SizeLimits:
     """From the shapes in a graph, and from those around it if it is a body."""
 
-    def __init__(self, shapes: Iterable[Shape], outer: SizeLimits | None = None) -> None:
+    def __init__(self, shapes: Iterable[Shape], outer: SizeLimits | None = None, longest: int = MAX_COUNT) -> None:
         self._stated: dict[Sym, float] = dict(outer._stated) if outer else {}
         self._atoms: dict[Atom, float] = dict(outer._atoms) if outer else {}
         self._found: dict[Sym, float] = {}
         for shape in shapes:
             room = MAX_COUNT // math.prod(int(size) or 1 for size in shape if isinstance(size, int))
             for size, times in Counter(size for size in shape if isinstance(size, Sym)).items():
-                self._limit(size, int(room ** (1 / times)))
+                self._limit(size, min(int(room ** (1 / times)), longest))
 
     def of_size(self, size: Dim) -> float:
         """The greatest length of an axis."""

@@ -15,6 +15,7 @@ from mo.graph.graph import Graph, bodies
 from mo.graph.node import Node, Value
 from mo.ops.ranges import bounds, is_from_sizes, value_range
 
+_MAX_TOKENS = 2**22  # of a stateful decoder, whose masks must keep the form that the runtime fuses
 _MAX_COUNTING_STEP = 2**4  # a value that grows by no more in each iteration counts, and stays below 2**31
 
 
@@ -24,7 +25,8 @@ def prove_ranges(graph: Graph) -> None:
     if graph not in limits:
         shapes = {id(y.shape): y.shape for y in outputs}.values()
         dynamic = dict.fromkeys(shape for shape in shapes if Sym in map(type, shape))
-        limits[graph] = SizeLimits(dynamic, limits.get(graph.parent))
+        longest = _MAX_TOKENS if graph.context.options.stateful else MAX_COUNT
+        limits[graph] = SizeLimits(dynamic, limits.get(graph.parent), longest)
     for y in outputs:
         if y.inputs or graph.parent is None:
             y.range = None
