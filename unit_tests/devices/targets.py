@@ -14,7 +14,7 @@ from .child import Child, Failure
 
 Arrays = Mapping[str, NDArray[Any]]
 
-GPU_TOLERANCE = 3e-4  # in f32: the kernels use OpenCL's native exp and log, which are right to about 1e-4 here
+GPU_TOLERANCE = 1e-4  # in f32
 _STARTUP_SECONDS = 300
 _F32 = {"INFERENCE_PRECISION_HINT": "f32"}
 _F32_UNQUANTIZED = {**_F32, "DYNAMIC_QUANTIZATION_GROUP_SIZE": "0"}

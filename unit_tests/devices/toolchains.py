@@ -1,6 +1,7 @@
 """The recipe for each toolchain: what to install, and how to start a Python that has it."""
 
 import sys
+import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -65,14 +66,19 @@ def with_bf16(toolchain: Toolchain) -> Toolchain:
     require_linux_x86()
     if "avx512f" in Path("/proc/cpuinfo").read_text().split():
         return toolchain
+    return replace(toolchain, env={**toolchain.env, "LD_PRELOAD": str(_preloadable("bf16_on_avx2", "-mf16c"))})
+
+
+def _preloadable(name: str, *flags: str) -> Path:
+    """The library that is built from the C file of this name."""
+    source = Path(__file__).with_name(f"{name}.c")
 
     def build(folder: Path) -> None:
         require_program("gcc", "gcc", "libc6-dev")
         folder.mkdir()
-        source = Path(__file__).with_name("bf16_on_avx2.c")
-        run_installer("gcc", "-shared", "-fPIC", "-O1", "-mf16c", "-o", folder / "bf16.so", source, "-ldl")
+        run_installer("gcc", "-shared", "-fPIC", "-O1", *flags, "-o", folder / f"{name}.so", source, "-ldl")
 
-    return replace(toolchain, env={**toolchain.env, "LD_PRELOAD": str(installed("bf16-1", build) / "bf16.so")})
+    return installed(f"{name}-{zlib.crc32(source.read_bytes()):08x}", build) / f"{name}.so"
 
 
 def myriad_compiler() -> Toolchain:
@@ -88,17 +94,16 @@ def emulated_gpu() -> Toolchain:
     require_library("OpenCL", "ocl-icd-libopencl1")
     folder = installed(f"opencl-{_OPENCL_RELEASE}", _install_opencl)
     # The OpenCL runtime's TBB must load before the copy in the OpenVINO wheel.
-    preloaded = ("cl_as_gpu.so", "lib/libtbb.so.12", "lib/libtbbmalloc.so.2")
+    preloaded = (_preloadable("cl_as_gpu"), folder / "lib/libtbb.so.12", folder / "lib/libtbbmalloc.so.2")
     env = {
         "OCL_ICD_VENDORS": str(folder / "vendors"),
         "LD_LIBRARY_PATH": str(folder / "lib"),
-        "LD_PRELOAD": ":".join(str(folder / library) for library in preloaded),
+        "LD_PRELOAD": ":".join(map(str, preloaded)),
     }
     return Toolchain((sys.executable,), env)
 
 
 def _install_opencl(folder: Path) -> None:
-    require_program("gcc", "gcc", "libc6-dev")
     pip = (sys.executable, *_PIP_INSTALL, "--ignore-installed", "--prefix", folder)
     run_installer(*pip, f"intel-opencl-rt=={_OPENCL_RELEASE}")
     run_installer(*pip, "--no-deps", f"intel-cmplr-lib-rt=={_OPENCL_RELEASE}")
@@ -107,8 +112,6 @@ def _install_opencl(folder: Path) -> None:
         loader.unlink()
     (folder / "vendors").mkdir()
     (folder / "vendors/cpu.icd").write_text(f"{folder}/lib/libintelocl.so\n")
-    source = Path(__file__).with_name("cl_as_gpu.c")
-    run_installer("gcc", "-shared", "-fPIC", "-O2", "-o", folder / "cl_as_gpu.so", source, "-ldl")
 
 
 def npu_compiler() -> Toolchain:
