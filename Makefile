@@ -3,11 +3,12 @@ VENV ?= .venv
 MODEL ?= examples/tiny_cnn.onnx
 OUT ?= out
 SEEDS ?= 0:10000
+VARIANTS ?= 0:100
 BIN := $(VENV)/bin
 
 export OPENVINO_TELEMETRY_OPTOUT := 1
 
-.PHONY: convert test test-genai lint test-constants test-random test-devices test-detectors test-install test-population bench
+.PHONY: convert test test-genai lint test-constants test-random test-lookalikes test-devices test-detectors test-install test-population bench
 
 convert: $(VENV)/.convert
 	$(BIN)/python mo.py --input_model "$(MODEL)" --output_dir "$(OUT)" $(FLAGS)
@@ -23,6 +24,9 @@ lint: $(VENV)/.develop
 
 test-random: $(VENV)/.develop
 	MO_SEEDS=$(SEEDS) $(BIN)/python -m pytest -q -n auto unit_tests/random_graphs
+
+test-lookalikes: $(VENV)/.develop
+	MO_VARIANTS=$(VARIANTS) $(BIN)/python -m pytest -q -n auto unit_tests/lookalikes
 
 test-constants: $(VENV)/.develop
 	$(BIN)/python -m pytest -q -n auto unit_tests/check_constant_inputs.py

@@ -15,10 +15,13 @@ from mo.back.workarounds import (
     packed_weights,
     pointwise,
     products,
+    quantized,
     ranges,
     ranks,
+    recurrences,
     reductions,
     regrouping,
+    rotations,
     selection,
 )
 from mo.back.workarounds.precision import LOW_PRECISION, keep_exact_in_f32
@@ -43,9 +46,12 @@ SUBJECTS = (
     pointwise,
     ranges,
     lookalikes,
+    rotations,
+    recurrences,
     regrouping,
     convolutions,
     fused_kernels,
+    quantized,
     int8_kernels,
 )
 

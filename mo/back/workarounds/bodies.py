@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 
 from mo import ops
+from mo.back.workarounds.neighbours import is_folded
+from mo.core.shape import compatible
 from mo.graph.builder import building
 from mo.graph.graph import Body, Graph, Link, bodies
 from mo.graph.node import Node, Value
@@ -23,12 +25,18 @@ KEEPS_INITIAL_SHAPE = Quirk(
 FREES_BRANCH_OUTPUT = Quirk(
     "branch-output-reallocated", "may reallocate a dynamic output of an If before it is read", _NOW
 )
+OVERWRITES_CAPTURED = Quirk(
+    "captured-value-overwritten",
+    "computes in place in a value that a Loop captures, and so changes it for the next iteration",
+    _NOW,
+)
 
 # The runtime may give the result of these the memory of their first operand, or find that they do nothing.
 _MAY_SHARE = (
     *(ops.reshape, ops.squeeze, ops.unsqueeze, ops.transpose, ops.split, ops.split_evenly, ops.slice_, ops.gather),
     *(ops.convert, ops.unfoldable_convert, ops.broadcast),
 )
+_IN_PLACE = (ops.softmax, ops.mvn, ops.scatter, ops.scatter_elements, ops.scatter_nd)
 
 
 def tidy_bodies(model: Graph) -> None:
@@ -39,6 +47,8 @@ def tidy_bodies(model: Graph) -> None:
         for node in graph.nodes():
             if node.op is ops.loop_ and CARRIED_IN_TURN.affects(target):
                 _copy_parameters(node.attrs["body"])
+            if node.op is ops.loop_ and OVERWRITES_CAPTURED.affects(target):
+                _copy_captured(node.attrs["body"])
             if node.op is ops.loop_ and KEEPS_INITIAL_SHAPE.affects(target):
                 _keep_changing_outputs(graph, node)
             if node.op is ops.if_ and FREES_BRANCH_OUTPUT.affects(target):
@@ -134,6 +144,32 @@ def _copy_parameters(body: Body) -> None:
                 body.graph.set_input(link.inner, 0, copy_of(value))
 
 
+def _copy_captured(body: Body) -> None:
+    """The runtime fills a captured parameter once. It spares it from elementwise layers, but not its views."""
+    carried = {parameter for _, parameter in body.back_edges}
+    captured = {link.inner for link in body.inputs if link.outer >= 0} - carried
+    for node in body.graph.nodes():
+        for place, x in enumerate(node.inputs):
+            if _memory_of(x).node in captured and _may_overwrite(node, place):
+                with building(body.graph, node.origin):
+                    body.graph.set_input(node, place, copy_of(x))
+
+
+def _may_overwrite(node: Node, place: int) -> bool:
+    x = node.inputs[place]
+    if node.op in _IN_PLACE:
+        return place == 0
+    if node.op is ops.if_:  # it gives way to one of its branches
+        return place > 0 and is_folded(node.inputs[0])
+    is_elementwise = (node.op.elementwise and node.op not in _MAY_SHARE) or node.op is ops.prelu
+    return (
+        is_elementwise
+        and x.op is not PARAMETER
+        and x.dtype is node.output.dtype
+        and compatible(x.shape, node.output.shape)
+    )
+
+
 def copy_of(x: Value) -> Value:
     """`x` in memory of its own. The runtime sees through anything simpler."""
     return ops.gather(ops.tile(ops.unsqueeze(x, [0]), [2] + [1] * x.rank), 0, 0)
@@ -162,8 +198,9 @@ def _keep_changing_outputs(graph: Graph, loop: Node) -> None:
     anchor = loop.outputs[used[0]]
     with building(graph, loop.origin):
         uses = list(anchor.uses())
+        own = ops.unfoldable_convert(anchor, destination_type=anchor.dtype)  # an Unsqueeze may be among the uses
         sizes = ops.concat(*map(ops.measure, changing), axis=0)
-        redirect(uses, anchor, ops.gather(ops.unsqueeze(anchor, [0]), ops.minimum(ops.reduce_min(sizes, [0]), 0), 0))
+        redirect(uses, anchor, ops.gather(ops.unsqueeze(own, [0]), ops.minimum(ops.reduce_min(sizes, [0]), 0), 0))
 
 
 def _hold_outputs(graph: Graph, branch: Node) -> None:

@@ -163,14 +163,13 @@ def _scales_channels(x: Value, k: Value) -> bool:
     ),
 )
 def keep_convolutions_of_parts(node: Node) -> Value | None:
-    layers = [as_seen(y) for y in node.inputs]
-    if any(y.op is not ops.convolution for y in layers):
+    """The runtime fails even as it tests for the pattern, if another operand is an input or a constant."""
+    first = as_seen(node.inputs[0])
+    if first.op is not ops.convolution or (part := as_seen(first.inputs[0])).op not in (*_SPLITS, ops.slice_):
         return None
-    parts = tuple(as_seen(y.inputs[0]) for y in layers)
-    if any(part.op not in (*_SPLITS, ops.slice_) or part.inputs[0] is not parts[0].inputs[0] for part in parts):
-        return None
-    is_grouped = parts == parts[0].node.outputs and node.output.axis(node.attrs["axis"]) == 1
-    return None if is_grouped else fence_input(node)
+    parts = tuple(as_seen(y.inputs[0]) if y.op is ops.convolution else y for y in map(as_seen, node.inputs))
+    is_grouped = parts == part.node.outputs and node.output.axis(node.attrs["axis"]) == 1
+    return None if is_grouped and len(as_seen(part.inputs[0]).node.outputs) == 1 else fence_input(node)
 
 
 @workaround(

@@ -38,3 +38,8 @@ def with_input(node: Node, place: int, x: Value) -> Value:
 
 def fence_input(node: Node, place: int = 0) -> Value:
     return with_input(node, place, fenced(node.inputs[place]))
+
+
+def opaque(x: Value) -> Value:
+    """`x`, behind a kernel that no pattern has. No scale is moved through it, and weights are unpacked before it."""
+    return ops.maximum(x, -math.inf)

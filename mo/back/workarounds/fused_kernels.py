@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from mo import ops
-from mo.back.workarounds.fences import separated, with_input
+from mo.back.workarounds.fences import opaque, separated, with_input
 from mo.back.workarounds.neighbours import (
     ARITHMETIC,
     COMPARING,
@@ -17,6 +16,7 @@ from mo.back.workarounds.neighbours import (
     as_seen,
     does_nothing,
     is_folded,
+    readers,
     search,
     users,
     with_constant,
@@ -52,15 +52,20 @@ def keep_constant_from_dynamic_axis(node: Node) -> Value | None:
         axes = [axis for axis, size in enumerate(sizes, -len(sizes)) if size != 1]
         if len(axes) != 1 or (-axes[0] <= x.rank and not isinstance(x.shape[axes[0]], Sym)):
             continue
-        if any(y.op in _TAKE_FOLLOWERS for y in search(x, _fused_before)):
+        if any(map(_takes_followers, search(x, _fused_before))):
             return with_input(node, place, separated(x))
     return None
+
+
+def _takes_followers(y: Value) -> bool:
+    """The runtime makes an L2 norm of x / sqrt(...)."""
+    return y.op in _TAKE_FOLLOWERS or (y.op is ops.divide and y.inputs[1].op is ops.sqrt)
 
 
 def _fused_before(y: Value) -> list[Value]:
     fuses = y.op.elementwise or y.op in (ops.prelu, ops.fake_quantize, ops.broadcast)
     varying = [x for x in y.inputs if not is_folded(x)] if fuses else []
-    return varying if len(varying) == 1 and y.sole_use else []
+    return varying if len(varying) == 1 and len(readers(y)) == 1 else []
 
 
 @workaround(
@@ -149,7 +154,7 @@ def keep_activation_behind_max_pool(node: Node) -> Value | None:
     pools = (y for y in search(as_seen(x), _before_activation) if y.op in _MAX_POOLS)
     if not any(y.op in _FORWARD for pool in pools for y in search(as_seen(pool.inputs[0]), _fused_before)):
         return None
-    return with_input(node, place, ops.maximum(x, -math.inf))
+    return with_input(node, place, opaque(x))
 
 
 def _has_falling_slope(node: Node) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mo import ops
-from mo.back.workarounds.fences import fence_input, separated, with_input
+from mo.back.workarounds.fences import fence_input, with_input
 from mo.back.workarounds.neighbours import PASS_ON, as_seen, does_nothing, is_folded, search, users, with_constant
 from mo.back.workarounds.workaround import workaround
 from mo.graph.node import Node, Value
@@ -80,64 +80,15 @@ def _fits_beta(beta: Value, x: Value) -> bool:
 
 
 @workaround(
-    ops.add,
-    quirk=Quirk(
-        "rotation-of-unequal-halves",
-        "runs a rotary embedding's kernel even if the halves differ in length, or the angles or the data broadcast",
-        ("2024.6", "2026.5"),
-    ),
-)
-def keep_rotation_decomposed(node: Node) -> Value | None:
-    """x * cos + concat(-second, first) * sin"""
-    for place, product in enumerate(node.inputs):
-        if product.rank != 4 or product.op is not ops.multiply:
-            continue
-        for turned in filter(_is_rotated_half, product.inputs):
-            sizes = zip(turned.shape, node.output.shape)
-            is_enlarged = any(own != size and (own == 1 or isinstance(size, int)) for own, size in sizes)
-            lacks_angles = any(x.shape[-1:] == (1,) for y in node.inputs for x in y.inputs)
-            if is_enlarged or lacks_angles or turned.inputs[0].shape[-1] != turned.inputs[1].shape[-1]:
-                return with_input(node, place, separated(product))
-    return None
-
-
-def _is_rotated_half(y: Value) -> bool:
-    if y.op is not ops.concat or len(y.inputs) != 2 or y.inputs[0].op not in (ops.multiply, ops.negative):
-        return False
-    return all(part.op in (ops.slice_, ops.split, ops.split_evenly) for part in (y.inputs[0].inputs[0], y.inputs[1]))
-
-
-@workaround(
-    ops.add,
-    quirk=Quirk(
-        "gates-of-decomposed-lstm",
-        "makes an LSTMCell of its formula with the gates in TensorFlow's order, whatever order they have",
-        ("2024.6", "2026.5"),
-    ),
-)
-def keep_gates_in_their_order(node: Node) -> Value | None:
-    """The runtime knows the forget gate by its added number. It must be third, after the input gate and the cell."""
-    gate, number = node.inputs
-    if gate.op is not ops.split_evenly or len(gate.node.outputs) != 4 or gate.rank != 2 or number.size != 1:
-        return None
-    first, second = (
-        {after for user in users(y) if user.outputs for after in users(user.output)} for y in gate.node.outputs[:2]
-    )
-    return None if gate.port == 2 and first & second else fence_input(node)
-
-
-@workaround(
     ops.prelu,
     quirk=Quirk(
-        "computed-slopes", "misreads computed slopes of a PReLU over dynamic data that broadcast", ("2022.3", "2026.5")
+        "computed-slopes", "misreads computed slopes of a PReLU in a body, or over dynamic data", ("2022.3", "2026.5")
     ),
 )
 def decompose_computed_slopes(node: Node) -> Value | None:
     """PReLU(x, slope) == Select(x < 0, x * slope, x)"""
     x, slope = node.inputs
-    if is_folded(slope) or (x.size is not None and slope.size is not None):
-        return None
-    return ops.select(x < 0, x * slope, x)
+    return None if is_folded(slope) else ops.select(x < 0, x * slope, x)
 
 
 @workaround(

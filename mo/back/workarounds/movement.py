@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 
 from mo import ops
 from mo.back.workarounds.fences import fence_input
-from mo.back.workarounds.neighbours import ARITHMETIC, as_seen
+from mo.back.workarounds.neighbours import ARITHMETIC, as_seen, readers
 from mo.back.workarounds.workaround import workaround
 from mo.core import dim as dims
 from mo.graph.node import Node, Value
@@ -109,7 +109,7 @@ def broadcast_to_nothing_exactly(node: Node) -> Value | None:
 )
 def keep_broadcast_that_may_be_empty(node: Node) -> Value | None:
     for place, (repeated, other) in enumerate((node.inputs, node.inputs[::-1])):
-        if repeated.op is not ops.broadcast or not repeated.sole_use:
+        if repeated.op is not ops.broadcast or len(readers(repeated)) > 1:
             continue
         target = repeated.inputs[1].elements()
         for axis, size in enumerate(node.output.shape, -node.output.rank):

@@ -56,6 +56,11 @@ def users(x: Value) -> list[Node]:
     return [user for user, _ in islice(x.uses(), MAX_STEPS)]
 
 
+def readers(x: Value) -> list[Node]:
+    """The users of its elements. The runtime often finds a shape elsewhere, and then fuses as if nothing had asked."""
+    return [user for user in users(x) if user.op is not ops.measure]
+
+
 def search(start: Value, step: Callable[[Value], Iterable[Value]]) -> Iterator[Value]:
     """`start` and the values that `step` leads to, the nearest first and only so many."""
     found, seen = [start], {start}
@@ -70,10 +75,10 @@ def search(start: Value, step: Callable[[Value], Iterable[Value]]) -> Iterator[V
 def fused_after(y: Value) -> Iterator[list[Value]]:
     """For each operation that the runtime may fuse into the one that gives `y`, its other operands."""
     for _ in range(MAX_STEPS):
-        if not y.sole_use:
+        if len(reading := readers(y)) != 1:
             return
-        user, place = next(y.uses())
-        others = [x for other, x in enumerate(user.inputs) if other != place]
+        (user,) = reading
+        others = [x for x in user.inputs if x is not y]
         fuses = user.op is not ops.convert and (user.op.elementwise or user.op in (ops.prelu, ops.fake_quantize))
         if not fuses or not all(x.is_constant or x.known() is not None for x in others):
             return

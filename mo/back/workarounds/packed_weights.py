@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import math
-
 from mo import ops
+from mo.back.legalize.facts import is_foldable
+from mo.back.workarounds.fences import opaque
+from mo.back.workarounds.neighbours import search
 from mo.back.workarounds.workaround import workaround
 from mo.core.shape import Shape, with_dim
 from mo.graph.node import Node, Value
@@ -38,7 +39,20 @@ def unpack_apart_from_product(node: Node) -> Value | None:
     layout = _kernel_layout(codes, flat, inner)
     if all(parameter.size == 1 or _at_rank(parameter, scaled.rank) == layout for parameter in parameters):
         return None
-    return node.with_inputs(x, _apart(weights))
+    return node.with_inputs(x, opaque(weights))
+
+
+@workaround(
+    ops.matmul,
+    quirk=Quirk(
+        "constant-times-packed", "cannot compile a product of a constant with packed weights", ("2026.5", "2026.5")
+    ),
+)
+def unpack_apart_from_constant(node: Node) -> Value | None:
+    x, weights = node.inputs
+    sources = search(weights, lambda y: y.inputs[:1] if y.op in (*_CONVERTS, ops.transpose, ops.reshape) else ())
+    is_packed = not weights.is_constant and any(map(_operands, sources))
+    return node.with_inputs(x, opaque(weights)) if is_packed and is_foldable(x) else None
 
 
 @workaround(
@@ -57,7 +71,7 @@ def unpack_apart_from_gather(node: Node) -> Value | None:
     runs = (scaled.shape[:axis] + (1,) * (scaled.rank - axis) for axis in range(scaled.rank + 1))
     if not layouts or any(layouts == {layout} for layout in runs):
         return None
-    return node.with_inputs(_apart(table), *others)
+    return node.with_inputs(opaque(table), *others)
 
 
 def _kernel_layout(codes: Value, matrix: Shape, inner: int) -> Shape | None:
@@ -94,8 +108,3 @@ def _under_converts(x: Value) -> Value:
 
 def _at_rank(x: Value, rank: int) -> Shape:
     return (1,) * (rank - x.rank) + x.shape
-
-
-def _apart(weights: Value) -> Value:
-    """The same numbers behind a layer that no pattern has. The runtime then unpacks them once, when it loads."""
-    return ops.maximum(weights, -math.inf)

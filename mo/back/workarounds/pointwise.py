@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 
 from mo import ops
-from mo.back.workarounds.fences import with_input
+from mo.back.legalize.facts import is_foldable
+from mo.back.workarounds.fences import opaque, with_input
 from mo.back.workarounds.neighbours import as_seen, does_nothing, search, users
 from mo.back.workarounds.workaround import workaround
 from mo.graph.node import Node, Value
@@ -32,12 +32,12 @@ def unpack_apart_from_convolution(node: Node) -> Value | None:
     x, weights = node.inputs
     if weights.shape[2:] != (1, 1) or not _is_packed(weights):
         return None
-    if (source := as_seen(x)).op is ops.fake_quantize and source.attrs["levels"] <= _INT8_LEVELS:
+    if (source := as_seen(x)).op is ops.fake_quantize and source.attrs["levels"] <= _INT8_LEVELS and not is_foldable(x):
         return None
     before = (y.node for y in search(x, lambda y: y.inputs if _lets_views_pass(y.node) else ()))
     after = (y.node for y in search(node.output, _next_results))
-    if any(other.op in _VIEWS for side in (before, after) for other in side):
-        return with_input(node, 1, ops.maximum(weights, -math.inf))
+    if is_foldable(x) or any(other.op in _VIEWS for side in (before, after) for other in side):
+        return with_input(node, 1, opaque(weights))
     return None
 
 

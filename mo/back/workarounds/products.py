@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mo import ops
-from mo.back.workarounds.neighbours import MAX_STEPS
+from mo.back.workarounds.neighbours import MAX_STEPS, is_folded
 from mo.back.workarounds.workaround import workaround
 from mo.graph.node import Node, Value
 from mo.targets.quirk import Quirk
@@ -39,7 +39,7 @@ def decompose_slopes_after_product(node: Node) -> Value | None:
 def broadcast_to_stacked_weights(node: Node) -> Value | None:
     """a @ stack == Broadcast(a, [len(stack), 1, 1]) @ stack"""
     a, b = node.inputs
-    if not b.is_constant or b.rank != 3 or b.shape[0] == 1 or a.rank > 3 or a.size is not None:
+    if b.rank != 3 or b.shape[0] == 1 or a.rank > 3 or a.size is not None or not is_folded(b):
         return None
     if a.rank == 3 and a.shape[0] == b.shape[0]:
         return None

@@ -89,3 +89,20 @@ def find_nothing_unique(node: Node) -> list[Value] | None:
     if x.shape[axis[0].scalar() if axis else 0] != 0:
         return None
     return [x, *[ops.const([], i64)] * 3]
+
+
+@workaround(
+    ops.unique,
+    quirk=Quirk(
+        "unique-along-later-axis",
+        "compares the wrong elements of slices along any axis but the first",
+        ("2026.5", "2026.5"),
+    ),
+)
+def find_unique_rows(node: Node) -> list[Value] | None:
+    """Unique(x, axis) == Unique(x with that axis first, 0), and the axis moved back"""
+    x, *given = node.inputs
+    if not given or not (axis := x.axis(given[0].scalar())):
+        return None
+    rows, *places = ops.unique(ops.move_axis(x, axis, 0), 0, **node.attrs)
+    return [ops.move_axis(rows, 0, axis), *places]

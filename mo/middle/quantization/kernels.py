@@ -8,12 +8,14 @@ import numpy as np
 
 from mo import ops
 from mo.core.dtype import Array, i8, u8
+from mo.graph.builder import has_quirk
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
 from mo.middle.quantization.exact import operands_of, shifted
 from mo.middle.quantization.products import is_float_product, terms_of
 from mo.rewrite.driver import rewrite
 from mo.rewrite.rule import rule
+from mo.targets.quirks.quantization import QUANTIZES_CHANNELS_ONLY
 
 # The runtime carries quantized values through these.
 _TRANSPARENT = (
@@ -91,7 +93,18 @@ def _fake_quantized(quantize: Node, output_ends: list[Array]) -> Value | None:
     x, scale, zero = quantize.inputs
     if quantize.output.dtype not in (i8, u8) or (input_ends := _ends(quantize.output, scale, zero)) is None:
         return None
+    if (
+        not x.is_constant
+        and has_quirk(QUANTIZES_CHANNELS_ONLY)
+        and not all(_is_by_channel(ends[0], x) for ends in (input_ends, output_ends))
+    ):
+        return None
     return ops.fake_quantize(x, *input_ends, *output_ends, levels=256)
+
+
+def _is_by_channel(end: Array, x: Value) -> bool:
+    sizes = enumerate(end.shape, x.rank - end.ndim)
+    return all(size == 1 or (axis == 1 and size == x.shape[1]) for axis, size in sizes)
 
 
 def _ends(codes: Value, scale: Value, zero: Value | None) -> list[Array] | None:

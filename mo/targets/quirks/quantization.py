@@ -11,3 +11,8 @@ ACTIVATIONS_QUANTIZED_AGAIN = Quirk(
     ("2026.5", "2026.5"),
     isa="with VNNI",
 )
+QUANTIZES_CHANNELS_ONLY = Quirk(
+    "quantization-along-other-axes",
+    "fails on a FakeQuantize whose ranges vary along any axis but a fixed second one, or confuses the axes",
+    ("2026.5", "2026.5"),
+)

@@ -48,3 +48,11 @@ def _():
             on = Identity(going)  u = Concat<axis = 0>(s, x)  sum = ReduceSum(t)  v = Add(sum, x) }}>
     }}"""
     return parse(text, yes=True, none=np.float32([]), five=normal(5)), {"x": normal(4), "n": np.array(3)}
+
+
+@shows("captured-value-overwritten")
+def _():
+    text = """g (float[3, 4] x, float[1, 4] row) => (y, rows) {
+        y, rows = Loop<body = b (int64 i, bool c, float[1, 4] a) => (bool d, z, float[3, 4] sums) {
+            d = Identity(c)  z = Tanh(a)  sums = ScatterND<reduction="add">(x, places, a) }>(n, "", row) }"""
+    return parse(text, n=np.array(3), places=[[1]]), {"x": normal(3, 4), "row": normal(1, 4)}

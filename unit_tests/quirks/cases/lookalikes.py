@@ -38,13 +38,11 @@ def _():
     return parse(text, lengths=[2, 6]), feeds
 
 
-@shows("gates-of-decomposed-lstm")
+@shows("pairs-rotated-with-any-factor")
 def _():
-    text = """g (float[2,3] x, float[2,4] h, float[2,4] cell) => (y) {
-        j = Concat<axis=1>(x, h)  m = MatMul(j, w)  all = Add(m, b)
-        i, f, c, o = Split<axis=1, num_outputs=4>(all)
-        shifted = Add(f, one)  si = Sigmoid(i)  sf = Sigmoid(shifted)  tc = Tanh(c)  so = Sigmoid(o)
-        p = Mul(si, tc)  q = Mul(sf, cell)  next = Add(q, p)  t = Tanh(next)  y = Mul(t, so)
+    text = """g (float[2,5,8] x, float[1,5,8] cos, float[1,5,8] sin) => (y) {
+        pairs = Reshape(x, apart)  a, b = Split<axis=-1, num_outputs=2>(pairs)  n = Mul(b, k)
+        turned = Concat<axis=-1>(n, a)  r = Reshape(turned, whole)  p = Mul(x, cos)  q = Mul(r, sin)  y = Add(p, q)
     }"""
-    feeds = {"x": normal(2, 3), "h": normal(2, 4), "cell": normal(2, 4, seed=1)}
-    return parse(text, w=normal(7, 16), b=normal(16), one=np.float32(1)), feeds
+    feeds = {"x": normal(2, 5, 8), "cos": normal(1, 5, 8), "sin": normal(1, 5, 8, seed=1)}
+    return parse(text, apart=[0, 0, -1, 2], whole=[0, 0, 8], k=np.float32(-1.5)), feeds

@@ -63,3 +63,8 @@ def _():
 @shows("unique-of-nothing")
 def _():
     return one_node("Unique", [normal(0)], constant=[0], outputs=4)
+
+
+@shows("unique-along-later-axis")
+def _():
+    return one_node("Unique", [np.float32([[1, 2, 1, 1, 2], [2, 1, 1, 1, 2]])], outputs=4, axis=1)

@@ -97,6 +97,9 @@ def conv_transpose(
 
 def _spread(x: Value, w: Value, groups: int, window: Window, extra: list[int]) -> Value:
     attrs = window.attrs(without=["kernel", "auto_pad"]) | {"output_padding": extra}
+    if w.size is None and has_quirk(FILTERS_OF_VARYING_SIZE):
+        inputs = w.shape[0] if isinstance(w.shape[0], int) else x.static_dim(1)
+        w = ops.reshape(w, [int(inputs), int(w.static_dim(1)), *window.kernel])
     if groups == 1:
         return ops.transposed_convolution(x, w, **attrs)
     return ops.transposed_group_convolution(x, grouped(w, groups), **attrs)

@@ -1,0 +1,74 @@
+"""Layers between quantizations, through which the runtime moves every scale and zero point that it finds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from mo import ops
+from mo.back.workarounds.fences import opaque, with_input
+from mo.back.workarounds.neighbours import CONVOLUTIONS, is_folded, search, with_constant
+from mo.back.workarounds.workaround import workaround
+from mo.core.dim import Sym
+from mo.graph.node import Node, Value
+from mo.targets.quirk import Quirk
+
+_NOW = ("2026.5", "2026.5")
+_FACTORS = (ops.multiply, ops.divide)
+_LINEAR = (ops.add, ops.subtract, *_FACTORS)
+_PASS_SCALES = (ops.relu, ops.clamp, ops.negative, ops.convert)
+
+
+@workaround(
+    ops.average_pool,
+    quirk=Quirk(
+        "codes-padded-with-zero", "pads quantized data with the code 0 in an average, not with the zero point", _NOW
+    ),
+)
+def average_padded_codes_as_floats(node: Node) -> Value | None:
+    x, attrs = node.inputs[0], node.attrs
+    is_padded = attrs["auto_pad"] != "explicit" or any((*attrs["pads_begin"], *attrs["pads_end"]))
+    if x.op is not ops.pad and (attrs["exclude_pad"] or not is_padded):
+        return None
+    earlier = search(x, lambda y: () if y.op is ops.relu else _before_moved(y))
+    return with_input(node, 0, opaque(x)) if any(map(_has_zero_point, earlier)) else None
+
+
+def _has_zero_point(y: Value) -> bool:
+    """Signed codes become unsigned ones with a zero point, and any offset beside a factor is taken for one."""
+    if y.op is ops.fake_quantize:
+        return not ops.is_filled(y.inputs[3], 0)
+    if y.op is ops.subtract and all(map(is_folded, y.inputs)):
+        return True
+    pair = with_constant(y) if y.op in (ops.add, ops.subtract) else None
+    return pair is not None and pair[0].op not in (*CONVOLUTIONS, ops.matmul)
+
+
+@workaround(
+    ops.fake_quantize,
+    quirk=Quirk(
+        "channels-into-quantization",
+        "folds a constant by channel into a FakeQuantize, even a negative factor or along a dynamic axis",
+        _NOW,
+    ),
+)
+def keep_channels_before_quantization(node: Node) -> Value | None:
+    x = node.inputs[0]
+    steps = [(y.op, *pair) for y in search(x, _before_moved) if (pair := with_constant(y)) and pair[1].size != 1]
+    if not steps:
+        return None
+    op, _, k = steps[0]
+    is_flipped = op in _FACTORS and (k.tensor is None or k.tensor.array().min(initial=1) <= 0)
+    is_stretched = any(_is_along_dynamic(y, k) for _, y, k in steps)
+    return with_input(node, 0, opaque(x)) if is_flipped or is_stretched else None
+
+
+def _is_along_dynamic(x: Value, k: Value) -> bool:
+    return any(size != 1 and isinstance(own, Sym) for size, own in zip(k.shape[::-1], x.shape[::-1]))
+
+
+def _before_moved(y: Value) -> Sequence[Value]:
+    if y.op in _LINEAR:
+        return (with_constant(y) or (y.inputs if is_folded(y) else ()))[:1]
+    if y.op in (ops.fake_quantize, ops.matmul, *CONVOLUTIONS) or (y.op.elementwise and y.op not in _PASS_SCALES):
+        return ()
+    return y.inputs if y.op is ops.concat else y.inputs[:1]

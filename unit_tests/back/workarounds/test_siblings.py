@@ -1,0 +1,77 @@
+"""Other graphs than the one in a quirk's own case, on which the runtime has the same fault."""
+
+import numpy as np
+import pytest
+
+from unit_tests.quantized import codes
+from unit_tests.support import convert, normal, positive
+
+
+def test_a_reader_of_the_shape_does_not_keep_a_constant_out_of_a_reduction():
+    text = "g (float[2,4,5] x) => (y, s) { m = ReduceMean(x, axes)  y = Add(m, k)  s = Shape(m) }"
+    convert(text, axes=[-1], k=normal(4, 1)).assert_matches_reference()
+
+
+def test_a_factor_stretches_the_channels_of_an_l2_norm():
+    text = """g (float[2,c,5] x) => (y) {
+        p = Pow(x, two)  s = ReduceSum(p, axes)  m = Max(s, least)  r = Sqrt(m)  n = Div(x, r)  y = Mul(n, k) }"""
+    convert(text, two=np.float32(2), axes=[1], least=np.float32(0.01), k=normal(4, 1)).assert_matches_reference(c=1)
+
+
+def test_a_convolution_of_a_part_is_joined_with_an_input():
+    text = """g (float[1,4,5,5] x, float[1,2,5,5] z) => (y, b) {
+        a, b = Split<axis=1, num_outputs=2>(x)  c = Conv(a, w)  y = Concat<axis=1>(c, z) }"""
+    convert(text, w=normal(3, 2, 1, 1)).assert_matches_reference()
+
+
+def test_convolutions_of_the_parts_of_a_second_part():
+    text = """g (float[1,8,5,5] x) => (y, first) {
+        first, second = Split<axis=1, num_outputs=2>(x)  a, b = Split<axis=1, num_outputs=2>(second)
+        c = Conv(a, v)  d = Conv(b, w)  y = Concat<axis=1>(c, d) }"""
+    convert(text, v=normal(3, 2, 1, 1), w=normal(3, 2, 1, 1, seed=1)).assert_matches_reference()
+
+
+def test_computed_slopes_in_a_branch():
+    text = """g (float[4,4] x, float[4,4] s, bool c) => (y) {
+        y = If<then_branch = t () => (a) { k = Neg(s)  a = PRelu(x, k) },
+            else_branch = e () => (b) { b = Abs(x) }>(c) }"""
+    convert(text).assert_matches_reference({"c": np.array(True)})
+
+
+def test_one_matrix_meets_a_stack_of_packed_weights():
+    text = "g (float[n,5,16] x) => (y) { w = DequantizeLinear<axis=2>(codes, scales)  y = MatMul(x, w) }"
+    convert(text, codes=codes(np.int8, 3, 16, 16), scales=positive(16) / 100).assert_matches_reference(n=1, atol=1e-4)
+
+
+def test_transposed_filters_with_a_dynamic_number_of_inputs():
+    convert("g (float[1,4,5] x, float[n,2,3] w) => (y) { y = ConvTranspose(x, w) }").assert_matches_reference(n=4)
+
+
+@pytest.mark.parametrize(("op", "width", "angles"), [("Div", "n", "n"), ("Mul", 8, "one")])
+def test_a_rotation_of_dynamic_width(op, width, angles):
+    text = f"""g (float[2,3,5,{width}] x, float[1,1,5,{angles}] cos, float[1,1,5,{angles}] sin) => (y) {{
+        a = Slice(x, start, half, axes)  b = Slice(x, half, end, axes)  n = Neg(b)  r = Concat<axis=-1>(n, a)
+        p = Mul(x, cos)  q = {op}(r, sin)  y = Add(p, q) }}"""
+    convert(text, start=[0], half=[4], end=[2**63 - 1], axes=[3]).assert_matches_reference(n=8, one=1)
+
+
+@pytest.mark.parametrize(
+    "layers",
+    [
+        "row = Softmax(x)",
+        "v = Reshape(x, shape)  row = InstanceNormalization(v, k, k)",
+        "v = Reshape(x, shape)  row = PRelu(v, k)",
+    ],
+)
+def test_each_iteration_sees_the_same_captured_value(layers):
+    text = f"""g (float[2,16] x) => (rows) {{
+        rows = Loop<body = b (int64 i, bool c) => (bool d, row) {{ d = Identity(c)  {layers} }}>(n, "") }}"""
+    convert(text, n=np.array(3), shape=[2, 4, 4], k=normal(4)).assert_matches_reference()
+
+
+def test_a_growing_value_is_dropped_beside_an_output_that_gains_an_axis():
+    text = """g (float[2] x) => (y) {
+        grown, sums = Loop<body = b (int64 i, bool c, float[?] s) => (bool d, t, sum) {
+            d = Identity(c)  t = Concat<axis=0>(s, x)  sum = ReduceSum<keepdims=0>(t) }>(n, "", x)
+        y = Unsqueeze(sums, axes) }"""
+    convert(text, n=np.array(3), axes=[0]).assert_matches_reference()

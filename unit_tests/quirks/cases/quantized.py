@@ -1,0 +1,48 @@
+import numpy as np
+
+from unit_tests.quantized import codes
+from unit_tests.quirks.showing import shows
+from unit_tests.support import normal, parse
+
+_STEP = np.float32(2**-5)
+
+
+def _before_int8_layer(shape, text, **constants):
+    """The text computes `d`. The convolution is large enough to be worth an int8 kernel."""
+    text = f"g (float[{shape}] x) => (y) {{ {text}  w = DequantizeLinear(codes, step)  y = Conv(d, w) }}"
+    model = parse(text, codes=codes(np.int8, 64, 4, 3, 3, limit=60), step=_STEP, zero=np.uint8(120), **constants)
+    return model, {"x": np.round(normal(1, 4, 32, 32) * 4) / 8}  # so that nothing is rounded
+
+
+@shows("codes-padded-with-zero")
+def _():
+    text = """q = QuantizeLinear(x, step, zero)  r = DequantizeLinear(q, step, zero)
+        d = AveragePool<kernel_shape=[2,2], pads=[1,1,0,0], count_include_pad=1>(r)"""
+    return _before_int8_layer("1,4,32,32", text)
+
+
+@shows("channels-into-quantization")
+def _():
+    text = "m = Mul(x, k)  q = QuantizeLinear(m, step, zero)  d = DequantizeLinear(q, step, zero)"
+    return _before_int8_layer("?,4,32,32", text, k=np.float32([0.5, -1, 1, 2]).reshape(4, 1, 1))
+
+
+@shows("quantization-along-other-axes")
+def _():
+    text = """q = QuantizeLinear<axis=2>(x, steps, zeros)  r = DequantizeLinear<axis=2>(q, steps, zeros)
+        p = QuantizeLinear(r, step, zero)  d = DequantizeLinear(p, step, zero)"""
+    return _before_int8_layer(
+        "?,4,32,32", text, steps=np.tile(_STEP * np.float32([1, 2]), 16), zeros=np.full(32, 120, np.uint8)
+    )
+
+
+@shows("constant-times-packed")
+def _():
+    text = """g (float[4] x) => (y) { t = DequantizeLinear<axis=0>(codes, steps, zeros)  w = Transpose(t)
+        p = MatMul(a, w)  y = Add(p, x) }"""
+    weights = {
+        "codes": codes(np.int8, 4, 6),
+        "steps": _STEP * np.float32([1, 2, 3, 4]),
+        "zeros": np.full(4, 3, np.int8),
+    }
+    return parse(text, a=normal(1, 3, 6), **weights), {"x": normal(4)}
