@@ -90,8 +90,6 @@ def convert(model: OnnxModel, context: Context, progress: Progress) -> tuple[Gra
     progress("lower", 0.1)
     with _timed(context, "lower"):
         graph, interface = lower_model(source, plugins.extractors, context)
-        source.discard()
-        graph.free_erased()
     _dump(graph, 0, "lower")
     for done, step in enumerate(PASSES):
         progress(step.name, 0.4 + 0.3 * done / len(PASSES))

@@ -14,6 +14,10 @@ from types import ModuleType
 from typing import NoReturn
 
 _NUMPY_DOCSTRINGS = ("numpy._core._add_newdocs", "numpy._core._add_newdocs_scalars")
+# Libraries import these, but no usual conversion calls them. Together they are a tenth of the start.
+_SELDOM_USED = (
+    "calendar", "google.protobuf.internal.python_message", "ipaddress", "pickle", "platform", "textwrap", "tokenize",
+)  # fmt: skip
 _GRAPH_CLASS = "networkx.classes.multidigraph"
 
 
@@ -23,6 +27,9 @@ def tune_process() -> None:
     _make_malloc_reuse_chunks()
     if "numpy" not in sys.modules:
         _skip_numpys_docstrings()
+        _import_at_first_use("numpy._typing", NDArray=list)  # which `numpy.linalg` wants only for annotations
+    for name in _SELDOM_USED:
+        _import_at_first_use(name)
     if "networkx" not in sys.modules:
         _import_only_the_graph_class()
 
@@ -61,6 +68,23 @@ def _skip_numpys_docstrings() -> None:
     """These modules only attach help texts to NumPy's compiled functions, which takes a sixth of its import."""
     for name in _NUMPY_DOCSTRINGS:
         sys.modules[name] = ModuleType(name)
+
+
+def _import_at_first_use(name: str, **meanwhile: object) -> None:
+    """`importlib.util.LazyLoader` would not do: before Python 3.13, a second `import` already loads the module."""
+    stand_in = ModuleType(name)
+
+    def attribute(wanted: str) -> object:
+        if wanted == "__path__" and meanwhile:  # `from ... import` asks for it
+            raise AttributeError(wanted)
+        if sys.modules.get(name) is stand_in:
+            del sys.modules[name]
+        while meanwhile:
+            delattr(stand_in, meanwhile.popitem()[0])
+        return getattr(import_module(name), wanted)
+
+    vars(stand_in).update(meanwhile, __getattr__=attribute)
+    sys.modules.setdefault(name, stand_in)
 
 
 def _import_only_the_graph_class() -> None:

@@ -50,6 +50,19 @@ def test_an_extension_still_gets_the_whole_of_networkx(tmp_path):
     assert after_running(["--input_model", TINY, "--output_dir", tmp_path], length) == 4
 
 
+def test_a_module_that_was_put_off_is_whole_when_it_is_used(tmp_path):
+    uses = (
+        "'NDArray' in dir(__import__('numpy.typing').typing) and __import__('numpy.typing').typing.NDArray is not list",
+        "__import__('pickle').loads(__import__('numpy').ones(2).dumps()).sum() == 2",
+        "__import__('textwrap').dedent(' a') == 'a'",
+        "'ir_version' in str(__import__('onnx').ModelProto(ir_version=3))",
+    )
+    assert (
+        after_running(["--input_model", TINY, "--output_dir", tmp_path], f"[bool(x) for x in ({','.join(uses)})]")
+        == [True] * 4
+    )
+
+
 @pytest.mark.parametrize("half", [False, True])
 def test_weights_are_never_held_whole(tmp_path, half):
     weight, scale = np.tile(normal(128, 4096), (32, 1)), normal(4096)

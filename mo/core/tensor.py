@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -115,8 +116,8 @@ class BytesTensor(Tensor):
     """A few values of a native type. Most are only compared and written, which takes no array."""
 
     def __init__(self, dtype: DType, shape: tuple[int, ...], data: bytes) -> None:
-        self.dtype, self.shape, self._data = dtype, shape, data
-        self.size, self.nbytes = math.prod(shape), len(data)
+        self.dtype, self._data, self.nbytes = dtype, data, len(data)
+        self.shape, self.size = _with_size(shape)
 
     def read(self, start: int, stop: int) -> Array:
         return np.frombuffer(self._data, self.dtype.numpy)[start:stop]
@@ -133,6 +134,12 @@ class BytesTensor(Tensor):
 
     def tobytes(self) -> bytes:
         return self._data
+
+
+@lru_cache(maxsize=256)
+def _with_size(shape: tuple[int, ...]) -> tuple[tuple[int, ...], int]:
+    """Equal shapes come back as one tuple."""
+    return shape, math.prod(shape)
 
 
 class StoredTensor(Tensor):

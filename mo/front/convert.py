@@ -33,15 +33,21 @@ Extractors = Mapping[str, Extractor]
 
 
 def lower_model(source: SourceGraph, extractors: Extractors, context: Context) -> tuple[Graph, Interface]:
+    """This uses `source` up."""
     context.source_ops = count_operators(source)
     inputs, outputs = _bind(source, extractors, context)
     try:
-        return _lower_with_bindings(source, inputs, outputs, extractors, context)
+        graph, interface = _lower_with_bindings(source, inputs, outputs, extractors, context)
     except InvalidModelError as error:
         from mo.front.interface.misfit import blame_changed_sizes
         from mo.front.interface.probing import Prober
 
         raise blame_changed_sizes(error, Prober(source, inputs, context), inputs, extractors)  # noqa: B904
+    source.discard()
+    graph.erase_dead()
+    remove_strings(graph)
+    graph.free_erased()
+    return graph, interface
 
 
 def _lower_with_bindings(
@@ -74,8 +80,6 @@ def _lower_with_bindings(
         outputs = _add_outputs(source, outputs, results, variables)
         if variables:
             variables.finish()
-    graph.erase_dead()
-    remove_strings(graph)
     if "LowLatency2" in transforms and not carried:
         context.warn("LowLatency2 has no effect: the model has no recurrent layer, and no loop that carries a value")
     interface = Interface(tuple(inputs), tuple(outputs), tuple(carried))

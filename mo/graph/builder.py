@@ -26,16 +26,15 @@ class Builder:
         self.origin = origin  # stamped on new nodes
         self.created: list[Node] = []
         self.first_of_shape: dict[Shape, Value] = {}  # among those that were measured; sound only in a sweep in order
+        self._known_attributes: dict[Hashable, tuple[Mapping[str, Any], str]] = {}
         self._literals: dict[Hashable, Value] = {}
 
     def emit(self, op: Op[Any], operands: Sequence[Operand | None], given: Mapping[str, Any]) -> tuple[Value, ...]:
         graph, (inputs, are_nodes) = self.graph, self._values(op, operands)
         if op.commutative and inputs[0].is_constant and not inputs[1].is_constant:
             inputs.reverse()
-        attrs = {**op.defaults, **given} if given else op.defaults
-        if given and list in map(type, given.values()):
-            attrs = {name: tuple(attr) if type(attr) is list else attr for name, attr in attrs.items()}
-        key = _key(op, inputs, attrs) if are_nodes else None
+        attrs, spelling = self._attributes(op, given) if given or op.defaults else (op.defaults, "")
+        key = (op, spelling, *inputs) if are_nodes and op.pure else None
         if key and (equal := graph.cse_table.get(key)):
             return equal.outputs
         result = op.infer(*inputs, **attrs)
@@ -48,7 +47,8 @@ class Builder:
                 return tuple(map(self.constant, tensors))
         if not are_nodes:
             inputs = [graph.adopt(value, self.origin) for value in inputs]
-            if equal := graph.cse_table.get(key := _key(op, inputs, attrs)):
+            key = (op, spelling, *inputs) if op.pure else None
+            if equal := graph.cse_table.get(key):
                 return equal.outputs
         node = self._add(op, inputs, attrs, types, key)
         if contents:
@@ -61,7 +61,7 @@ class Builder:
         op, inputs = node.op, node.inputs
         if op.commutative and inputs[0].tensor and not inputs[1].tensor:
             return self.emit(op, inputs, node.attrs)
-        key = _key(op, inputs, node.attrs)
+        key = (op, _spelling(node.attrs), *inputs)
         if equal := self.graph.cse_table.get(key):
             return equal.outputs
         simpler = self._simpler(op, inputs, node.attrs, [value.type for value in node.outputs])
@@ -113,6 +113,16 @@ class Builder:
             graph.captures[outer].contents = outer.contents
         return graph.captures[outer]
 
+    def _attributes(self, op: Op[Any], given: Mapping[str, Any]) -> tuple[Mapping[str, Any], str]:
+        """All of them, and their spelling. Nodes with equal ones share them."""
+        key = (op, repr(given)) if op.pure else None
+        if (known := self._known_attributes.get(key)) is None:
+            attrs = op.defaults | {name: tuple(attr) if type(attr) is list else attr for name, attr in given.items()}
+            known = attrs, _spelling(attrs) if op.pure else ""
+            if key:
+                self._known_attributes[key] = known
+        return known
+
     def _values(self, op: Op[Any], operands: Sequence[Operand | None]) -> tuple[list[Value], bool]:
         """The operands as values, and whether none is a loose constant."""
         graph, values, are_nodes = self.graph, [], True
@@ -160,9 +170,9 @@ class Builder:
         return node
 
 
-def _key(op: Op[Any], inputs: Sequence[Value], attrs: Mapping[str, Any]) -> Hashable:
-    # `repr` tells 1 from 1.0 and True, and 0.0 from -0.0.
-    return (op, sys.intern(repr(attrs)) if attrs else "", *inputs) if op.pure else None
+def _spelling(attrs: Mapping[str, Any]) -> str:
+    """Unlike `==`, it tells 1 from 1.0 and True, and 0.0 from -0.0."""
+    return sys.intern(repr(attrs)) if attrs else ""
 
 
 def _operand_type(op: Op[Any], index: int, operands: Sequence[Operand | None]) -> DType | None:

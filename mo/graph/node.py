@@ -108,7 +108,7 @@ class Value:
     @property
     def size(self) -> int | None:
         """The number of elements, if the shape is static."""
-        return count(self.shape)
+        return count(self.shape) if self.tensor is None else self.tensor.size
 
     def retype(self, dtype: DType, shape: Shape) -> None:
         """Make it a value of another type or rank, of which nothing is known."""

@@ -34,7 +34,7 @@ def is_filled(x: Value, number: float) -> bool:
     tensor = x.tensor
     if tensor is None or not tensor.size or tensor.is_costly or tensor.first() != number:
         return False
-    return all((tensor.read(*span) == number).all() for span in tensor.spans())
+    return tensor.size == 1 or all((tensor.read(*span) == number).all() for span in tensor.spans())
 
 
 def _same_type(x: Value) -> TensorType:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -15,11 +14,10 @@ import numpy as np
 from mo.back.parallel import Piece, run_pieces
 from mo.back.write.layout import BinLayout
 from mo.core.recipe import Recipe, RecipeOutput
-from mo.core.storage import FileStorage
-from mo.core.tensor import CHUNK, FEW_BYTES, StoredTensor, Tensor
+from mo.core.tensor import FEW_BYTES, StoredTensor, Tensor
 
-_KERNEL_COPY_FROM = 1 << 16  # bytes
-_KERNEL_COPY_STEP = 1 << 24  # elements; signals and progress wait for a step
+# One thread reads while another writes. `copy_file_range` is slower unless both places are alike within a page.
+_COPY_STEP = 1 << 20  # bytes
 _RESERVE_FROM = 1 << 22  # bytes
 _PROGRESS_STEP = 1 << 26  # bytes
 _SMALL_PER_PIECE = 1024
@@ -54,12 +52,6 @@ def _pieces(layout: BinLayout, output: _Output) -> Iterator[Piece]:
     def write_span(tensor: Tensor, start: int, stop: int) -> None:
         output.write(tensor.stored(start, stop), layout.offsets[tensor] + tensor.dtype.nbytes(start))
 
-    def copy_span(tensor: StoredTensor, start: int, stop: int) -> None:
-        first, last = map(tensor.dtype.nbytes, (start, stop))
-        if not output.copy(tensor, first, last - first, layout.offsets[tensor] + first):
-            for chunk in range(start, stop, CHUNK):
-                write_span(tensor, chunk, min(chunk + CHUNK, stop))
-
     def write_step(recipe: Recipe, rows: range) -> None:
         results = recipe.compute(rows)
         for tensor in outputs_of[recipe]:
@@ -81,9 +73,9 @@ def _pieces(layout: BinLayout, output: _Output) -> Iterator[Piece]:
                     yield Piece(partial(write_step, recipe, rows), len(rows) * recipe.reads, recipe.holds)
             outputs_of.setdefault(recipe, []).append(tensor)
         elif isinstance(tensor, StoredTensor):
-            for start, stop in _cut(tensor.size, _KERNEL_COPY_STEP):
+            for start, stop in _cut(tensor.size, _COPY_STEP * 8 // tensor.dtype.bits):
                 nbytes = tensor.dtype.nbytes(stop - start)
-                yield Piece(partial(copy_span, tensor, start, stop), nbytes, min(nbytes, tensor.dtype.nbytes(CHUNK)))
+                yield Piece(partial(write_span, tensor, start, stop), nbytes, nbytes)
         else:
             for start, stop in tensor.spans():
                 nbytes = tensor.dtype.nbytes(stop - start)
@@ -101,34 +93,14 @@ class _Output:
 
     def __init__(self, file: IO[bytes], size: int) -> None:
         self._file, self._position, self._lock = file, 0, threading.Lock()
-        self._descriptor = file.fileno() if isinstance(getattr(file, "raw", None), FileIO) else None
-        if self._descriptor is not None and size >= _RESERVE_FROM:
-            _reserve(self._descriptor, size)
+        if size >= _RESERVE_FROM and isinstance(getattr(file, "raw", None), FileIO):
+            _reserve(file.fileno(), size)
 
     def write(self, data: bytes | memoryview, place: int) -> None:
         with self._lock:
             if place != self._position:  # seeking flushes
                 self._file.seek(place)
             self._position = place + self._file.write(data)
-
-    def copy(self, tensor: StoredTensor, start: int, size: int, place: int) -> bool:
-        """Have the kernel copy a range of the tensor's bytes, if it can."""
-        if size < _KERNEL_COPY_FROM or self._descriptor is None or not isinstance(tensor.storage, FileStorage):
-            return False
-        if not hasattr(os, "copy_file_range"):
-            return False
-        done, start = 0, tensor.offset + start
-        with tensor.storage.opened() as source:
-            try:
-                while done < size and (
-                    step := os.copy_file_range(
-                        source.fileno(), self._descriptor, size - done, start + done, place + done
-                    )
-                ):
-                    done += step
-            except OSError:  # across file systems, say; a real fault will show again in the plain write
-                return False
-        return done == size
 
 
 def _reserve(descriptor: int, size: int) -> None:

@@ -90,7 +90,7 @@ class SourceGraph(LazyNetwork[SourceNode]):
         self.model, self.proto, self.opsets, self.path = model, proto, opsets, path
         self.producers: dict[str, SourceNode] = {}
         self.inputs: list[SourceNode] = []
-        self._names: dict[str, int] = {}
+        self.operators: list[SourceNode] = []
         if isinstance(proto, pb.FunctionProto):
             self.outputs = list(proto.output)
             self.inputs = [self.add_source(PLACEHOLDER, name, None) for name in proto.input]
@@ -100,6 +100,7 @@ class SourceGraph(LazyNetwork[SourceNode]):
         _require_text(*self.outputs)
         twins: dict[Hashable, SourceNode] = {}
         self.operators = [self._add_operator(node, arguments, twins) for node in proto.node[:]]
+        self.__dict__.pop("_repeats", None)
         self.reconnect()
         return self
 
@@ -148,7 +149,7 @@ class SourceGraph(LazyNetwork[SourceNode]):
 
     def discard(self) -> None:
         """Free the nodes. They and the graph refer to each other, which only a collection would undo."""
-        self.producers, self.inputs, self.operators, self._names = {}, [], [], {}
+        self.producers, self.inputs, self.operators = {}, [], []
         self.reconnect()
         self.__dict__.pop("declared", None)
 
@@ -181,9 +182,12 @@ class SourceGraph(LazyNetwork[SourceNode]):
         self, proto: pb.NodeProto, arguments: Attributes, twins: dict[Hashable, SourceNode]
     ) -> SourceNode:
         op, domain, attributes = proto.op_type, proto.domain, proto.attribute[:]
-        inputs, outputs = tuple(proto.input[:]), tuple(proto.output[:])
-        node = SourceNode(self, op, proto.name or next(filter(None, outputs), op), inputs, outputs, proto)
+        inputs, outputs = proto.input[:], tuple(proto.output[:])
         _require_text(op, domain, *inputs)
+        for place, producer in enumerate(map(self.producers.get, inputs)):
+            if producer and len(producer.outputs) == 1:
+                inputs[place] = producer.outputs[0]  # its copy of the name serves all uses
+        node = SourceNode(self, op, proto.name or next(filter(None, outputs), op), tuple(inputs), outputs, proto)
         self._register(node)
         may_have_twin = not domain and "" not in inputs and "" not in outputs
         contents = tuple(map(_serialized, attributes)) if may_have_twin else ()
@@ -209,9 +213,14 @@ class SourceGraph(LazyNetwork[SourceNode]):
                 body = SourceGraph().read(self.model, attribute.g, self.opsets, (*self.path, node.name, key), arguments)
                 node.bodies = {**node.bodies, key: body}
 
+    @cached_property
+    def _repeats(self) -> dict[str, int]:
+        """For each node's name, how many later nodes have asked for it too."""
+        return {node.name: 0 for node in (*self.producers.values(), *self.operators)}
+
     def _register(self, node: SourceNode) -> SourceNode:
         """Give the node a name of its own, and make it the producer of its outputs."""
-        wanted, names = node.name, self._names
+        wanted, names = node.name, self._repeats
         _require_text(wanted, *node.outputs)
         while node.name in names:
             names[wanted] += 1

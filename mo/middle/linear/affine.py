@@ -16,6 +16,7 @@ ARITHMETIC = (ops.add, ops.subtract, ops.multiply, ops.divide)
 _MAX_STEPS = 8  # chains shrink as they are visited, so a longer one is one that cannot
 _MAX_CHANNELS = 1 << 16
 _LARGEST = 65504.0  # larger numbers are masks or rounding tricks, and overflow on devices that compute in f16
+_ONE, _ZERO = np.ones(()), np.zeros(())
 
 
 class Affine(NamedTuple):
@@ -26,11 +27,11 @@ class Affine(NamedTuple):
 
     @property
     def scales(self) -> bool:
-        return bool((self.scale != 1).any())
+        return bool(np.count_nonzero(self.scale != 1))
 
     @property
     def shifts(self) -> bool:
-        return bool(self.bias.any())
+        return bool(np.count_nonzero(self.bias))
 
 
 class Chain(NamedTuple):
@@ -45,13 +46,13 @@ class Chain(NamedTuple):
 
     def affine(self) -> Affine | None:
         """None where regrouping the constants would enlarge them, or risk the range of floats."""
-        scale, bias = np.ones(()), np.zeros(())
+        scale, bias = _ONE, _ZERO
         largest = 1
         for step in self.steps:
             a, b = step.inputs
             constant = np.asarray((b if b.is_constant else a).known(), np.float64)
             largest = max(largest, constant.size)
-            if max(np.broadcast(constant, scale).size, np.broadcast(constant, bias).size) > largest:
+            if any(x.size > 1 and np.broadcast(constant, x).size > largest for x in (scale, bias)):
                 return None
             if not is_moderate(constant) or (step.op is ops.divide and not constant.all()):
                 return None
@@ -61,9 +62,11 @@ class Chain(NamedTuple):
                 scale, bias = (scale, bias - constant) if b.is_constant else (-scale, constant - bias)
             else:
                 factor = constant if step.op is ops.multiply else 1 / constant
-                scale, bias = scale * factor, bias * factor if bias.any() or bias.ndim else bias
-        vanishes = ((scale != 0) & (scale.astype(self.source.dtype.numpy) == 0)).all() if is_moderate(scale) else True
-        return Affine(scale, bias) if is_moderate(bias) and not vanishes else None
+                scale, bias = scale * factor, bias if bias is _ZERO else bias * factor
+        if not (is_moderate(scale) and is_moderate(bias)):
+            return None
+        vanishes = not np.count_nonzero(scale.astype(self.source.dtype.numpy)) and scale.all()
+        return None if vanishes else Affine(scale, bias)
 
 
 def chain_to(value: Value) -> Chain:
@@ -82,7 +85,7 @@ def chain_to(value: Value) -> Chain:
 
 
 def is_moderate(numbers: Array) -> bool:
-    return not np.count_nonzero(~(np.abs(numbers) <= _LARGEST))
+    return numbers is _ZERO or np.count_nonzero(np.abs(numbers) <= _LARGEST) == numbers.size
 
 
 def _varying_operand(value: Value) -> Value | None:

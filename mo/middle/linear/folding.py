@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from mo import ops
@@ -10,6 +12,7 @@ from mo.core.dtype import Array
 from mo.core.shape import count, static
 from mo.graph.builder import current_builder
 from mo.graph.node import Node, Value
+from mo.graph.op import Op
 from mo.middle.linear.affine import ARITHMETIC, chain_to, is_moderate
 from mo.middle.linear.weights import LINEAR, Layer, layer_of
 from mo.ops.composite.norms import is_normalized
@@ -30,7 +33,10 @@ def fold_scale_into_layer_before(node: Node) -> Value | None:
     if not (affine := chain.affine()) or not affine.scales:
         return None
     weights = layer.scaled_weights(layer.output, affine.scale)
-    return None if weights is None else layer.applied(layer.input.value, weights) + affine.bias
+    if weights is None:
+        return None
+    y = layer.applied(layer.input.value, weights)
+    return y + affine.bias if affine.bias.ndim or affine.shifts else y
 
 
 @rule(*ARITHMETIC)
@@ -58,7 +64,7 @@ def _last_bit_matters(source: Value, result: Value) -> bool:
 @rule(*LINEAR)
 def fold_arithmetic_into_layer_after(node: Node) -> Value | None:
     """layer(x * s + b, w) == layer(x, w * s) + layer(b, w). A bias that padding would see, or a large one, stays."""
-    if not (layer := layer_of(node)):
+    if not _follows(node, ARITHMETIC) or not (layer := layer_of(node)):
         return None
     chain = chain_to(data := layer.input.value)
     x = chain.source
@@ -76,6 +82,10 @@ def fold_arithmetic_into_layer_after(node: Node) -> Value | None:
     if affine.scales and affine.scale.all() and is_moderate(bias := affine.bias / affine.scale):
         return layer.applied(x + bias, weights)
     return None
+
+
+def _follows(layer: Node, operations: Sequence[Op[Value]]) -> bool:
+    return layer.inputs[0].op in operations or layer.inputs[1].op in operations
 
 
 def _harmless_response(layer: Layer, x: Value, bias: Array) -> Array | None:
@@ -104,7 +114,7 @@ def _keeps_its_scale(layer: Layer, x: Value) -> bool:
 @rule(*LINEAR)
 def fold_channel_order_into_layer_after(node: Node) -> Value | None:
     """Reordering the input's channels, as from RGB to BGR, is reordering the weights. A bias may lie between."""
-    if not (layer := layer_of(node)) or len(layer.input.weight_axes) > 1:
+    if not _follows(node, (ops.add, ops.gather)) or not (layer := layer_of(node)) or len(layer.input.weight_axes) > 1:
         return None
     match layer.input.value:
         case Value(op=ops.add, inputs=[Value(op=ops.gather) as picked, Value(is_constant=True) as bias], sole_use=True):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -106,7 +106,7 @@ class Layer(NamedTuple):
     def _spread(self, vector: Array, side: Channels) -> Array:
         """One number per channel, shaped to broadcast against the weights."""
         shape = [size if axis in side.weight_axes else 1 for axis, size in enumerate(self.weights.shape)]
-        numbers = vector.reshape(np.array(shape) if vector.size > 1 else ())
+        numbers = vector.reshape(cast("list[int]", shape) if vector.size > 1 else ())
         return numbers.astype(np.promote_types(self.weights.dtype.numpy, np.float32))
 
 

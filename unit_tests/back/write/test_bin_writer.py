@@ -1,4 +1,3 @@
-import errno
 import io
 import os
 import threading
@@ -27,15 +26,9 @@ def test_equal_bytes_share_a_place_and_look_alikes_do_not():
     assert file.getvalue() == b"\1\0\0\0" + values.tobytes() + late_difference.tobytes()
 
 
-@pytest.mark.parametrize("kernel", ["copies", "refuses", "is absent"])
-def test_file_ranges_are_copied_with_or_without_the_kernel(tmp_path, monkeypatch, kernel):
-    def refuse(*_):
-        raise OSError(errno.EXDEV, "Invalid cross-device link")
-
-    if kernel == "refuses":
-        monkeypatch.setattr(os, "copy_file_range", refuse, raising=False)
-    elif kernel == "is absent":
-        monkeypatch.delattr(os, "copy_file_range", raising=False)
+@pytest.mark.parametrize("has_pread", [True, False])
+def test_file_ranges_are_copied(tmp_path, monkeypatch, has_pread):
+    if not has_pread:
         monkeypatch.delattr(os, "pread", raising=False)
     large, small = normal(300_000), normal(3)
     (tmp_path / "source").write_bytes(b"odd" + large.tobytes())
