@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import math
 from enum import IntEnum
 
 import numpy as np
 
 from mo import ops
+from mo.back.numerics.repair import substitute
 from mo.back.numerics.steps import is_power_of_two, is_step
 from mo.core.dtype import Array, f32, f64
+from mo.graph.builder import building
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
 from mo.graph.op import PARAMETER, RESULT
+from mo.graph.order import postorder
+from mo.ops.composite.checks import checked
 from mo.ops.ranges import VIEWS, bounds, data_operands, is_exact_in_f32, is_from_sizes, is_move
 
 _MODEST = 2**5  # the rounding of a number up to here is still small beside 1
@@ -55,6 +60,30 @@ def refuse_doubles(model: Graph) -> None:
         else:
             context.refuse_inexact(f"{message}: {risk}", origin, "Export the model in f32")
         return
+    for graph in list(model.graphs()) if not context.options.allow_inexact else ():
+        _check_sizes(graph)
+
+
+def _check_sizes(graph: Graph) -> None:
+    """Steps were accepted because f32 holds the sizes ahead of them. A longer one stops the inference.
+
+    The check stands at a result, since the runtime cannot infer shapes through it.
+    """
+    operands = [x for node in graph.nodes() if is_step(node) for x in node.inputs if x.dtype is f64]
+    terms = (y for x in operands for y in (x.inputs if x.op is ops.divide else [x]))
+    if not (sizes := [x for x in dict.fromkeys(terms) if is_exact_in_f32(x) and _follows_dynamic_size(x)]):
+        return
+    result = min(graph.results, key=lambda node: math.inf if node.inputs[0].size is None else node.inputs[0].size)
+    with building(graph, sizes[0].node.origin):
+        longest = ops.concat(*(ops.as_vector(ops.cast(x, f32)) for x in sizes), axis=0)
+        old, new = result.inputs[0], checked(result.inputs[0], ops.absolute(longest) < ops.EXACT_IN_F32)
+        substitute(graph, old, new, [(result, 0)])
+        new.contents = None  # or an equal size would take its place
+
+
+def _follows_dynamic_size(x: Value) -> bool:
+    sources = postorder([x], lambda y: () if y.op is ops.measure or y.known() is not None else data_operands(y.node))
+    return is_from_sizes(x) and any(y.op is ops.measure and y.known() is None for y in sources)
 
 
 def _has_narrowed_input(model: Graph) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from mo import ops
@@ -9,15 +11,18 @@ from mo.back.numerics.repair import repair
 from mo.back.workarounds.neighbours import COMPARING, MAX_STEPS, fused_after
 from mo.core.dim import Sym
 from mo.core.dtype import f32
+from mo.graph.folding import SMALL
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
-from mo.graph.op import RESULT
-from mo.ops.ranges import bounds, is_data, is_move, terms_of
+from mo.graph.op import PARAMETER, RESULT
+from mo.graph.order import postorder
+from mo.ops.ranges import bounds, data_operands, is_data, is_move, terms_of
 from mo.targets.quirks.floats import FINITE_START
 from mo.targets.quirks.kernels import EMPTY_SUM
 
 _SEARCHES = (ops.reduce_max, ops.reduce_min, ops.max_pool, ops.indexed_max_pool)
 _TELLING = (*COMPARING, ops.is_inf, ops.is_nan, RESULT)
+_BOUNDING = (ops.clamp, ops.sigmoid, ops.tanh, ops.measure)
 _PASSING = (
     ops.add, ops.subtract, ops.multiply, ops.divide, ops.negative, ops.absolute, ops.minimum, ops.maximum, ops.convert,
     ops.floor, ops.ceiling, ops.round_to_even, ops.sqrt, ops.log, ops.reduce_sum, ops.reduce_mean, *_SEARCHES,
@@ -47,23 +52,44 @@ def keep_infinite_extremes(node: Node) -> Value | None:
 
 
 def _is_told_from_finite(y: Value) -> bool:
-    reached, seen = [y], {y}
+    """By a test or in an output. If the search may well find nothing finite, also by a layer that makes NaN of it."""
+    reached, seen, is_likely = [y], {y}, _may_find_nothing(y.node)
     for _ in range(MAX_STEPS):
         uses = [(user, place) for x in reached for user, place in x.uses() if is_data(user, place)]
-        if any(user.op in _TELLING or not user.op.pure for user, _ in uses):
+        shown = [user for user, place in uses if not _hides_start(y.node, user, place)]
+        if any(user.op in _TELLING or not user.op.pure or (is_likely and not _passes_on(user)) for user in shown):
             return True
-        outputs = (x for user, place in uses if _passes_on(y.node, user, place) for x in user.outputs)
+        outputs = (x for user in shown if _passes_on(user) for x in user.outputs)
         reached = [x for x in dict.fromkeys(outputs) if x not in seen]
         seen.update(reached)
-    return False
+    return is_likely and bool(reached)
 
 
-def _passes_on(search: Node, user: Node, place: int) -> bool:
-    """A bound hides the start. So does a softmax, which subtracts the maximum from what was searched."""
-    if user.op is (ops.minimum if search.op is ops.reduce_min else ops.maximum):
-        return False
+def _passes_on(user: Node) -> bool:
+    return user.op in _PASSING or is_move(user)
+
+
+def _hides_start(search: Node, user: Node, place: int) -> bool:
+    """A bound hides it. So does a softmax, which subtracts the maximum from what was searched."""
+    is_min = search.op is ops.reduce_min
+    if user.op is (ops.minimum if is_min else ops.maximum) or user.op in _BOUNDING:
+        return True
     is_centring = user.op is ops.subtract and place == 1 and user.inputs[0] is search.inputs[0]
-    return (user.op in _PASSING or is_move(user)) and not is_centring
+    return is_centring or (user.op in (ops.relu, ops.exp) and not is_min)
+
+
+def _may_find_nothing(search: Node) -> bool:
+    """Whether it may have no elements, or infinite ones that no layer with weights has turned into NaN before."""
+    if search.op in (ops.reduce_max, ops.reduce_min) and search.inputs[0].size is None and not terms_of(search).low:
+        return True
+    sources = postorder(
+        search.inputs[:1], lambda x: [y for y in data_operands(x.node) if y.dtype.is_float and _passes_on(x.node)]
+    )
+    return any(x.op in (PARAMETER, ops.log) or not x.op.pure or _holds_infinity(x) for x in sources)
+
+
+def _holds_infinity(x: Value) -> bool:
+    return x.tensor is not None and x.tensor.size <= SMALL and math.isinf(bounds(x).magnitude)
 
 
 def add_a_term_of_zero(node: Node) -> Value | None:

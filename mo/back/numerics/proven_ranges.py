@@ -62,42 +62,41 @@ def _settle(loop: Node, carried: list[Channel]) -> None:
     counter = next(link.inner.output for link in loop.attrs["body"].inputs if link.outer < 0)
     counter.range = ValueRange(Interval(0, most), True, MAX_COUNT)
 
-    def whole_type(channel: Channel) -> Interval:
-        return Interval(*channel.ends[0].dtype.limits)
-
-    assumed = {c: hull(whole_type(c).clipped(*i32.limits), bounds(_initial(c))) for c in carried}
-    while True:
+    def given_after(assumed: dict[Channel, Interval]) -> dict[Channel, Interval]:
         for channel, interval in assumed.items():
             _assume(channel, ValueRange(interval, True))
         _prove_bodies(loop)
-        if not (escaping := [c for c in carried if not _stays_within(c, assumed[c], most)]):
+        return {channel: _union(*_given(channel)).bounds for channel in carried}
+
+    first = {channel: bounds(_initial(channel)) for channel in carried}
+    second = given_after(first) if carried else {}
+    limits = {channel: Interval(*channel.ends[0].dtype.limits) for channel in carried}
+    assumed = {c: hull(limits[c].clipped(*i32.limits), first[c], second[c]) for c in carried}
+    while True:
+        last = given_after(assumed)
+        steps = {c: _growth(assumed[c], last[c]) for c in carried}
+        counting = {c for c in carried if 0 < steps[c] <= _MAX_COUNTING_STEP and _is_count(c, assumed[c])}
+        reach = {c: first[c].magnitude + max(steps[c], _growth(first[c], second[c])) * most for c in carried}
+        if not (escaping := [c for c in carried if steps[c] and c not in counting and reach[c] > MAX_COUNT]):
             break
-        assumed |= {channel: whole_type(channel) for channel in escaping}
-    settled = {channel: _settled(channel, assumed[channel]) for channel in carried}
+        assumed |= {channel: limits[channel] for channel in escaping}
+    # A bound or a remainder gives less than was assumed to go in.
+    settled = {
+        c: ValueRange(hull(first[c], last[c]).clipped(*assumed[c]), True, MAX_COUNT if c in counting else math.inf)
+        for c in carried
+    }
     for channel, known in settled.items():
         _assume(channel, known)
     if any(known != ValueRange(assumed[channel], True) for channel, known in settled.items()):
         _prove_bodies(loop)
 
 
-def _growth(channel: Channel, assumed: Interval) -> float:
-    given = _union(*_given(channel)).bounds
-    return max(assumed.low - given.low, given.high - assumed.high, 0)
+def _growth(before: Interval, after: Interval) -> float:
+    return max(before.low - after.low, after.high - before.high, 0)
 
 
-def _stays_within(channel: Channel, assumed: Interval, trips: float) -> bool:
-    growth = _growth(channel, assumed)
-    return not growth or _counts(channel, assumed) or bounds(_initial(channel)).magnitude + growth * trips <= MAX_COUNT
-
-
-def _counts(channel: Channel, assumed: Interval) -> bool:
-    return 0 < _growth(channel, assumed) <= _MAX_COUNTING_STEP and value_range(_initial(channel)).cap <= MAX_COUNT
-
-
-def _settled(channel: Channel, assumed: Interval) -> ValueRange:
-    """A bound or a remainder gives less than was assumed to go in."""
-    given = hull(bounds(_initial(channel)), _union(*_given(channel)).bounds)
-    return ValueRange(given.clipped(*assumed), True, MAX_COUNT if _counts(channel, assumed) else math.inf)
+def _is_count(channel: Channel, assumed: Interval) -> bool:
+    return assumed.is_within(*i32.limits) and value_range(_initial(channel)).cap <= MAX_COUNT
 
 
 def _initial(channel: Channel) -> Value:

@@ -34,7 +34,7 @@ def keep_ties(graph: Graph) -> None:
     operands = [x for node in graph.nodes() if is_step(node) for x in node.inputs if x.dtype.is_float]
     ahead = [x.node for x in postorder(operands, _tied_sources) if x.dtype in (f32, f64) and not x.is_constant]
     quotients = [node for node in ahead if node.op is ops.divide]
-    costly = {node for node in quotients if not node.inputs[1].is_constant and not _scales_by_extreme(node)}
+    costly = {node for node in quotients if not node.inputs[1].is_constant and not _is_own_share(node)}
     rough = _activations(graph) if costly else set()
     repair(
         graph, [node for node in quotients if node not in costly or node.output not in rough], divide_with_one_rounding
@@ -45,20 +45,27 @@ def _activations(graph: Graph) -> set[Value]:
     """Floats that come from a layer with weights. No two runtimes agree on their last bit, so they have no ties."""
     rough: set[Value] = set()
     for node in graph.nodes():
-        is_layer = node.op.takes_weights and not is_move(node) and any(x.is_constant for x in node.inputs)
+        is_layer = node.op.takes_weights and not is_move(node) and any(map(_has_many_bits, node.inputs))
         if is_layer or (not is_step(node) and not rough.isdisjoint(node.inputs)):
             rough.update(x for x in node.outputs if x.dtype.is_float)
     return rough
 
 
-def _scales_by_extreme(node: Node) -> bool:
-    """Whatever the data, x / max(x) is 1 somewhere."""
-    divisor = node.inputs[1]
-    while (
-        divisor.inputs and (divisor.op in _KEEPING_TIES or is_move(divisor.node)) and divisor.op is not ops.reduce_max
-    ):
+def _has_many_bits(x: Value) -> bool:
+    """Weights such as 1 or 0.25, which count or average, leave whole numbers whole. The first few stand for all."""
+    if x.tensor is None or not x.dtype.is_float:
+        return False
+    return x.tensor.is_costly or bool((x.tensor.read(0, min(x.tensor.size, SMALL)).astype(float) * 2**8 % 1).any())
+
+
+def _is_own_share(node: Node) -> bool:
+    """Whatever the data, x / max(x) is 1 somewhere. So is x / |x|, and x / sum(x) for a single term."""
+    dividend, divisor = node.inputs
+    while divisor is not dividend and divisor.op is not ops.reduce_max:
+        if not (divisor.op in (*_KEEPING_TIES, ops.reduce_sum) or is_move(divisor.node)):
+            return False
         divisor = divisor.inputs[0]
-    return divisor.op is ops.reduce_max
+    return True
 
 
 def _tied_sources(x: Value) -> list[Value]:

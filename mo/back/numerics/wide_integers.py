@@ -76,14 +76,13 @@ class _Widening:
                 self.saturated.add(y)
             elif not has_words(node) or (is_modular(node) and self.wrapped.issuperset(wide) and self._wraps(y)):
                 self.wrapped.add(y)
-            if passed := self.plan.passed.get(y):
-                wide = passed.sources
+            if y in self.plan.sources:
+                wide = self.plan.sources[y]
                 self.usual[y] = hull(*map(self._usual, wide))
             else:
                 is_computed = (has_words(node) or node.op is ops.unique) and not operands[0].dtype.is_float
                 self.usual[y] = propagate(node, map(self._usual, operands)) if is_computed else self._usual(y)
-            is_raised = not self.raised.isdisjoint(wide) and not bodies(node)
-            if y.is_constant or is_raised or _has_large_factor(node):
+            if y.is_constant or not self.raised.isdisjoint(wide) or _has_large_factor(node):
                 self.raised.add(y)
 
     def _wraps(self, y: Value) -> bool:
@@ -115,14 +114,17 @@ class _Widening:
 
     def _visit(self, node: Node) -> None:
         y = node.outputs[0] if node.outputs else None
-        if y is not None and (passed := self.plan.passed.get(y)):
-            return self.wide.provide(y, passed.words)
+        if y is not None and y in self.plan.words:
+            return self.wide.provide(y, self.plan.words[y])
         if node.op is ops.unique and self.can_widen and node.attrs["sorted"] and not is_folded(node.inputs[0]):
             return self._visit_unique(node)
         takes_data = has_words(node) or node.op in COMPARING or node.op is ops.convert
         for place, x in enumerate(node.inputs):
             if (node, place) in self.plan.paired:
                 self.operands.append((node, place, words.stacked(self.wide.words(x))))
+            elif (node, place) in self.plan.feeds:
+                if is_wide(x) and x not in self.wrapped:
+                    self.operands.append((node, place, self.wide.narrowed(x)))
             elif is_wide(x) and node.op is not ops.measure and not (takes_data and is_data(node, place)):
                 self._hand_over(node, place, x)
         if y is not None and _accumulates(node):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, cast
+from typing import cast
 
 from mo import ops
 from mo.back.legalize.quirks.arithmetic import INTEGERS_IN_F32
@@ -25,20 +25,15 @@ from mo.targets.quirks.integers import WIDE_INTEGERS
 _BRANCHING = (ops.if_, ops.loop_)
 
 
-class Passed(NamedTuple):
-    """A value that has come into a body, or out of one."""
-
-    words: Words
-    sources: list[Value]  # what it was before, in the first iteration
-
-
 class WidePlan:
     def __init__(self, model: Graph) -> None:
         target = model.context.target
         self.can_widen = WIDE_INTEGERS.affects(target) and not INTEGERS_IN_F32.affects(target)
         self.nodes = {graph: _wide_nodes(graph) for graph in model.graphs()}
         self.paired: set[Use] = set()  # operands that are to become a stack of two words
-        self.passed: dict[Value, Passed] = {}
+        self.feeds: set[Use] = set()  # operands that pass a wide value into a body or out of it, in some form
+        self.words: dict[Value, Words] = {}  # of the values that come in pairs
+        self.sources: dict[Value, list[Value]] = {}  # what a passed value was before, in the first iteration
         self.only_estimated: set[Value] = set()  # inputs, and casts of floats
         self.overflowing: set[Value] = set()  # results of Scatter whose high word shows
         self.usual: dict[Value, Interval] = {}  # bounds for ordinary data, noted as the graphs are visited
@@ -76,18 +71,28 @@ class WidePlan:
                 self.only_estimated.add(y)
             if "reduction" in y.attrs and is_wide(y) and demand.shows_high_word([y]):
                 self.overflowing.add(y)
-        if pairs := [c for c in channels if c.ends[0].dtype.bits == 64 and demand.shows_high_word(c.ends)]:
-            self._pair(pairs)
-            self.nodes = {graph: _wide_nodes(graph) for graph in self.nodes}
-
-    def _pair(self, channels: list[Channel]) -> None:
-        joined = {end: _join(end) for channel in channels for end in channel.ends}
+        pairs = [c for c in channels if c.ends[0].dtype.bits == 64 and demand.shows_high_word(c.ends)]
+        joined = {end: self._join(end) for channel in pairs for end in channel.ends}
+        self.paired.update(feed for channel in pairs for feed in channel.feeds)
         for channel in channels:
-            self.paired.update(channel.feeds)
+            self.feeds.update(channel.feeds)
             for end in channel.ends:
                 feeds = channel.feeds[:1] if end.op is PARAMETER else [(result, 0) for result in channel.results]
-                x, words = joined[end]
-                self.passed[x] = Passed(words, [node.inputs[place] for node, place in feeds])
+                self.sources[joined.get(end, end)] = [node.inputs[place] for node, place in feeds]
+        if pairs:
+            self.nodes = {graph: _wide_nodes(graph) for graph in self.nodes}
+
+    def _join(self, end: Value) -> Value:
+        """Makes a parameter or an output a stack of two words. Its uses get a value that stands for both."""
+        graph, uses, dtype, known = cast(Graph, end.node.graph), list(end.uses()), end.dtype, value_range(end)
+        end.retype(i32, (*end.shape, 2))
+        with building(graph, end.node.origin or next((user.origin for user, _ in uses), None)):
+            words = unstacked(end)
+            x = ops.unfoldable_convert(words.low, destination_type=dtype)
+        x.range, x.names, end.names, self.words[x] = known, end.names, [], words
+        for user, place in uses:
+            graph.set_input(user, place, x)
+        return x
 
 
 def _wide_nodes(graph: Graph) -> list[Node]:
@@ -130,17 +135,3 @@ def by_simpler_operations(node: Node) -> Value:
     start, stop, step = node.inputs
     length = (stop - start) * step if step.scalar() in (1, -1) else -((start - stop) // step)
     return start + ops.arange(0, length) * step
-
-
-def _join(end: Value) -> tuple[Value, Words]:
-    """Makes a parameter or an output a stack of two words. Its uses get a value that stands for both."""
-    graph, uses, dtype, known = end.node.graph, list(end.uses()), end.dtype, value_range(end)
-    assert graph is not None
-    end.retype(i32, (*end.shape, 2))
-    with building(graph, end.node.origin or next((user.origin for user, _ in uses), None)):
-        words = unstacked(end)
-        x = ops.unfoldable_convert(words.low, destination_type=dtype)
-    x.range, x.names, end.names = known, end.names, []
-    for user, place in uses:
-        graph.set_input(user, place, x)
-    return x, words

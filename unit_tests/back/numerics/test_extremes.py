@@ -1,6 +1,7 @@
 import numpy as np
+import pytest
 
-from unit_tests.support import convert
+from unit_tests.support import convert, normal
 
 
 def test_an_infinite_extreme_that_the_runtime_folds_stays_infinite():
@@ -9,3 +10,13 @@ def test_an_infinite_extreme_that_the_runtime_folds_stays_infinite():
         y = Where(none, x, zero)
     }"""
     convert(text, hidden=np.float32([-np.inf]), zero=np.float32(0)).assert_matches_reference()
+
+
+@pytest.mark.parametrize("length", [3, 0])
+def test_the_maximum_of_a_masked_row_is_infinite_in_the_next_layer(length):
+    text = """g (float[2,N,4] x, bool[2,N,1] kept) => (y) {
+        masked = Where(kept, x, hidden)  top = ReduceMax<keepdims=0>(masked, axes)  y = MatMul(top, w)
+    }"""
+    ir = convert(text, hidden=np.float32(-np.inf), axes=[1], w=np.full((4, 2), 0.01, "f4"))
+    (y,) = ir.run({"x": normal(2, length, 4), "kept": np.zeros((2, length, 1), bool)})
+    assert np.isneginf(y).all()

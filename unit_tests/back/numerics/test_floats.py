@@ -33,9 +33,20 @@ def test_a_tie_reaches_its_step(nodes, dynamic):
 
 
 def test_activations_have_ties_only_at_their_maximum():
-    feeds, w = {"x": normal(200, 1)}, np.float32([[1, 0.25]])
+    feeds, w = {"x": normal(200, 1)}, np.float32([[1, 0.3]])
     check("a = MatMul(x, w); m = ReduceMax(a, last); q = Div(a, m); y = Floor(q)", feeds, w=w, last=[-1])
     assert "Select" not in converted("a = MatMul(x, w); q = Div(x, a); y = Floor(q)", feeds, w=w).compute_ops
+
+
+@pytest.mark.parametrize("divisor", ["Abs(a)", "ReduceSum(a, last)"])
+def test_an_activation_over_itself_is_whole(divisor):
+    nodes = f"a = MatMul(x, w); m = {divisor}; q = Div(a, m); y = Floor(q)"
+    check(nodes, {"x": normal(200, 1)}, w=np.float32([[0.3]]), last=[-1])
+
+
+def test_a_layer_that_only_counts_keeps_its_ties():
+    n = np.arange(1, 200, dtype="f4")[:, None]
+    check("a = MatMul(x, w); q = Div(a, n); y = Ceil(q)", {"x": n.repeat(3, 1), "n": n}, w=np.ones((3, 2), "f4"))
 
 
 @both_ways

@@ -1,5 +1,7 @@
 """Integers past 2**24, which the runtime would round, and past 32 bits, which it would cut."""
 
+import math
+
 import numpy as np
 import pytest
 
@@ -65,6 +67,19 @@ def test_a_count_of_elements_and_its_share():
 def test_a_matrix_product_wraps_at_32_bits(left, right, dynamic):
     a, b = whole(31, *left, dtype="i4"), whole(31, *right, dtype="i4")
     check("y = MatMul(a, b)", {"a": a, "b": b}, expected=a @ b, dynamic=dynamic)
+
+
+@pytest.mark.parametrize("dtype", ["i4", "i8"])
+def test_a_norm_of_integers(dtype):
+    sides = np.array([0, 1, 9999, 4_000_001, 400_000_003], dtype)[:, None] * np.array([3, -4], dtype)
+    x = np.concatenate([sides, sides - np.array([1, 0], dtype), whole(30, 50, 2, dtype=dtype)])
+    expected = np.array([[math.isqrt(a * a + b * b)] for a, b in x.tolist()], dtype)
+    check("y = ReduceL2(x, last)", {"x": x}, expected=expected, **AXES)
+
+
+def test_a_logarithm_of_integers_steps_at_the_powers_of_e():
+    x = np.int64([[0, 1], [1, 1], [1, 2], [485_165_195, 0], [485_165_195, 1], [10_686_474_581_524, 1]])
+    check("y = ReduceLogSum<keepdims=0>(x, last)", {"x": x}, expected=np.int64([0, 0, 1, 19, 20, 30]), **AXES)
 
 
 def test_powers_by_computed_exponents():

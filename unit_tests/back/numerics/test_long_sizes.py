@@ -46,3 +46,9 @@ def test_the_runtime_still_follows_a_divided_size():
     model.reshape({"x": [(2**22, 2**25)]})
     model.reshape({"x": [50]})
     assert list(model.output().shape) == [12]
+
+
+def test_a_long_size_stops_a_rounding_in_f64():
+    nodes = "n = Shape(x); f = Cast<to=11>(n); q = Div(f, seven); up = Ceil(q); y = Cast<to=7>(up)"
+    ir = check(nodes, {"x": np.ones(21, "u1")}, dynamic=True, seven=np.float64(7))
+    ir.assert_stops({"x": np.ones(LENGTH, "u1")})

@@ -23,6 +23,7 @@ def branch(then, otherwise):
 FLOWS = {
     "from a branch to floats": f"{branch('q = Add(a, one)', 's = Neg(b)')}; y = Cast<to=1>(z)",
     "from a branch to a remainder": f"{branch('q = Mul(d, day)', 's = Identity(d)')}; y = Mod(z, p)",
+    "from a branch to 32 bits": f"{branch('q = Mul(a, p)', 's = Neg(b)')}; y = Cast<to=6>(z)",
     "a carried hash": f"{loop('m = Mul(h, k)  r = Add(m, d)', initial='d')}; y = Mod(z, p)",
     "the sign of a carried hash": f"{loop('r = Mul(h, k)')}; m = Mul(z, k); y = Less(m, zero)",
     "a carried time": f"{loop('r = Add(h, day)')}; y = Greater(z, b)",

@@ -64,7 +64,8 @@ def _crop(x: Value, begin: Value, end: Value) -> Value:
     if not (axes := sorted({*_negative_places(begin), *_negative_places(end)})):
         return x
     begin, end = ops.gather(begin, axes, 0), ops.gather(end, axes, 0)
-    return ops.slice_(x, ops.maximum(0 - begin, 0), ops.select(end < 0, end, ops.END), [1] * len(axes), axes)
+    stops = ops.sizes_of(x, axes) + ops.minimum(end, 0)
+    return ops.slice_(x, ops.maximum(0 - begin, 0), stops, [1] * len(axes), axes)
 
 
 def _reflects_once(x: Value, *margins: Value) -> bool:

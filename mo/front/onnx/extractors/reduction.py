@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
 from mo import ops
-from mo.core.dtype import boolean, f32, i64
+from mo.core.dtype import boolean, f32, i32, i64
 from mo.front.onnx.extractors.shape import is_among, keep_axes, required_rank
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
@@ -13,6 +14,7 @@ from mo.graph.node import Value
 from mo.graph.op import Op
 
 Reduction = Callable[[Value, list[int], bool], Value]
+_LAST_FLOAT_IN_I32 = 2.0**31 - 2**7
 
 
 def _plain(operation: Op[Value], unreduced: Callable[[Value], Value] = lambda x: x) -> Reduction:
@@ -43,6 +45,31 @@ def _log_sum_exp(x: Value, axes: list[int], keep: bool) -> Value:
     return result if keep else ops.squeeze(result, axes)
 
 
+def _l2(x: Value, axes: list[int], keep: bool) -> Value:
+    """Of integers, a root in f32 that a step of Newton's method and two tests make exact."""
+    if x.dtype.is_float or x.dtype.bits < 32:
+        return _in_floats(_plain(ops.reduce_l2, ops.absolute))(x, axes, keep)
+    total = _sum(ops.cast(x, i64) * ops.cast(x, i64), axes, keep)
+    rough = ops.minimum(ops.sqrt(ops.cast(total, f32)), _LAST_FLOAT_IN_I32)
+    root = ops.cast(ops.cast(rough, i32), i64)
+    step = ops.floor(ops.cast(total - root * root, f32) / ops.maximum(rough * 2, 1))
+    root = root + ops.cast(ops.cast(step, i32), i64)
+    rest = total - root * root
+    return ops.cast(root - ops.cast(rest < 0, i64) + ops.cast(rest - root * 2 > 0, i64), x.dtype)
+
+
+def _log_sum(x: Value, axes: list[int], keep: bool) -> Value:
+    """Of integers, how many powers of e their sum has reached."""
+    if x.dtype.is_float or x.dtype.bits < 32:
+        return _in_floats(lambda x, axes, keep: ops.log(_sum(x, axes, keep)))(x, axes, keep)
+    from decimal import Decimal
+
+    total = _sum(x, axes, keep)
+    powers = [math.ceil(Decimal(count).exp()) for count in range(1, int(math.log(x.dtype.limits[1])) + 1)]
+    reached = ops.unsqueeze(total, [total.rank]) >= ops.const(powers, x.dtype)
+    return ops.reduce_sum(ops.cast(reached, x.dtype), [total.rank])
+
+
 _REDUCTIONS: dict[str, Reduction] = {
     "ReduceSum": _sum,
     "ReduceProd": _plain(ops.reduce_prod),
@@ -50,9 +77,9 @@ _REDUCTIONS: dict[str, Reduction] = {
     "ReduceMax": _max,
     "ReduceMin": _extreme(ops.reduce_min, ops.reduce_all),
     "ReduceL1": _plain(ops.reduce_l1, ops.absolute),
-    "ReduceL2": _in_floats(_plain(ops.reduce_l2, ops.absolute)),
+    "ReduceL2": _l2,
     "ReduceSumSquare": lambda x, axes, keep: _sum(x * x, axes, keep),
-    "ReduceLogSum": _in_floats(lambda x, axes, keep: ops.log(_sum(x, axes, keep))),
+    "ReduceLogSum": _log_sum,
     "ReduceLogSumExp": _in_floats(_log_sum_exp),
 }
 
