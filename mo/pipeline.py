@@ -32,6 +32,7 @@ from mo.rewrite.invariants import (
 )
 from mo.rewrite.passes import Pass
 from mo.rewrite.rule import Rule
+from mo.targets.quirks.kernels import SHARED_FUSED_CONSTANT
 
 Progress = Callable[[str, float], None]  # told each stage as it starts, and the share of the work that is done
 WRITING_FROM = 0.7
@@ -45,6 +46,12 @@ def _compress_weights(graph: Graph) -> None:
     from mo.back.compress.weights import compress_weights
 
     compress_weights(graph)
+
+
+def _unshare_constants(graph: Graph) -> None:
+    from mo.back.legalize.own_constants import unshare_constants
+
+    unshare_constants(graph)
 
 
 def _drop_guards(graph: Graph) -> None:
@@ -73,6 +80,7 @@ PASSES = (
     Pass("weights", _compress_weights, when=lambda context: bool(context.options.compress_weights)),
     Pass("compress", compress_to_fp16, when=lambda context: context.stores_fp16),
     Pass("decoder", _shape_decoder, when=lambda context: context.options.stateful),  # nothing may respell its forms
+    Pass("constants", _unshare_constants, when=lambda context: SHARED_FUSED_CONSTANT.affects(context.target)),
     Pass("name", pin_interface, ensures=(has_named_interface,)),
 )
 SLOTS = [step.name for step in PASSES if step.is_slot]

@@ -82,15 +82,21 @@ def has_many_weighted_rows(product: Node) -> bool:
 
 
 def is_view_of_shared(x: Value) -> bool:
-    """Whether `x` is a fixed, computed tensor that others read under another shape."""
+    """Whether `x` is a fixed tensor of data that others read under another shape."""
     while _is_view(x) and x.sole_use and x.size and x.contents is None:
         x = x.inputs[0]
         if sum(user.op is not ops.measure for user, _ in x.uses()) > 1:
-            return bool(x.inputs) and not is_foldable(x)
+            return not is_foldable(x)
     return False
 
 
+def may_compute_in_place(node: Node) -> bool:
+    return node.op is ops.mvn or (node.op.elementwise and node.op.type != "Convert")
+
+
 def _is_view(x: Value) -> bool:
+    if x.op is ops.gather:
+        return x.inputs[1].is_constant and x.inputs[1].size == 1
     if x.op is not ops.transpose:
         return x.op in (ops.reshape, ops.squeeze, ops.unsqueeze, ops.split, ops.split_evenly)
     moved = [axis for axis in x.inputs[1].ints() or () if x.inputs[0].shape[axis] != 1]
@@ -124,3 +130,24 @@ def short_of_the_end(slicing: Node) -> list[int]:
         and not isinstance(x.shape[axis], int)
         and not dims.at_most(1 - stop, x.shape[axis])
     ]
+
+
+def is_reshaped_as_if_kept(reduction: Node) -> bool:
+    """Whether a view of the same rank follows, with a 1 where the reduction would have left one."""
+    y, axes = reduction.output, reduction.inputs[1].ints() or ()
+    views = [user.output for user, place in y.uses() if user.op in (ops.reshape, ops.transpose) and not place]
+    if reduction.attrs["keep_dims"] or not views:
+        return False
+    places = [axis for axis in map(reduction.inputs[0].axis, axes) if axis < y.rank]
+    same_rank = (view for view in views if view.rank == y.rank and view.shape != y.shape and _is_view(view))
+    return any(view.shape[axis] == 1 for view in same_rank for axis in places)
+
+
+def is_over_own_norm(quotient: Node) -> bool:
+    """x / (sqrt(sum(x ** 2)) + eps), or with a Max for the sum"""
+    x, y = quotient.inputs
+    if y.op not in (ops.add, ops.maximum):
+        return False
+    for op in (ops.sqrt, ops.reduce_sum, ops.power):
+        y = next((operand for operand in y.inputs if operand.op is op), x)
+    return y.op is ops.power and y.inputs[0] is x

@@ -51,11 +51,11 @@ def keep_strides_with_padding(node: Node) -> Value | None:
     ),
 )
 def pad_apart_from_strides(node: Node) -> Value | None:
-    """Only where the first window misses the data, and the stride can then step over it."""
+    """Only where the first window misses the data. The stride that steps over it may be a later layer's."""
     (x, weights), begin, end = node.inputs, node.attrs["pads_begin"], node.attrs["pads_end"]
-    kernel = static(weights.shape[-len(begin) :]) if any(begin) and max(node.attrs["strides"]) > 1 else None
-    windows = zip(kernel or (), node.attrs["dilations"], node.attrs["strides"], begin)
-    if not any(stride > 1 and (size - 1) * dilation < before for size, dilation, stride, before in windows):
+    kernel = static(weights.shape[-len(begin) :]) if any(begin) else None
+    windows = zip(kernel or (), node.attrs["dilations"], begin)
+    if not any((size - 1) * dilation < before for size, dilation, before in windows):
         return None
     padded, none = ops.pad(x, [0, 0, *begin], [0, 0, *end]), (0,) * len(begin)
     return node.with_inputs(fenced(padded), weights, pads_begin=none, pads_end=none)

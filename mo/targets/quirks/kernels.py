@@ -28,3 +28,9 @@ SHARED_ATTENTION_SCALAR = Quirk(
     "cannot compile attention that has one scalar in its mask and on its result",
     ("2024.6", "2026.5"),
 )
+SHARED_FUSED_CONSTANT = Quirk(
+    "shared-constant-fused",
+    "cannot compile a constant that it fuses into one layer, if another has it too",
+    ("2021.4", "2021.4"),
+    cpu_only=True,
+)

@@ -414,3 +414,9 @@ case(
 )
 case("first_element_forwards", V22, lambda x: ops.slice_axis(x, 0, 0, -ops.END, -1), normal(3, 4), dynamic=True)
 case("end_counted_from_the_front", V22, lambda x: ops.slice_axis(x, 0, 1, -1), normal(4, 3), dynamic=True)
+case(
+    "norm_by_reciprocal",
+    V21,
+    lambda x: x / (ops.sqrt(ops.reduce_sum(ops.power(x, 2), [1], keep_dims=True)) + 0.1),
+    normal(2, 6) / 50,
+)

@@ -276,3 +276,35 @@ def _():
 def _():
     text = "g (float[?,4] x) => (y) { s = Slice(x, zero, last)  y = Concat<axis = 0>(s, x) }"
     return parse(text, zero=[0], last=[-1]), {"x": X[:1]}
+
+
+@shows("reshape-after-reduction-dropped")
+def _():
+    text = "g (float[4,4,?,?] x) => (y) { a = ReduceSum<keepdims = 0>(x, axes)  r = Reshape(a, column)  y = Sin(r) }"
+    return parse(text, axes=[0, 1], column=[-1, 1]), {"x": normal(4, 4, 2, 3)}
+
+
+@shows("epsilon-under-the-root")
+def _():
+    text = """g (float[3,4] x) => (y) {
+        p = Pow(x, two)  s = ReduceSum(p, one)  r = Sqrt(s)  d = Add(r, eps)  y = Div(x, d) }"""
+    return parse(text, two=np.float32(2), one=[1], eps=np.float32(0.1)), {"x": X / 50}
+
+
+@shows("broadcast-dropped-twice")
+def _():
+    return parse("g (float[1,4] x) => (y) { b = Expand(x, shape)  y = Mul(b, b) }", shape=[3, 4]), {"x": X[:1]}
+
+
+@shows("pixels-joined-in-place")
+def _():
+    text = """g (float[1,2,1] x) => (y) {
+        a = Conv(x, v)  n = Neg(a)  b = Conv<strides = [2]>(n, w)  y = Concat<axis = 1>(n, a, b) }"""
+    return parse(text, v=normal(2, 2, 1), w=normal(3, 2, 1)), {"x": normal(1, 2, 1)}
+
+
+@shows("shared-constant-fused")
+def _():
+    text = """g (float[2,2,3,3] x) => (y) {
+        a = Conv<group = 2>(x, w, bias)  r = Abs(a)  y = InstanceNormalization(r, gain, bias) }"""
+    return parse(text, w=normal(2, 1, 1, 1), bias=normal(2), gain=normal(2, seed=1)), {"x": normal(2, 2, 3, 3)}

@@ -5,7 +5,13 @@ from __future__ import annotations
 import math
 
 from mo import ops
-from mo.back.legalize.facts import is_foldable, is_never_negative, transposed_chain
+from mo.back.legalize.facts import (
+    is_foldable,
+    is_never_negative,
+    is_over_own_norm,
+    is_reshaped_as_if_kept,
+    transposed_chain,
+)
 from mo.back.legalize.limit import meets
 from mo.back.workarounds.empty import EMPTY_REDUCTIONS
 from mo.back.workarounds.neighbours import REDUCTIONS, fused_after
@@ -222,3 +228,23 @@ def guarded_inner_softmax(node: Node) -> bool:
 )
 def reduced_transposes(node: Node) -> bool:
     return bool(transposed_chain(node))
+
+
+@meets(
+    *EMPTY_REDUCTIONS,
+    quirk=Quirk(
+        "reshape-after-reduction-dropped",
+        "drops a Reshape that would do nothing if the reduction before it kept its axes",
+        ("2024.6", "2026.4"),
+    ),
+)
+def reshaped_reductions(node: Node) -> bool:
+    return is_reshaped_as_if_kept(node)
+
+
+@meets(
+    ops.divide,
+    quirk=Quirk("epsilon-under-the-root", "moves the epsilon of an L2 norm under its root", ("2021.4", "2021.4")),
+)
+def epsilon_after_the_root(node: Node) -> bool:
+    return is_over_own_norm(node)

@@ -9,6 +9,7 @@ from mo.back.legalize.facts import (
     is_foldable,
     is_never_negative,
     is_view_of_shared,
+    may_compute_in_place,
     short_of_the_end,
 )
 from mo.back.legalize.limit import meets
@@ -136,8 +137,7 @@ def mean_of_integers(node: Node) -> bool:
     )
 )
 def overwrites_shared_tensor(node: Node) -> bool:
-    computes = node.op.elementwise and node.op.type != "Convert"
-    return computes and any(x.size == node.output.size and is_view_of_shared(x) for x in node.inputs)
+    return may_compute_in_place(node) and any(x.size == node.output.size and is_view_of_shared(x) for x in node.inputs)
 
 
 @meets(
@@ -174,3 +174,27 @@ def backwards_from_the_first(node: Node) -> bool:
 )
 def ends_counted_from_the_back(node: Node) -> bool:
     return bool(short_of_the_end(node))
+
+
+@meets(
+    ops.broadcast,
+    quirk=Quirk("broadcast-dropped-twice", "drops a Broadcast that is both operands of a layer", ("2021.4", "2021.4")),
+)
+def broadcast_against_itself(node: Node) -> bool:
+    y = node.output
+    return any(user.op.elementwise and [*user.inputs] == [y, y] for user, _ in y.uses())
+
+
+@meets(
+    ops.concat,
+    quirk=Quirk(
+        "pixels-joined-in-place",
+        "mixes up the parts of a Concat of single pixels if other layers read them too",
+        ("2022.3", "2022.3"),
+        cpu_only=True,
+    ),
+)
+def shared_single_pixels(node: Node) -> bool:
+    y = node.output
+    is_pixel = y.rank > 2 and y.axis(node.attrs["axis"]) == 1 and y.size is not None and y.size == y.shape[1]
+    return is_pixel and not all(x.sole_use or x.is_constant for x in node.inputs)

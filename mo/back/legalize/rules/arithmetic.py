@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from mo import ops
+from mo.back.legalize.facts import is_over_own_norm
 from mo.back.legalize.stages import last_resort
 from mo.core.dtype import f16, f32, i32, i64
 from mo.graph.builder import current_builder
@@ -82,6 +83,12 @@ def range_from_zero(node: Node) -> Value | None:
 def floor_division_by_remainder(node: Node) -> Value | None:
     a, b = node.inputs
     return (a - a % b) / b if node.attrs["m_pythondiv"] and a.dtype.is_integer else None
+
+
+@rule(ops.divide)
+def norm_by_reciprocal(node: Node) -> Value | None:
+    x, norm = node.inputs
+    return x * ops.power(norm, -1) if is_over_own_norm(node) else None
 
 
 @rule(ops.tan)

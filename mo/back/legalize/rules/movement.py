@@ -6,7 +6,13 @@ import numpy as np
 
 from mo import ops
 from mo.back.legalize import versions
-from mo.back.legalize.facts import first_element_places, is_never_negative, is_view_of_shared, short_of_the_end
+from mo.back.legalize.facts import (
+    first_element_places,
+    is_never_negative,
+    is_view_of_shared,
+    may_compute_in_place,
+    short_of_the_end,
+)
 from mo.back.legalize.stages import last_resort
 from mo.back.workarounds.bodies import copy_of
 from mo.core.errors import UnsupportedError
@@ -104,7 +110,7 @@ def space_to_depth_by_transposing(node: Node) -> Value | None:
 
 @last_resort()
 def compute_on_a_copy(node: Node) -> Value | None:
-    if not node.op.elementwise or not any(map(is_view_of_shared, node.inputs)):
+    if not may_compute_in_place(node) or not any(map(is_view_of_shared, node.inputs)):
         return None
     return node.with_inputs(*(copy_of(x) if is_view_of_shared(x) else x for x in node.inputs))
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mo import ops
-from mo.back.legalize.facts import MAX_SELECT_RANK
+from mo.back.legalize.facts import MAX_SELECT_RANK, is_reshaped_as_if_kept
 from mo.back.legalize.stages import early_rule
 from mo.back.workarounds.empty import EMPTY_REDUCTIONS
 from mo.core.shape import static
@@ -99,6 +99,8 @@ def reduction_of_nothing(node: Node) -> Value | None:
 @rule(*EMPTY_REDUCTIONS)
 def reduce_and_then_squeeze(node: Node) -> Value | None:
     x, axes = node.inputs
+    if is_reshaped_as_if_kept(node):
+        return ops.squeeze(node.with_inputs(x, axes, keep_dims=True), axes)
     if node.output.rank or not x.size or not x.rank:
         return None
     return ops.squeeze(node.with_inputs(x, axes, keep_dims=True), list(range(x.rank)))
