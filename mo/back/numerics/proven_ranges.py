@@ -71,12 +71,16 @@ def _settle(loop: Node, carried: list[Channel]) -> None:
     first = {channel: bounds(_initial(channel)) for channel in carried}
     second = given_after(first) if carried else {}
     limits = {channel: Interval(*channel.ends[0].dtype.limits) for channel in carried}
-    assumed = {c: hull(limits[c].clipped(*i32.limits), first[c], second[c]) for c in carried}
+    jumps = {c: _growth(first[c], second[c]) for c in carried}
+    assumed = {
+        c: hull(limits[c].clipped(*i32.limits), first[c], second[c] if jumps[c] > _MAX_COUNTING_STEP else first[c])
+        for c in carried
+    }
     while True:
         last = given_after(assumed)
         steps = {c: _growth(assumed[c], last[c]) for c in carried}
         counting = {c for c in carried if 0 < steps[c] <= _MAX_COUNTING_STEP and _is_count(c, assumed[c])}
-        reach = {c: first[c].magnitude + max(steps[c], _growth(first[c], second[c])) * most for c in carried}
+        reach = {c: first[c].magnitude + max(steps[c], jumps[c]) * most for c in carried}
         if not (escaping := [c for c in carried if steps[c] and c not in counting and reach[c] > MAX_COUNT]):
             break
         assumed |= {channel: limits[channel] for channel in escaping}
