@@ -10,6 +10,7 @@ from mo import ops
 from mo.core.dtype import Array, f32, i8
 from mo.core.tensor import CHUNK, LazyTensor, Tensor, stacked
 from mo.graph.builder import current_builder
+from mo.graph.context import Context
 from mo.graph.node import Node, Value
 from mo.middle.quantization.exact import dynamic_range
 from mo.middle.quantization.kernels import is_worth_int8
@@ -33,8 +34,7 @@ class _Survey(NamedTuple):
 @rule(ops.matmul)
 def multiply_codes_as_integers(node: Node) -> Value | None:
     """((q - z) * s) @ (w * t) == (q @ w - z * sum(w)) * (s * t), for codes `q` whose scale follows the data."""
-    target = current_builder().graph.context.target
-    if target.device != "CPU" or target.runtime < _FIRST_RELEASE or any(node.attrs.values()):
+    if not _is_wanted(current_builder().graph.context) or any(node.attrs.values()):
         return None
     x, w = node.inputs
     if x.rank not in (2, 3) or x.dtype is not f32 or not is_worth_int8(node):
@@ -52,6 +52,12 @@ def multiply_codes_as_integers(node: Node) -> Value | None:
     sums = _int8_product(steps, _with_halves(codes, survey.wide_inputs))
     centered = sums + quantized.least * ops.const(survey.sums * _KERNEL_SCALE, f32)
     return centered * (quantized.scale * ops.const(scales / _KERNEL_SCALE, f32))
+
+
+def _is_wanted(context: Context) -> bool:
+    """A decoder gains nothing on its one token, and OpenVINO GenAI looks for its last MatMul."""
+    target = context.target
+    return target.device == "CPU" and target.runtime >= _FIRST_RELEASE and not context.options.stateful
 
 
 def _packed(w: Value) -> tuple[Tensor, Array] | None:

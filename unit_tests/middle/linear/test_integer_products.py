@@ -1,6 +1,9 @@
 import numpy as np
+import onnx
 import pytest
+from onnxruntime.quantization import quantize_dynamic
 
+from unit_tests.language import decoders
 from unit_tests.quantized import codes, executed
 from unit_tests.support import Converted, normal, parse, positive
 
@@ -87,6 +90,13 @@ def test_weights_of_8_bits_do_not_overflow_at_the_greatest_codes(rows):
 )
 def test_other_products_stay_in_floats(model, options):
     assert "Convolution" not in Converted(model, **options).compute_ops
+
+
+@pytest.mark.parametrize("stateful", [False, True])
+def test_a_decoder_with_states_keeps_its_products(stateful, tmp_path):
+    quantize_dynamic(decoders.plain(), tmp_path / "int8.onnx", op_types_to_quantize=["MatMul"], reduce_range=True)
+    ir = Converted(onnx.load(tmp_path / "int8.onnx"), stateful=stateful)
+    assert ("Convolution" in ir.compute_ops) != stateful
 
 
 def test_a_quantized_embedding_is_rounded_once():
