@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from mo.back.numerics.doubles import refuse_doubles
 from mo.back.numerics.extremes import mend_starts
-from mo.back.numerics.floats import keep_floats_exact
+from mo.back.numerics.floats import keep_floats_exact, round_casts
 from mo.back.numerics.integers import decompose_totals, keep_integers_exact
 from mo.back.numerics.nan import keep_nan
 from mo.back.numerics.proven_ranges import prove_ranges
@@ -20,8 +20,7 @@ from mo.graph.graph import Graph
 def protect_rounding(model: Graph) -> None:
     """Looks at the arithmetic as the model has it, before any pass regroups it."""
     refuse_doubles(model)
-    for graph in list(model.graphs()):
-        keep_ties(graph)
+    keep_ties(model)
 
 
 def make_numbers_exact(model: Graph) -> None:
@@ -30,6 +29,7 @@ def make_numbers_exact(model: Graph) -> None:
     for graph in list(model.graphs()):
         decompose_totals(graph)
     compute_wide_integers(model)
+    round_casts(model)
     for graph in list(model.graphs()):
         keep_integers_exact(graph)
         keep_floats_exact(graph)

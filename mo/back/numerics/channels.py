@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
-from mo.graph.graph import bodies
+from mo.graph.graph import Graph, bodies
 from mo.graph.node import Node, Value
 
 Use = tuple[Node, int]
@@ -29,7 +29,17 @@ class Channel:
         return [*self.parameters, *self.outputs]
 
 
+def all_channels(model: Graph) -> list[Channel]:
+    graphs = list(model.graphs())
+    nodes = (node for graph in graphs for node in graph.nodes() if not node.op.pure) if graphs[1:] else ()
+    return [channel for node in nodes for channel in channels_of(node)]
+
+
 def integer_channels(node: Node) -> list[Channel]:
+    return [channel for channel in channels_of(node) if channel.ends[0].dtype.is_integer]
+
+
+def channels_of(node: Node) -> list[Channel]:
     found: dict[Hashable, Channel] = {}
     for body in bodies(node).values():
         entries = {link.inner: (node, link.outer) for link in body.inputs if link.outer >= 0}
@@ -43,4 +53,4 @@ def integer_channels(node: Node) -> list[Channel]:
                 carried[link.inner].outputs.append(node.outputs[link.outer])
             else:
                 found.setdefault(link.outer, Channel(outputs=[node.outputs[link.outer]])).results.append(link.inner)
-    return [channel for channel in found.values() if channel.ends[0].dtype.is_integer]
+    return list(found.values())

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from mo import ops
+from mo.back.numerics.channels import Use, all_channels
 from mo.back.numerics.repair import in_full_precision, repair
 from mo.back.numerics.steps import is_power_of_two, is_step
 from mo.back.workarounds.neighbours import MAX_STEPS
@@ -23,33 +24,40 @@ _MAX_ROUNDS = 26  # enough for the greatest f32 over the least
 _NEAR_OVERFLOW = 2.0**126
 
 
+def round_casts(model: Graph) -> None:
+    """Arithmetic in 16 bits only gains by more of them. So this is for a cast whose very values are looked at."""
+    if not UNROUNDED_CAST.affects(model.context.target):
+        return
+    ends = {feed: channel.ends for channel in all_channels(model) for feed in channel.feeds}
+    for graph in list(model.graphs()):
+        casts = [node for node in graph.nodes() if node.op is ops.convert and node.output.dtype in _WHOLE_UP_TO]
+        repair(graph, [node for node in casts if _is_looked_at(node.output, ends)], round_before_cast)
+
+
 def keep_floats_exact(graph: Graph) -> None:
     target, nodes = graph.context.target, graph.nodes()
-    if UNROUNDED_CAST.affects(target):
-        casts = [node for node in nodes if node.op is ops.convert and node.output.dtype in _WHOLE_UP_TO]
-        repair(graph, casts, round_before_cast)
     if ROUGH_REMAINDER.affects(target):
         mods = [node for node in nodes if node.op in (ops.floor_mod, ops.truncated_mod) and node.output.dtype.is_float]
         repair(graph, mods, remainder_by_exact_products)
 
 
 def round_before_cast(node: Node) -> Value | None:
-    """Arithmetic in 16 bits only gains by more of them. So this is for a cast whose very values are looked at."""
     (x,), dtype = node.inputs, node.output.dtype
     if x.dtype.bits <= 8 or (value_range(x).is_whole and bounds(x).magnitude <= _WHOLE_UP_TO[dtype]):
         return None
-    if x.is_constant or not _is_looked_at(node.output):
+    if x.is_constant:
         return None
     with in_full_precision(current_builder()):
         rounded = rounded_like(ops.cast(x, f32), dtype)
     return ops.cast(rounded, dtype)
 
 
-def _is_looked_at(x: Value, steps: int = MAX_STEPS) -> bool:
+def _is_looked_at(x: Value, ends: Mapping[Use, list[Value]], steps: int = MAX_STEPS) -> bool:
     for user, place in x.uses():
         if is_step(user) or user.op in (ops.convert, ops.is_inf, ops.sign, ops.top_k, ops.unique, ops.non_zero):
             return True
-        if is_move(user) and is_data(user, place) and steps and any(_is_looked_at(y, steps - 1) for y in user.outputs):
+        onward = user.outputs if is_move(user) and is_data(user, place) else ends.get((user, place), ())
+        if steps and any(_is_looked_at(y, ends, steps - 1) for y in onward):
             return True
     return False
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from mo import ops
+from mo.back.numerics.channels import all_channels
 from mo.back.numerics.repair import is_folded, repair
 from mo.back.workarounds.neighbours import COMPARING
 from mo.core.dtype import f32, f64
@@ -27,18 +28,31 @@ def is_step(node: Node) -> bool:
     return node.op in STEPS or (node.op is ops.convert and not node.output.dtype.is_float)
 
 
-def keep_ties(graph: Graph) -> None:
-    target = graph.context.target
+def keep_ties(model: Graph) -> None:
+    target = model.context.target
     if target.computes_in_f16 or not ROUGH_QUOTIENT.affects(target):
         return
-    operands = [x for node in graph.nodes() if is_step(node) for x in node.inputs if x.dtype.is_float]
-    ahead = [x.node for x in postorder(operands, _tied_sources) if x.dtype in (f32, f64) and not x.is_constant]
-    quotients = [node for node in ahead if node.op is ops.divide]
-    costly = {node for node in quotients if not node.inputs[1].is_constant and not _is_own_share(node)}
-    rough = _activations(graph) if costly else set()
-    repair(
-        graph, [node for node in quotients if node not in costly or node.output not in rough], divide_with_one_rounding
-    )
+    quotients = [x.node for x in _ahead_of_steps(model) if x.op is ops.divide and x.dtype in (f32, f64)]
+    for graph in dict.fromkeys(node.graph for node in quotients if node.graph):
+        own = [node for node in quotients if node.graph is graph]
+        costly = {node for node in own if not node.inputs[1].is_constant and not _is_own_share(node)}
+        rough = _activations(graph) if costly else set()
+        repair(
+            graph, [node for node in own if node not in costly or node.output not in rough], divide_with_one_rounding
+        )
+
+
+def _ahead_of_steps(model: Graph) -> dict[Value, None]:
+    """Also where the way leads into a body, or out of one."""
+    steps = [node for graph in model.graphs() for node in graph.nodes() if is_step(node)]
+    pending = [x for node in steps for x in node.inputs if x.dtype.is_float]
+    feeds = {end: channel.feeds for channel in all_channels(model) for end in channel.ends} if pending else {}
+    ahead: dict[Value, None] = {}
+    while pending:
+        found = postorder(pending, _tied_sources)
+        ahead.update(dict.fromkeys(found))
+        pending = [node.inputs[place] for x in found for node, place in feeds.pop(x, ())]
+    return ahead
 
 
 def _activations(graph: Graph) -> set[Value]:

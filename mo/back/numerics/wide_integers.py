@@ -96,7 +96,7 @@ class _Widening:
         (x,) = node.inputs
         if not self._needs_work(node):
             return
-        if x.op is not PARAMETER:
+        if x.op is not PARAMETER or self.graph.parent:
             first = len(self.builder.created)
             self.replacements[node.output] = ops.cast(self.wide.estimate(x), node.output.dtype)
             if any(new.op.type == "Convert" and new.output.dtype is i32 for new in self.builder.created[first:]):

@@ -235,3 +235,20 @@ def test_a_double_input_is_refused_with_remedies_that_work(remedy):
     ir = converted(nodes, {"x": x.astype("f8")}, remedy, w=w)
     np.testing.assert_allclose(ir.run({"x": x if "input" in remedy else x.astype("f8")})[0], x @ w, rtol=1e-5)
     assert len(ir.ir.warnings) == 1
+
+
+def _branch(result, operation):
+    then, otherwise = (f"{name} () => ({name}) {{ {name} = {operation} }}" for name in "pq")
+    return f"{result} = If<then_branch = {then}, else_branch = {otherwise}>(c)"
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        f"{_branch('t', 'Div(x, seven)')}; y = Ceil(t)",
+        f"t = Div(x, seven); {_branch('y', 'Ceil(t)')}",
+        f"m = Mul(x, x); {_branch('h', 'Cast<to=16>(m)')}; y = Cast<to=1>(h)",
+    ],
+)
+def test_a_rounding_counts_on_the_other_side_of_a_branch(nodes):
+    check(nodes, {"x": np.arange(7, 200, 7, "f4"), "c": True}, **floats(seven=7))

@@ -107,3 +107,8 @@ def test_a_wide_result_of_a_branch_is_refused_as_an_output():
 def test_a_counter_is_carried_in_one_word():
     nodes = f"n = Shape(x); s = Unsqueeze(n, first); {loop('r = Add(h, two)', initial='s')}; y = Cast<to=1>(z)"
     assert "Concat" not in check(nodes, {"x": np.ones(3, "f4"), "flag": True}, dynamic=True, **CONSTANTS).compute_ops
+
+
+def test_an_unsigned_word_stays_positive_in_a_branch():
+    nodes = f"u = Add(x, x); {branch('q = Cast<to=1>(u)', 's = Cast<to=1>(x)')}; y = Neg(z)"
+    check(nodes, {"x": np.uint32([2**30 + 2**20, 5]), "flag": True})
