@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 from mo.extend import Node, Value, ops, rule, target
 
@@ -48,7 +49,7 @@ def _hswish(x: Value, gate: Line) -> Gated | None:
     return (ops.hswish(x), gate.scale) if not gate.bias and gate.x.inputs[0] is x and target().has(ops.hswish) else None
 
 
-_BY_GATE: dict[object, Callable[[Value, Line], Gated | None]] = {
+_BY_GATE: dict[Any, Callable[[Value, Line], Gated | None]] = {
     ops.erf: _gelu_by_erf,
     ops.tanh: _gelu_by_tanh_or_mish,
     ops.sigmoid: _swish,
@@ -56,7 +57,7 @@ _BY_GATE: dict[object, Callable[[Value, Line], Gated | None]] = {
 }
 
 
-@rule(ops.multiply, ops.divide)
+@rule(ops.multiply, ops.divide, needs=_BY_GATE)
 def fuse_gated_activation(node: Node) -> Value | None:
     """Gelu in both forms, Swish, HSwish and Mish."""
     if not node.output.dtype.is_float or len((product := product_of(node.output)).factors) < 2:

@@ -11,7 +11,7 @@ _FIRST_WITH_SINKS = "2025.4"
 _ALL_BUT_THE_LAST = ([[0], [-1], [1], [-1]], [[0], [-1], [1], [3]])  # a Slice's start, stop, step and axis
 
 
-@rule(ops.matmul)
+@rule(ops.matmul, needs=[ops.softmax])
 def fuse_attention(node: Node) -> Value | None:
     mixers, value = node.inputs
     if value.is_constant or node.attrs["transpose_a"] or not mixers.sole_use or not target().has(ops.attention):

@@ -85,7 +85,7 @@ def _standardized(x: Value, mean: Value, spread: Spread) -> Value | None:
     return ops.mvn(x, axes, eps=spread.eps, eps_mode=spread.eps_mode) if is_own and variance.sole_use else None
 
 
-@rule(ops.multiply, ops.divide)
+@rule(ops.multiply, ops.divide, needs=[ops.reduce_mean])
 def fuse_layer_norm(node: Node) -> Value | None:
     """(x - mean) / sqrt(variance + eps), over any axes."""
     if not node.output.dtype.is_float or node.inputs[1].is_constant:
@@ -101,7 +101,7 @@ def fuse_layer_norm(node: Node) -> Value | None:
     return None
 
 
-@rule(ops.add)
+@rule(ops.add, needs=[ops.reduce_mean])
 def fuse_distributed_layer_norm(node: Node) -> Value | None:
     """TensorFlow's x * k + (beta - mean * k), where k is gamma / sqrt(variance + eps)."""
     for stretched, shift in (node.inputs, node.inputs[::-1]):
@@ -118,7 +118,7 @@ def fuse_distributed_layer_norm(node: Node) -> Value | None:
     return None
 
 
-@rule(ops.multiply, ops.divide)
+@rule(ops.multiply, ops.divide, needs=[ops.reduce_mean])
 def respell_rms_norm(node: Node) -> Value | None:
     """No public operation says it. This is the shortest spelling that the plugins run as their RMS kernel."""
     if not node.output.dtype.is_float or node.inputs[1].is_constant:
@@ -134,7 +134,7 @@ def respell_rms_norm(node: Node) -> Value | None:
     return None
 
 
-@rule(ops.add)
+@rule(ops.add, needs=[ops.mvn])
 def fuse_group_norm(node: Node) -> Value | None:
     """An MVN over groups of channels, between two Reshapes, and a scale and bias per channel."""
     stretched, bias = node.inputs

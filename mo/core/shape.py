@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import operator
 from collections.abc import Iterable, Sequence
 from types import NoneType
@@ -43,7 +42,12 @@ def static(shape: Shape) -> tuple[int, ...] | None:
 
 def count(shape: Shape) -> int | None:
     """The number of elements, as a plain number, if the shape is static."""
-    return None if Sym in map(type, shape) else math.prod(map(int, shape))  # type: ignore[arg-type]
+    total = 1
+    for size in shape:
+        if isinstance(size, Sym):
+            return None
+        total *= int(size)
+    return total
 
 
 def product(sizes: Iterable[Dim]) -> Dim:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import struct
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
@@ -126,7 +127,7 @@ class BytesTensor(Tensor):
         return np.ndarray(self.shape, self.dtype.numpy, self._data)
 
     def first(self) -> Any:
-        return self.array().item(0)
+        return struct.unpack_from(self.dtype.numpy.char, self._data)[0]
 
     def numbers(self) -> list[Any]:
         values: list[Any] = np.frombuffer(self._data, self.dtype.numpy).tolist()

@@ -13,7 +13,7 @@ from mo.core.shape import compatible
 from mo.core.tensor import Tensor
 from mo.graph.context import Context
 from mo.graph.node import Node, Value, loose_constant
-from mo.graph.op import CONST, PARAMETER, RESULT
+from mo.graph.op import CONST, PARAMETER, RESULT, Op
 
 __all__ = ["Body", "Graph", "Link", "Node"]
 
@@ -35,6 +35,7 @@ class Graph:
         self.results: list[Node] = []
         self.sinks: list[Node] = []  # kept for their effect on state
         self.captures: dict[Value, Value] = {}  # while a body is built: outer value to its parameter
+        self.operations: set[Op[Any]] = {CONST}  # of all nodes that it has ever had
         self.cse_table: dict[Hashable, Node] = {}
         self._order: tuple[list[Node], list[Node]] | None = None  # roots and their order, until the next change
         self.network = BareNetwork(_producers)
@@ -82,6 +83,7 @@ class Graph:
     def add(self, node: Node) -> Node:
         node.graph, network = self, self.network
         network.insert(node)
+        self.operations.add(node.op)
         if not node.op.pure:
             self._impure[node] = None
         for index, value in enumerate(node.inputs):

@@ -20,25 +20,36 @@ _REWRITES_PER_NODE = 50  # far above what converging rules need
 
 def rewrite(model: Graph, rules: Iterable[Rule], is_excluded: Callable[[Node], bool] | None = None) -> None:
     """Rewrite the model and its bodies. Rules are tried in order, and not on nodes that `is_excluded` picks."""
-    by_root: dict[Op[Any], list[Rule]] = {}
-    for rule in rules:
-        for root in rule.roots:
-            by_root.setdefault(root, []).append(rule)
+    rules = list(rules)
     for graph in model.graphs():
         with building(graph) as builder:
-            _Worklist(builder, by_root, is_excluded).run()
+            _Worklist(builder, rules, is_excluded).run()
 
 
 class _Worklist:
-    def __init__(
-        self, builder: Builder, rules: dict[Op[Any], list[Rule]], is_excluded: Callable[[Node], bool] | None
-    ) -> None:
-        self.builder, self.graph = builder, builder.graph
-        self.rules, self.is_excluded = rules, is_excluded
-        self.queue = deque(self._worth_a_visit(self.graph.nodes()))
-        self.queued = set(self.queue)
+    def __init__(self, builder: Builder, rules: Sequence[Rule], is_excluded: Callable[[Node], bool] | None) -> None:
+        self.builder, self.graph, self.is_excluded = builder, builder.graph, is_excluded
+        self.all_rules = rules
+        self.rules: dict[Op[Any], list[Rule]] = {}
+        self.awaited: set[Op[Any]] = set()  # operations that would bring more rules into play
+        self.queue = deque[Node]()
+        self.queued = set[Node]()
         self.budget = 1000 + _REWRITES_PER_NODE * len(self.graph)
         self.fired: Counter[str] = Counter()
+        self._start()
+
+    def _start(self) -> None:
+        self.rules.clear()
+        self.awaited.clear()
+        for rule in self.all_rules:
+            if rule.needs and rule.needs.isdisjoint(self.graph.operations):
+                self.awaited |= rule.needs
+                continue
+            for root in rule.roots:
+                self.rules.setdefault(root, []).append(rule)
+        self.queue.clear()
+        self.queue += self._worth_a_visit(self.graph.nodes())
+        self.queued = set(self.queue)
 
     def run(self) -> None:
         queue, builder, rules, is_excluded = self.queue, self.builder, self.rules, self.is_excluded
@@ -98,6 +109,8 @@ class _Worklist:
             if other.graph and other not in self.queued:
                 self.queued.add(other)
                 self.queue.append(other)
+        if not self.awaited.isdisjoint(graph.operations):
+            self._start()
         return True
 
     def _worth_a_visit(self, nodes: Iterable[Node]) -> list[Node]:

@@ -14,21 +14,24 @@ Rewrite: TypeAlias = Callable[[Node], Value | Sequence[Value | None] | None]
 
 
 class Rule:
-    def __init__(self, function: Rewrite, roots: Sequence[Op[Any]], slot: str = "fusions") -> None:
+    def __init__(
+        self, function: Rewrite, roots: Sequence[Op[Any]], slot: str = "fusions", needs: Iterable[Op[Any]] = ()
+    ) -> None:
         self.function = function
-        self.roots = roots
+        self.roots, self.needs = roots, frozenset(needs)
         self.slot = slot  # the pass that an extension's rule joins
         self.name = function.__name__
         self.__module__ = function.__module__
 
 
-def rule(*roots: Op[Any], slot: str = "fusions") -> Callable[[Rewrite], Rule]:
+def rule(*roots: Op[Any], slot: str = "fusions", needs: Iterable[Op[Any]] = ()) -> Callable[[Rewrite], Rule]:
     """Try the function on every node of these operations.
 
     For a node with several outputs it returns one value each, or None for an output that stays or is unused.
     The result must not depend on the node itself. `slot` names the pass that an extension's rule joins.
+    A pattern that always has one of the operations in `needs` is not looked for in a graph that has none.
     """
-    return lambda function: Rule(function, roots, slot)
+    return lambda function: Rule(function, roots, slot, needs)
 
 
 def rules_in(modules: Iterable[ModuleType]) -> list[Rule]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from mo.back.legalize import limits, quirks
-from mo.back.legalize.limit import Limit
+from mo.back.legalize.limit import Check, Limit
 from mo.core.discover import definitions
 from mo.graph.node import Node
 from mo.graph.op import CONST, PARAMETER, Op
@@ -17,20 +17,26 @@ class Inspector:
         self._target = target
         found = definitions((*limits.subjects_for(target), *quirks.SUBJECTS))
         self._limits = [member for member in found if isinstance(member, Limit) and member.binds(target)]
-        self._limits_by_op: dict[Op[Any], list[Limit]] = {}
+        self._checks_by_op: dict[Op[Any], list[Check]] = {}
 
     def why_illegal(self, node: Node) -> str | None:
         """Why the target cannot take the node, or None if it can. A constant is judged where it is used."""
-        if node.op is CONST:
-            return None
-        reason = self._operation(node) or self._types(node) or self._sizes(node) or self._operands(node)
-        return reason and f"{self._target} {reason}"
+        if (checks := self._checks_by_op.get(node.op)) is None:
+            checks = self._checks_by_op[node.op] = self._checks(node.op)
+        for check in checks:
+            if reason := check(node):
+                return f"{self._target} {reason}"
+        return None
 
-    def _operation(self, node: Node) -> str | None:
-        op = node.op
-        if self._target.has(op):
-            return None
-        return f"has no {op.type} operation" + (f" of opset {op.opset}" if op.opset > self._target.max_opset else "")
+    def _checks(self, op: Op[Any]) -> list[Check]:
+        target = self._target
+        if op is CONST:
+            return []
+        if not target.has(op):
+            version = f" of opset {op.opset}" if op.opset > target.max_opset else ""
+            return [lambda node: f"has no {op.type} operation{version}"]
+        sizes = [self._sizes] if target.static_shapes or not target.empty_tensors else []
+        return [self._types, *sizes, *(limit.check for limit in self._limits if op in limit.roots or not limit.roots)]
 
     def _types(self, node: Node) -> str | None:
         for value in (*node.outputs, *node.inputs):
@@ -46,12 +52,4 @@ class Inspector:
             return None
         if node.op is not PARAMETER and any(value.size is None for value in node.outputs):
             return f"needs fixed shapes, but the shape that {node.op.type} gives depends on the data"
-        return None
-
-    def _operands(self, node: Node) -> str | None:
-        if (binding := self._limits_by_op.get(op := node.op)) is None:
-            binding = self._limits_by_op[op] = [each for each in self._limits if op in each.roots or not each.roots]
-        for limit in binding:
-            if reason := limit.check(node):
-                return reason
         return None

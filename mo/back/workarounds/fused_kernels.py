@@ -37,6 +37,7 @@ _NOT_RISING = (ops.absolute, ops.gelu, ops.swish, ops.hswish, ops.mish, ops.sqrt
     *ARITHMETIC,
     ops.prelu,
     ops.broadcast,
+    needs=_TAKE_FOLLOWERS,
     quirk=Quirk(
         "constant-along-dynamic-axis",
         "fuses a constant or a Broadcast along a dynamic axis into the layer before, which then fails or gives nothing",
@@ -70,6 +71,7 @@ def _fused_before(y: Value) -> list[Value]:
 
 @workaround(
     *ARITHMETIC,
+    needs=[ops.matmul],
     quirk=Quirk(
         "channels-fused-into-product",
         "reads a constant for axis 1 along the last axis if fused into a product of rank 4 or more",
@@ -89,6 +91,7 @@ def keep_channels_from_product(node: Node) -> Value | None:
 
 @workaround(
     *ARITHMETIC,
+    needs=[ops.matmul],
     quirk=Quirk(
         "columns-fused-into-stacked-product",
         "fails or crashes on a constant for the last axis that it fuses into a product of stacks of rank 5 or more",
@@ -118,6 +121,7 @@ def _has_matrix_of_weights(product: Value) -> bool:
 
 @workaround(
     ops.add,
+    needs=_FORWARD,
     quirk=Quirk(
         "sum-with-other-channels",
         "lets a convolution add its result to a tensor with fewer channels, and crashes or gives nothing",
@@ -139,6 +143,7 @@ def keep_sum_from_convolution(node: Node) -> Value | None:
     ops.prelu,
     ops.elu,
     ops.maximum,
+    needs=_MAX_POOLS,
     quirk=Quirk(
         "activation-moved-before-max-pool",
         "moves an activation from behind a MaxPool into the convolution before it, even one that does not rise",
@@ -176,6 +181,7 @@ def _before_activation(y: Value) -> list[Value]:
     *COMPARING,
     ops.prelu,
     ops.select,
+    needs=[ops.softmax, ops.attention],
     quirk=Quirk(
         "operands-after-attention",
         "takes the layers after attention into its kernel, and fails or crashes on their other operands",

@@ -27,8 +27,8 @@ _KEEP_RATIOS = (
 def give_slopes_their_axes(node: Node) -> Value | None:
     """The slopes multiply ±ReLU(-x) or x - |x|."""
     if (
-        node.output.size == 1
-        or not any(map(_is_negative_part, node.inputs))
+        not any(map(_is_negative_part, node.inputs))
+        or node.output.size == 1
         or not (pair := with_constant(node.output))
     ):
         return None

@@ -101,6 +101,7 @@ def broadcast_to_nothing_exactly(node: Node) -> Value | None:
     *ARITHMETIC,
     ops.floor_mod,
     ops.truncated_mod,
+    needs=[ops.broadcast],
     quirk=Quirk(
         "broadcast-moved-past-nothing",
         "moves a Broadcast behind arithmetic with the greater of each two sizes as its target, so that 1 beats 0",

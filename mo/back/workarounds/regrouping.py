@@ -74,6 +74,7 @@ def keep_integer_means_apart(node: Node) -> Value | None:
 
 @workaround(
     ops.multiply,
+    needs=[ops.power],
     quirk=Quirk(
         "integer-reciprocal-as-division",
         "makes a Divide of a product with a power of -1, although that power of an integer truncates",

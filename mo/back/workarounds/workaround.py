@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from mo.graph.op import Op
@@ -11,10 +11,10 @@ from mo.targets.quirk import Quirk
 
 
 class Workaround(Rule):
-    def __init__(self, function: Rewrite, roots: Sequence[Op[Any]], quirk: Quirk) -> None:
-        super().__init__(function, roots)
+    def __init__(self, function: Rewrite, roots: Sequence[Op[Any]], quirk: Quirk, needs: Iterable[Op[Any]]) -> None:
+        super().__init__(function, roots, needs=needs)
         self.quirk = quirk
 
 
-def workaround(*roots: Op[Any], quirk: Quirk) -> Callable[[Rewrite], Workaround]:
-    return lambda function: Workaround(function, roots, quirk)
+def workaround(*roots: Op[Any], quirk: Quirk, needs: Iterable[Op[Any]] = ()) -> Callable[[Rewrite], Workaround]:
+    return lambda function: Workaround(function, roots, quirk, needs)

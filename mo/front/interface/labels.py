@@ -38,7 +38,7 @@ def without_labels(binding: OutputBinding, value: Value) -> tuple[OutputBinding,
 def remove_strings(model: Graph) -> None:
     """Afterwards only inputs are strings, and are only unpacked."""
     for graph in model.graphs():
-        users = [node for node in graph.nodes() if any(x.dtype is string for x in node.inputs)]
+        users = list({node: None for node in graph.nodes() for x in node.inputs if x.dtype is string})
         for node in users:
             with building(graph, node.origin):
                 if (numeric := _on_numbers(node)) is not None:

@@ -106,6 +106,7 @@ class SourceGraph(LazyNetwork[SourceNode]):
 
     def add_source(self, op: str, name: str, proto: Any) -> SourceNode:
         """Add a placeholder or an initializer."""
+        _require_text(name)
         return self._register(SourceNode(self, op, name, (), (name,), proto))
 
     def reconnect(self) -> None:
@@ -183,11 +184,12 @@ class SourceGraph(LazyNetwork[SourceNode]):
     ) -> SourceNode:
         op, domain, attributes = proto.op_type, proto.domain, proto.attribute[:]
         inputs, outputs = proto.input[:], tuple(proto.output[:])
-        _require_text(op, domain, *inputs)
+        name = proto.name or next(filter(None, outputs), op)
+        _require_text(op, domain, name, *inputs, *outputs)
         for place, producer in enumerate(map(self.producers.get, inputs)):
             if producer and len(producer.outputs) == 1:
                 inputs[place] = producer.outputs[0]  # its copy of the name serves all uses
-        node = SourceNode(self, op, proto.name or next(filter(None, outputs), op), tuple(inputs), outputs, proto)
+        node = SourceNode(self, op, name, tuple(inputs), outputs, proto)
         self._register(node)
         may_have_twin = not domain and "" not in inputs and "" not in outputs
         contents = tuple(map(_serialized, attributes)) if may_have_twin else ()
@@ -221,7 +223,6 @@ class SourceGraph(LazyNetwork[SourceNode]):
     def _register(self, node: SourceNode) -> SourceNode:
         """Give the node a name of its own, and make it the producer of its outputs."""
         wanted, names = node.name, self._repeats
-        _require_text(wanted, *node.outputs)
         while node.name in names:
             names[wanted] += 1
             node.name = f"{wanted}_{names[wanted]}"
@@ -234,11 +235,15 @@ class SourceGraph(LazyNetwork[SourceNode]):
         return node
 
 
-def _require_text(*names: object) -> None:
+def _require_text(*names: str) -> None:
     """Protobuf gives bytes for a string that is not UTF-8."""
-    if bytes in map(type, names):
-        wrong = next(name for name in names if isinstance(name, bytes))
-        raise InvalidModelError(f"The text {wrong[:80]!r} in the model is not UTF-8", "Export the model again")
+    try:
+        "".join(names)
+    except TypeError:
+        wrong = next(name for name in names if type(name) is not str)
+        raise InvalidModelError(
+            f"The text {wrong[:80]!r} in the model is not UTF-8", "Export the model again"
+        ) from None
 
 
 def canonical_domain(domain: str) -> str:

@@ -24,9 +24,11 @@ _MAX_CANCELLED_NORM = 4.0
 _STEPPED = (ops.floor, ops.ceiling, ops.round_to_even, ops.equal, ops.not_equal)
 
 
-@rule(*ARITHMETIC)
+@rule(*ARITHMETIC, needs=LINEAR)
 def fold_scale_into_layer_before(node: Node) -> Value | None:
     """layer(x, w) * s + b == layer(x, w * s) + b"""
+    if node.op is ops.add and not _follows(node, ARITHMETIC):
+        return None
     chain = chain_to(node.output)
     if chain.only_shifts or not (layer := layer_of(chain.source.node)) or not chain.source.sole_use:
         return None
@@ -42,6 +44,8 @@ def fold_scale_into_layer_before(node: Node) -> Value | None:
 @rule(*ARITHMETIC)
 def shorten_arithmetic(node: Node) -> Value | None:
     """Any chain is at most one Multiply and one Add."""
+    if not _follows(node, ARITHMETIC):
+        return None
     chain = chain_to(node.output)
     if len(chain.steps) < 2 or _last_bit_matters(chain.source, node.output) or not (affine := chain.affine()):
         return None
@@ -84,8 +88,8 @@ def fold_arithmetic_into_layer_after(node: Node) -> Value | None:
     return None
 
 
-def _follows(layer: Node, operations: Sequence[Op[Value]]) -> bool:
-    return layer.inputs[0].op in operations or layer.inputs[1].op in operations
+def _follows(node: Node, operations: Sequence[Op[Value]]) -> bool:
+    return node.inputs[0].op in operations or node.inputs[1].op in operations
 
 
 def _harmless_response(layer: Layer, x: Value, bias: Array) -> Array | None:
@@ -111,7 +115,7 @@ def _keeps_its_scale(layer: Layer, x: Value) -> bool:
     return is_normalized(x) or bool(current_builder().graph.context.options.compress_weights)
 
 
-@rule(*LINEAR)
+@rule(*LINEAR, needs=[ops.gather])
 def fold_channel_order_into_layer_after(node: Node) -> Value | None:
     """Reordering the input's channels, as from RGB to BGR, is reordering the weights. A bias may lie between."""
     if not _follows(node, (ops.add, ops.gather)) or not (layer := layer_of(node)) or len(layer.input.weight_axes) > 1:

@@ -43,7 +43,7 @@ def select_without_negation(node: Node) -> Value | None:
     return ops.select(condition.inputs[0], otherwise, then) if condition.op is ops.logical_not else None
 
 
-@rule(ops.add)
+@rule(ops.add, needs=[ops.negative])
 def subtract_instead_of_negating(node: Node) -> Value | None:
     a, b = node.inputs
     if b.op is ops.negative:
@@ -76,7 +76,7 @@ def merge_clamps(node: Node) -> Value | None:
     return ops.clamp(inner.inputs[0], min=float(least), max=float(greatest)) if is_bounded and inner.sole_use else None
 
 
-@rule(ops.add)
+@rule(ops.add, needs=_GATES)
 def factor_out_gated_residual(node: Node) -> Value | None:
     """x + x * gate == x * (gate + 1), which is one pass over `x` instead of two if the gate is per channel."""
     for x, product in (node.inputs, node.inputs[::-1]):

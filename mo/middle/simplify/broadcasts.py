@@ -24,7 +24,7 @@ def make_broadcast_target_constant(node: Node) -> Value | None:
     return ops.broadcast(x, sizes) if all(map(dims.is_plain, sizes)) else None
 
 
-@rule(*ELEMENTWISE)
+@rule(*ELEMENTWISE, needs=[ops.broadcast])
 def drop_broadcast_of_operand(node: Node) -> Value | None:
     """An operation on each element broadcasts by itself, or else can run before the data is repeated."""
     for repeated in node.inputs:

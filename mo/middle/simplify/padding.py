@@ -32,7 +32,7 @@ def _suits_pooling(node: Node, pads: dict[str, tuple[int, ...]]) -> bool:
     return is_narrow and node.attrs["rounding_type"] == "floor"
 
 
-@rule(ops.convolution, ops.group_convolution)
+@rule(ops.convolution, ops.group_convolution, needs=[ops.pad])
 def fold_pad_into_convolution(node: Node) -> Value | None:
     if not (margins := _margins(node)) or margins[0] != 0:
         return None

@@ -49,7 +49,7 @@ def fold_transpose_into_product(node: Node) -> Value | None:
     return None
 
 
-@rule(*_MIXING)
+@rule(*_MIXING, needs=[ops.transpose])
 def sink_transposes_of_operands(node: Node) -> Value | None:
     """f(T(a), T(b), constant) == T(f(a, b, constant')), where that leaves fewer Transposes or brings two together."""
     for first in node.inputs:

@@ -25,7 +25,7 @@ def empty_operands(node: Node) -> bool:
     quirk=Quirk("empty-result", "fails to compile many layers whose result has a size fixed at 0", ("2023.3", "2026.4"))
 )
 def empty_results(node: Node) -> bool:
-    return node.op.pure and all(y.size == 0 for y in node.outputs)
+    return node.op.pure and 0 in node.output.shape and all(y.size == 0 for y in node.outputs)
 
 
 @meets(
