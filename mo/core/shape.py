@@ -69,6 +69,8 @@ def compatible(a: Sequence[Dim], b: Sequence[Dim]) -> bool:
 
 def merge_dims(a: Dim, b: Dim, what: str = "sizes") -> Dim:
     """The better known of two sizes that a valid model makes equal."""
+    if a is b:
+        return a
     if isinstance(a, int) and isinstance(b, int) and a != b:
         raise InvalidModelError(f"The {what} {a} and {b} differ")
     return b if dims.is_plain(b) or (isinstance(a, Sym) and isinstance(b, int)) else a

@@ -17,7 +17,7 @@ from mo.core.shape import (
     broadcast_shapes,
     compatible,
     format_shape,
-    merge_shapes,
+    merge_dims,
     normalize_axes,
     product,
     same_shape,
@@ -141,7 +141,7 @@ def concat(*parts: Value, axis: int) -> TensorType:
                 f"The shapes {format_shape(parts[0].shape)} and {format_shape(part.shape)} "
                 f"cannot be joined along axis {axis}"
             )
-        shape, total = merge_shapes(shape, own), total + part.shape[axis]
+        shape, total = tuple(map(merge_dims, shape, own)), total + part.shape[axis]
     return TensorType(common_dtype(*parts), with_dim(shape, axis, total))
 
 

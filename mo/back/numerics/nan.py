@@ -71,7 +71,7 @@ def _ahead_of_tests(nodes: list[Node]) -> set[Node]:
 def _holds_nan(x: Value) -> bool:
     if x.tensor is None or not x.dtype.is_float or x.tensor.size > SMALL:
         return False
-    return bool(np.count_nonzero(np.isnan(x.tensor.read(0, x.tensor.size))))
+    return bool(np.count_nonzero(np.isnan(x.tensor.array())))
 
 
 def _after_sources(nodes: list[Node]) -> set[Node]:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import cache
-from itertools import count, repeat
+from functools import cache, partial
+from itertools import count
 from typing import Any
 
 from mo.back.write.layout import BinLayout
@@ -41,18 +41,20 @@ class _GraphWriter:
     """Models repeat a few shapes and attributes many times, so each is spelled once."""
 
     def __init__(self, graph: Graph, layout: BinLayout, indent: str, names: Mapping[Node, str]) -> None:
-        self._layout, self._indent, self._names, self._target = layout, indent, names, graph.context.target
+        self._layout, self._names, self._target = layout, names, graph.context.target
+        self._indent, self._inner = indent, indent + "\t\t"
         self._ids = dict(zip(graph.nodes(), map(str, count())))
         unknown = "-1" if self._target.ir_version > 10 else "1"  # v10 wants any positive number
         self._dims = cache(lambda shape: "".join(f"<dim>{d if isinstance(d, int) else unknown}</dim>" for d in shape))
         self._dims_of: dict[Value, str] = {}
+        self._inputs = cache(partial(_input_ports, self._inner))
         self._sizes = cache(_format)
-        self._spelled: dict[tuple[Op[Any], str], str | None] = {}
+        self._spelled: dict[tuple[Op[Any], str], str] = {}
 
     def lines(self) -> Iterator[str]:
         indent, ids = self._indent, self._ids
         yield f"{indent}<layers>\n"
-        yield from map(self._layer, ids, repeat(indent + "\t"))
+        yield from map(self._layer, ids, ids.values())
         yield f"{indent}</layers>\n{indent}<edges>\n"
         for node, number in ids.items():
             for port, value in enumerate(node.inputs):
@@ -62,56 +64,56 @@ class _GraphWriter:
                 )
         yield f"{indent}</edges>\n"
 
-    def _layer(self, node: Node, indent: str) -> str:
-        op, inner, dims_of = node.op, indent + "\t", self._dims_of
-        text = (
-            f'{indent}<layer id="{self._ids[node]}" name="{escape(self._names[node])}" type="{op.type}" '
-            f'version="{op.version}"{self._output_names(node) if op is RESULT else ""}>\n'
+    def _layer(self, node: Node, number: str) -> str:
+        op, indent, inner, ports = node.op, self._indent, self._inner, ""
+        for value in node.outputs:
+            ports += self._output_port(value)
+        names = self._output_names(node) if op is RESULT else ""
+        hints = self._hints(node) if node.rt_info or op.type == "Convert" else ""
+        inputs = self._inputs(*map(self._dims_of.get, node.inputs)) if node.inputs else ""
+        outputs = ports and f"{inner}<output>\n{ports}{inner}</output>\n"
+        within = "" if op.pure else "".join(self._bodies(node))
+        return (
+            f'{indent}\t<layer id="{number}" name="{escape(self._names[node])}" type="{op.type}" '
+            f'version="{op.version}"{names}>\n{self._data(node)}{hints}{inputs}{outputs}{within}{indent}\t</layer>\n'
         )
-        if (data := self._data(node)) is not None:
-            text += f"{inner}<data{data}/>\n"
-        if (node.rt_info or op.type == "Convert") and (marks := _marks(node, self._target.reads_precise_marks)):
-            hints = "".join(f'<attribute name="{mark}" version="0"/>' for mark in marks)
-            text += f"{inner}<rt_info>{hints}</rt_info>\n"
-        if node.inputs:
-            text += f"{inner}<input>\n"
-            for port, x in enumerate(node.inputs):
-                text += f'{inner}\t<port id="{port}">{dims_of[x]}</port>\n'
-            text += f"{inner}</input>\n"
-        if node.outputs:
-            text += f"{inner}<output>\n"
-            for y in node.outputs:
-                dims = dims_of[y] = self._dims(y.shape)
-                names = f' names="{_tensor_names(y.names)}"' if y.names else ""
-                text += (
-                    f'{inner}\t<port id="{len(y.inputs) + y.port}" precision="{y.dtype.precision}"{names}>'
-                    f"{dims}{_layout_hint(node) if op is PARAMETER else ''}</port>\n"
-                )
-            text += f"{inner}</output>\n"
-        if not op.pure:
-            text += "".join(line for key, body in bodies(node).items() for line in self._body(node, key, body, inner))
-        return f"{text}{indent}</layer>\n"
 
     def _output_names(self, result: Node) -> str:
         name = result.attrs["name"]
         return f' output_names="{_tensor_names([name])}"' if name and self._target.reads_output_names else ""
 
-    def _data(self, node: Node) -> str | None:
-        op = node.op
+    def _data(self, node: Node) -> str:
+        op, attrs = node.op, node.attrs
         if op is CONST and (tensor := node.output.tensor):
             return (
-                f' element_type="{tensor.dtype.name}" shape="{self._sizes(tensor.shape)}"'
-                f' offset="{self._layout.offsets[tensor]}" size="{tensor.nbytes}"'
+                f'{self._inner}<data element_type="{tensor.dtype.name}" shape="{self._sizes(tensor.shape)}"'
+                f' offset="{self._layout.offsets[tensor]}" size="{tensor.nbytes}"/>\n'
             )
         if op is PARAMETER:
-            return _attributes({"shape": list(map(_declared, node.output.shape)), "element_type": node.output.dtype})
-        if op is RESULT:
-            return None
-        attrs = node.attrs if op.pure else {key: attr for key, attr in node.attrs.items() if not isinstance(attr, Body)}
-        if (key := (op, repr(attrs) if attrs else "")) not in self._spelled:
+            attrs = {"shape": list(map(_declared, node.output.shape)), "element_type": node.output.dtype}
+        elif not op.pure:
+            attrs = {key: attr for key, attr in attrs.items() if op is not RESULT and not isinstance(attr, Body)}
+        if (text := self._spelled.get(form := (op, repr(attrs) if attrs else ""))) is None:
             spelled = {**{_SPELLINGS.get(name, name): attrs[name] for name in attrs}, **op.fixed}
-            self._spelled[key] = _attributes(spelled) if spelled else None
-        return self._spelled[key]
+            text = self._spelled[form] = f"{self._inner}<data{_attributes(spelled)}/>\n" if spelled else ""
+        return text
+
+    def _hints(self, node: Node) -> str:
+        marks = _marks(node, self._target.reads_precise_marks)
+        hints = "".join(f'<attribute name="{mark}" version="0"/>' for mark in marks)
+        return hints and f"{self._inner}<rt_info>{hints}</rt_info>\n"
+
+    def _output_port(self, y: Value) -> str:
+        dims = self._dims_of[y] = self._dims(y.shape)
+        names = f' names="{_tensor_names(y.names)}"' if y.names else ""
+        return (
+            f'{self._inner}\t<port id="{len(y.inputs) + y.port}" precision="{y.dtype.precision}"{names}>'
+            f"{dims}{_layout_hint(y.node) if y.op is PARAMETER else ''}</port>\n"
+        )
+
+    def _bodies(self, node: Node) -> Iterator[str]:
+        for key, body in bodies(node).items():
+            yield from self._body(node, key, body, self._inner)
 
     def _body(self, node: Node, key: str, body: Body, indent: str) -> Iterator[str]:
         writer = _GraphWriter(body.graph, self._layout, indent + "\t", layer_names(body.graph))
@@ -134,6 +136,11 @@ class _GraphWriter:
         yield f"{indent}<{key}>\n"
         yield from writer.lines()
         yield f"{indent}</{key}>\n"
+
+
+def _input_ports(indent: str, *dims: str) -> str:
+    ports = "".join(f'{indent}\t<port id="{port}">{text}</port>\n' for port, text in enumerate(dims))
+    return f"{indent}<input>\n{ports}{indent}</input>\n"
 
 
 def _layout_hint(parameter: Node) -> str:
