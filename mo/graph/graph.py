@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from itertools import islice
 from operator import attrgetter
 from typing import Any, NamedTuple, cast
 
@@ -71,7 +70,8 @@ class Graph:
 
     def has_one_use(self, value: Value) -> bool:
         if len(value.node.outputs) > 1:
-            return len(list(islice(self.uses(value), 2))) == 1
+            uses = self.uses(value)
+            return next(uses, None) is not None and next(uses, None) is None
         consumers = self._successors[value.node]
         return len(consumers) == 1 and len(*consumers.values()) == 1
 

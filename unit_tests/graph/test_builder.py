@@ -1,3 +1,4 @@
+import networkx as nx
 import numpy as np
 import pytest
 
@@ -126,3 +127,38 @@ def test_a_constant_stays_exact_in_a_body_and_when_merged(builder, x):
     assert ops.is_exact_const(plain)
     with building(Graph(builder.graph.context, builder.graph)):
         assert ops.is_exact_const((x - plain).inputs[1])
+
+
+def test_a_rule_waits_for_the_operation_that_it_needs(builder, x):
+    seen = []
+
+    @rule(ops.relu, needs=[ops.sin])
+    def look(node):
+        seen.append(node)
+
+    @rule(ops.cos)
+    def shift_phase(node):
+        return ops.sin(node.inputs[0] + np.pi / 2)
+
+    builder.result(ops.cos(early := ops.relu(x)))
+    rewrite(builder.graph, [look])
+    assert not seen
+    rewrite(builder.graph, [look, shift_phase])
+    assert seen == [early.node]
+
+
+def test_networkx_can_walk_the_graph_both_ways(builder, x):
+    square = x * x
+    end = builder.result(square + x)
+    network = builder.graph.network
+    assert list(nx.topological_sort(network)) == builder.graph.nodes()
+    assert list(network.in_edges(square.node, keys=True)) == [(x.node, square.node, 0), (x.node, square.node, 1)]
+    assert nx.ancestors(network, end) == set(builder.graph.nodes()) - {end}
+
+
+def test_a_cycle_is_reported(builder, x):
+    first = ops.relu(x)
+    builder.result(second := ops.sin(first))
+    builder.graph.set_input(first.node, 0, second)
+    with pytest.raises(InternalError, match="cycle"):
+        builder.graph.nodes()
