@@ -6,8 +6,9 @@ import importlib
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from mo.api import IRModel, convert_model
+    from mo.api import convert_model
     from mo.core.errors import ConversionError
+    from mo.ir_model import IRModel
     from mo.jobs.runner import run_jobs
     from mo.verification.checking import verify
 
@@ -17,7 +18,7 @@ __all__ = ["ConversionError", "IRModel", "convert_model", "run_jobs", "verify"]
 # Imported on first use, so that the command line can tune the process before NumPy loads.
 _HOMES = {
     "ConversionError": "mo.core.errors",
-    "IRModel": "mo.api",
+    "IRModel": "mo.ir_model",
     "convert_model": "mo.api",
     "run_jobs": "mo.jobs.runner",
     "verify": "mo.verification.checking",

@@ -10,9 +10,10 @@ import onnx
 from onnx import helper
 from onnx.backend import base
 
-from mo.api import IRModel, convert_model
+from mo.api import convert_model
 from mo.core.dtype import Array
 from mo.core.errors import UsageError
+from mo.ir_model import IRModel
 from mo.runtime import Session, available_devices
 
 

@@ -8,7 +8,6 @@ Inference    median on OpenVINO's CPU plugin in f32, with the two IRs taking tur
 """
 
 import argparse
-import os
 import re
 import shlex
 import sys
@@ -46,9 +45,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def measure(args: argparse.Namespace) -> Report:
-    # OpenVINO reads this when it is imported, here and in ovc.
-    os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
-    from .measurement import Settings, compare
+    from .measurement import Settings, compare  # and the runtimes, which --load can do without
 
     models = sorted(args.zoo.glob(f"*/{MODEL_FILE}"))
     folders = [model.parent for model in models if re.search(args.k, model.parent.name)]

@@ -9,11 +9,14 @@ from typing import Any
 import numpy as np
 import onnx
 import onnxruntime
-import openvino
 
 from benchmarks.zoo.layout import INPUT_FILES, MODEL_FILE, Feed
+from mo.core.telemetry import without_telemetry
 
 from .criteria import Criterion
+
+with without_telemetry():
+    import openvino
 
 _EXACT = {"INFERENCE_PRECISION_HINT": "f32", "DYNAMIC_QUANTIZATION_GROUP_SIZE": "0"}
 _MIN_ROUNDS = 15
@@ -76,3 +79,7 @@ def _load(xml: Path, inner_tensors: Sequence[str] = ()) -> Any:
 def _read_feed(path: Path) -> Feed:
     with np.load(path) as arrays:
         return dict(arrays)
+
+
+def processor_name() -> str:
+    return str(openvino.Core().get_property("CPU", "FULL_DEVICE_NAME")).strip()

@@ -12,18 +12,19 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, TypeVar
 
-from openvino import Core
-
 from benchmarks.zoo.layout import INPUT_FILES, MODEL_FILE
 
 from .conversion import measure_conversions
 from .criteria import criterion_for
 from .figures import Comparison, Figures
-from .inference import largest_error, latencies_ms
+from .inference import largest_error, latencies_ms, processor_name
 
 Result = TypeVar("Result")
 
-_OVC = str(Path(sys.executable).with_name("ovc"))
+# What the command `ovc` runs, but unable to send telemetry.
+_OVC = (
+    "import sys; sys.modules['openvino_telemetry'] = None; from openvino.tools.ovc.main import main; sys.exit(main())"
+)
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Settings:
     latency: bool
 
     def describe(self) -> str:
-        processor = Core().get_property("CPU", "FULL_DEVICE_NAME").strip()
+        processor = processor_name()
         return (
             f"{'FP16' if self.fp16 else 'FP32'} weights, best of {self.runs}; {processor}, "
             f"{os.cpu_count()} cores; Python {platform.python_version()}, OpenVINO {version('openvino')}"
@@ -48,7 +49,7 @@ def compare(folder: Path, settings: Settings) -> Comparison:
         mo_arguments = ["--input_model", source, "--output_dir", out, "--model_name", ours.stem, precision]
         commands = {
             ours: [*settings.mo_command, *mo_arguments],
-            theirs: [_OVC, source, "--output_model", str(theirs), precision],
+            theirs: [sys.executable, "-c", _OVC, source, "--output_model", str(theirs), precision],
         }
         results = measure_conversions(commands, settings.runs)
         for xml, figures in results.items():

@@ -11,7 +11,6 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
 
 from mo import pipeline
-from mo.api import IRModel
 from mo.back.compress.selection import final_uses
 from mo.back.compress.weights import Unrounded
 from mo.back.write.naming import layer_names
@@ -25,6 +24,7 @@ from mo.core.errors import OutputError, UnsupportedError
 from mo.front.onnx.read.reader import OnnxModel
 from mo.graph.context import Context
 from mo.graph.graph import Graph, Node
+from mo.ir_model import IRModel
 from mo.ops import BEAM_IDX, fake_quantize
 from mo.pipeline import WRITING_FROM, Progress
 from mo.verification.lossy import limits_of, logits_of

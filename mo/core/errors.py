@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import ClassVar, NamedTuple
 
 
@@ -141,3 +142,11 @@ def _describe(alike: Sequence[ConversionError]) -> str:
         place = f"At node {nodes[0]}" + (f" with operands {first.operands}" if first.operands else "")
     sentences = filter(None, (first.message, place, first.remedy))
     return " ".join(text if text.endswith((".", "?")) else f"{text}." for text in sentences)
+
+
+@contextmanager
+def as_conversion_errors() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise as_conversion_error(error)  # noqa: B904

@@ -9,11 +9,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mo.api import IRModel
 from mo.core.errors import UnsupportedError, UsageError
 from mo.genai.tokenizer import convert_tokenizer
 from mo.graph.context import Context
 from mo.graph.graph import Graph
+from mo.ir_model import IRModel
 from mo.options.genai import GENERATION_CONFIG
 from mo.verification import child
 

@@ -8,13 +8,14 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from mo.api import IRModel, convert
+from mo.api import convert
 from mo.core.errors import ConversionError
 from mo.front.onnx.loader import INITIALIZER, PLACEHOLDER, SourceGraph, protobuf2nx
 from mo.front.onnx.read.reader import load_onnx_model
 from mo.front.onnx.read.schema import pb
 from mo.front.onnx.read.types import DTYPE_OF_CODE, declared_sizes
 from mo.graph.context import Context
+from mo.ir_model import IRModel
 from mo.report.cut_points import cut_points
 from mo.report.summary import layer_counts, typed_shape
 

@@ -10,7 +10,7 @@ from mo.core.errors import ConversionError
 from mo.graph.context import Context
 
 if TYPE_CHECKING:
-    from mo.api import IRModel
+    from mo.ir_model import IRModel
     from mo.report.comparison import Comparison
     from mo.verification.result import Verification
 

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import jinja2
 
-from mo.api import IRModel
 from mo.back.write.provenance import layers_by_source_node
 from mo.front.onnx.loader import INITIALIZER, PLACEHOLDER, protobuf2nx
+from mo.ir_model import IRModel
 from mo.report.outcome import Outcome
 from mo.report.record import Record, step_record
 from mo.report.summary import megabytes, typed_shape

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from mo.api import IRModel, Port
+from mo.ir_model import IRModel, Port
 from mo.targets.target import CURRENT, DEVICES, Target
 
 _MAX_PORTS = 6  # on one line

@@ -13,11 +13,12 @@ from typing import Any
 
 import numpy as np
 
-from mo.api import IRModel, convert, convert_model
+from mo.api import convert, convert_model
 from mo.core.errors import ConversionError, OutputError, UsageError, as_conversion_error
 from mo.front.onnx.read.reader import ModelSource
 from mo.front.onnx.read.types import declared_sizes
 from mo.graph.context import Context
+from mo.ir_model import IRModel
 from mo.options.checks import TIME_LIMIT
 from mo.verification import samples
 from mo.verification.agreement import Limits

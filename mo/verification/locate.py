@@ -7,12 +7,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from mo.api import IRModel, convert
+from mo.api import convert
 from mo.back.write.provenance import layers_by_source_node
 from mo.core.errors import ConversionError
 from mo.front.onnx.loader import SourceNode
 from mo.graph.context import Context
 from mo.graph.node import Value
+from mo.ir_model import IRModel
 from mo.verification.result import Step
 from mo.verification.tolerance import Tolerance
 from mo.verification.trial import Case, Trial

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from mo import ops
-from mo.api import IRModel
 from mo.core.dtype import Array
 from mo.core.errors import UnsupportedError
 from mo.front.interface import Interface, State
+from mo.ir_model import IRModel
 from mo.verification import child, engines
 from mo.verification.feeds import as_the_model_sees
 from mo.verification.steps import BOOKKEEPING, MASKS, Script, Steps, Tensors

@@ -13,11 +13,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from mo.api import IRModel, convert
+from mo.api import convert
 from mo.core.dtype import Array
 from mo.core.errors import ConversionError
 from mo.front.onnx.loader import SourceNode
 from mo.graph.context import Context
+from mo.ir_model import IRModel
 from mo.verification.engines import Tensors
 from mo.verification.lossy import LossyTolerance
 from mo.verification.result import Run

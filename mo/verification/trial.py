@@ -10,9 +10,9 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from mo.api import IRModel
 from mo.core.dtype import BY_NAME, Array
 from mo.core.errors import UnsupportedError
+from mo.ir_model import IRModel
 from mo.verification import child, engines
 from mo.verification.batches import Batches
 from mo.verification.engines import Tensors

@@ -74,9 +74,9 @@ def test_a_full_disk_leaves_the_earlier_files_whole(earlier):
 def test_a_signal_while_writing_leaves_the_earlier_files_whole(earlier):
     Path("e.py").write_text(
         "import signal\n"
-        "from mo import api\n"
+        "from mo import ir_model\n"
         "from mo.extend import extractor\n"
-        "api.mapping_lines = lambda *_: signal.raise_signal(signal.SIGTERM)\n"
+        "ir_model.mapping_lines = lambda *_: signal.raise_signal(signal.SIGTERM)\n"
         "@extractor('Unused')\n"
         "def unused(x): return x\n"
     )
