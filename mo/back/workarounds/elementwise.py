@@ -5,13 +5,14 @@ from __future__ import annotations
 import numpy as np
 
 from mo import ops
-from mo.back.workarounds.neighbours import COMPARING, MAX_STEPS, PASS_ON
+from mo.back.workarounds.neighbours import COMPARING, MAX_STEPS, PASS_ON, is_folded, search
 from mo.back.workarounds.workaround import workaround
 from mo.core.dtype import bf16
 from mo.graph.node import Node, Value
 from mo.ops.ranges import is_from_sizes
 from mo.targets.quirk import Quirk
 
+_WITHIN_PERCEPTRON = (ops.softmax, ops.prelu, ops.fake_quantize, ops.reshape)
 _TAKE_CONSTANTS = (
     *COMPARING, ops.add, ops.subtract, ops.multiply, ops.divide, ops.minimum, ops.maximum, ops.select, ops.pad,
     ops.broadcast, ops.concat, ops.scatter, ops.scatter_elements, ops.scatter_nd, ops.attention,
@@ -65,11 +66,32 @@ def absolute_of_sizes_as_maximum(node: Node) -> Value | None:
     ),
 )
 def disguise_mish_after_attention(node: Node) -> Value | None:
-    """Mish(x) == -x * tanh(-softplus(x))"""
     x = source = node.inputs[0]
     for _ in range(MAX_STEPS):
         if source.op.elementwise or source.op in (ops.reshape, ops.squeeze, ops.unsqueeze, ops.transpose):
             source = source.inputs[1 if source.op is ops.select else 0]
     if not (source.op is ops.attention or (source.op is ops.matmul and source.inputs[0].op is ops.softmax)):
         return None
+    return _disguised_mish(x)
+
+
+@workaround(
+    ops.mish,
+    quirk=Quirk(
+        "mish-in-perceptron",
+        "takes a Mish into its kernel for a chain of small products, on one thread, and fails to compile it",
+        ("2025.3", "2026.5"),
+        cpu_only=True,
+    ),
+)
+def disguise_mish_after_product(node: Node) -> Value | None:
+    (x,) = node.inputs
+    if x.rank > 2:
+        return None
+    sources = search(x, lambda y: y.inputs if y.op.elementwise or y.op in _WITHIN_PERCEPTRON else ())
+    return _disguised_mish(x) if any(y.op is ops.matmul and is_folded(y.inputs[1]) for y in sources) else None
+
+
+def _disguised_mish(x: Value) -> Value:
+    """Mish(x) == -x * tanh(-softplus(x))"""
     return -x * ops.tanh(-ops.softplus(x))

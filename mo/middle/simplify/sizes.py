@@ -26,12 +26,17 @@ def share_sizes(model: Graph) -> None:
                 known.add_input(parameter.output)
             for node in nodes:
                 for value in node.outputs:
-                    if value.contents is not None and value.contents.dtype == object:
+                    if _holds_sizes(value):
                         builder.origin = node.origin
                         if (shared := known.shared(value)) is not value:
                             graph.replace(value, shared)
                             graph.context.applied_rules["share_sizes"] += 1
         graph.erase_dead()
+
+
+def _holds_sizes(value: Value) -> bool:
+    """And as many whatever the inputs' sizes, unlike a Range over a fixed one."""
+    return value.contents is not None and value.contents.dtype == object and all(map(dims.is_plain, value.shape))
 
 
 class _KnownSizes:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from unit_tests.middle.structure import layers
+from unit_tests.middle.structure import converted, layers
 from unit_tests.support import EXACT, assert_same, convert, core, normal, run_onnxruntime
 
 
@@ -102,3 +102,10 @@ def test_first_reshape_goes_when_the_second_also_divides_the_result():
 def test_gather_of_every_place_in_order_goes(start, goes):
     body = "s = Shape(x)  n = Gather(s, zero)  r = Range(start, n, one)  g = Gather(x, r)  y = Abs(g)"
     assert (layers("float[N,L] x", body, zero=0, one=1, start=start) == ["Abs"]) == goes
+
+
+def test_indices_over_a_fixed_size_follow_a_reshape():
+    body = "s = Shape(x)  n = Gather(s, zero)  r = Range(zero, n, one)  i = Mod(r, one)  y = Gather(x, i)"
+    model = converted("float[2,4] x", body, zero=np.int64(0), one=np.int64(1)).read()
+    model.reshape([3, 4])
+    assert list(model.output().shape) == [3, 4]
