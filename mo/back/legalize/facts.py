@@ -11,6 +11,7 @@ MAX_SELECT_RANK = 5
 LANES = 16  # of f32 in an AVX-512 register
 
 _MOVING = ("Reshape", "Squeeze", "Unsqueeze", "Transpose", "Broadcast", "Tile", "Gather", "Slice", "StridedSlice")
+_HUGE = 10**9  # what tf2onnx writes for a slice to the end
 _FEW_ROWS = 8
 _MAX_FOLLOWED = 64  # values behind one; the builder has folded all but the few that would enlarge a constant
 
@@ -151,3 +152,13 @@ def is_over_own_norm(quotient: Node) -> bool:
     for op in (ops.sqrt, ops.reduce_sum, ops.power):
         y = next((operand for operand in y.inputs if operand.op is op), x)
     return y.op is ops.power and y.inputs[0] is x
+
+
+def huge_stops(slicing: Node) -> list[int]:
+    """Which bounds of a Slice lie beyond any size of their dynamic axis, but not so far as to mean no bound."""
+    x, (stops, steps, axes) = slicing.inputs[0], (bounds.ints() or () for bounds in slicing.inputs[2:])
+    return [
+        place
+        for place, (stop, step, axis) in enumerate(zip(stops, steps, axes))
+        if _HUGE <= stop < ops.END and step > 0 and not isinstance(x.shape[axis], int)
+    ]

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from mo import ops
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
-
-_FUSED = (ops.add, ops.subtract, ops.multiply, ops.divide, ops.prelu)
 
 
 def unshare_constants(model: Graph) -> None:
     for graph in model.graphs():
-        for node in (node for node in graph.nodes() if node.op in _FUSED):
+        for node in graph.nodes():
             for place, x in enumerate(node.inputs):
                 is_stored = x.is_constant or (x.op.type == "Convert" and x.inputs[0].is_constant)
-                if is_stored and x.size != 1 and not x.sole_use:
+                if is_stored and not x.sole_use:
                     graph.set_input(node, place, _copy(graph, x))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import chain
 
 from mo import ops
+from mo.back.workarounds.fences import fence_input
 from mo.back.workarounds.neighbours import REDUCTIONS, fused_after
 from mo.back.workarounds.workaround import workaround
 from mo.core import dim as dims
@@ -67,3 +68,22 @@ def reduce_added_axes_too(node: Node) -> Value | None:
         return None
     ones = {axis for axis in range(min(reduced), x.rank) if dims.same(x.shape[axis], 1)}
     return None if ones <= reduced else node.with_inputs(x, sorted(reduced | ones))
+
+
+@workaround(
+    ops.reduce_max,
+    ops.reduce_min,
+    quirk=Quirk(
+        "extreme-of-two-parts",
+        "takes the extreme of a Concat of two for that of each pair of elements, even if a part is dynamic",
+        ("2022.3", "2026.0"),
+    ),
+)
+def keep_reduction_of_parts(node: Node) -> Value | None:
+    """As for the scores and the sinks of attention."""
+    x, axes = node.inputs
+    if x.op is not ops.concat or len(x.inputs) != 2 or axes.size != 1:
+        return None
+    axis = x.axis(x.attrs["axis"])
+    is_along = [axis] == [*map(x.axis, axes.ints() or [axis])]
+    return fence_input(node) if is_along and not isinstance(x.shape[axis], int) else None

@@ -30,7 +30,7 @@ SHARED_ATTENTION_SCALAR = Quirk(
 )
 SHARED_FUSED_CONSTANT = Quirk(
     "shared-constant-fused",
-    "cannot compile a constant that it fuses into one layer, if another has it too",
+    "cannot compile a constant of a layer that it fuses or drops, if another has it too",
     ("2021.4", "2021.4"),
     cpu_only=True,
 )

@@ -420,3 +420,9 @@ case(
     lambda x: x / (ops.sqrt(ops.reduce_sum(ops.power(x, 2), [1], keep_dims=True)) + 0.1),
     normal(2, 6) / 50,
 )
+case("huge_stop_as_none", V22, lambda x: ops.slice_axis(x, 0, 1, 10**9), normal(4, 3), dynamic=True)
+case("scalar_by_gathering", V22, lambda x: ops.squeeze(x, [0, 1]), normal(1, 1), dynamic=True)
+case("dft_as_two_real_ones", V24, lambda x: ops.dft(x, [1]), normal(3, 5, 2), dynamic=True)
+case("dft_as_two_real_ones", V23, lambda x: ops.inverse_dft(x, [0]), normal(6, 3, 2), dynamic=True)
+case("dft_as_two_real_ones", V24, lambda x: ops.dft(x, [1], [8]), normal(3, 5, 2), dynamic=True)
+case("dft_as_two_real_ones", V23, lambda x: ops.inverse_dft(x, [1], [3]), normal(3, 5, 2), dynamic=True)

@@ -305,6 +305,20 @@ def _():
 
 @shows("shared-constant-fused")
 def _():
-    text = """g (float[2,2,3,3] x) => (y) {
-        a = Conv<group = 2>(x, w, bias)  r = Abs(a)  y = InstanceNormalization(r, gain, bias) }"""
-    return parse(text, w=normal(2, 1, 1, 1), bias=normal(2), gain=normal(2, seed=1)), {"x": normal(2, 2, 3, 3)}
+    text = """g (float[2,2,3,3] x, float[2,5,6] steps) => (y, states) {
+        a = Conv<group = 2>(x, w, bias)  r = Abs(a)  y = InstanceNormalization(r, gain, bias)
+        s, h = RNN<hidden_size = 6>(steps, u, u)  e = Squeeze(s, one)  t, k = RNN<hidden_size = 6>(e, u, u)
+        states = Concat<axis = 0>(h, k) }"""
+    model = parse(text, w=normal(2, 1, 1, 1), bias=normal(2), gain=normal(2, seed=1), u=normal(1, 6, 6) / 3, one=[1])
+    return model, {"x": normal(2, 2, 3, 3), "steps": normal(2, 5, 6)}
+
+
+@shows("dynamic-scalar")
+def _():
+    return parse("g (int64[?,?] x) => (y) { y = ReduceSum<keepdims = 0>(x) }"), {"x": np.arange(6).reshape(2, 3)}
+
+
+@shows("memory-for-slice-bounds")
+def _():
+    text = "g (float[?,?] x) => (y) { s = Slice(x, starts, stops)  y = Softmax(s) }"
+    return parse(text, starts=[1, 1], stops=[10**9, 10**9]), {"x": X}

@@ -25,3 +25,10 @@ def _():
 def _():
     text = "g (float[2,3,4,6] x) => (y) { u = Unsqueeze(x, at)  y = ReduceMean(u, axes) }"
     return parse(text, at=[3], axes=[0, 1]), {"x": normal(2, 3, 4, 6)}
+
+
+@shows("extreme-of-two-parts")
+def _():
+    text = """g (float[2,?] x, float[2,1] sink) => (y) {
+        c = Concat<axis = 1>(x, sink)  top = ReduceMax(c, one)  s = Sub(c, top)  y = Softmax(s) }"""
+    return parse(text, one=[1]), {"x": normal(2, 8), "sink": normal(2, 1)}

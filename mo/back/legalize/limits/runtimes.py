@@ -9,6 +9,8 @@ from mo.core.dtype import f64
 from mo.graph.node import Node
 from mo.graph.op import PARAMETER, RESULT
 
+REAL_TRANSFORMS_FIXED_UNTIL = "2022.3"
+
 
 @limit(PARAMETER, RESULT, until="2022.3")
 def empty_interface(node: Node) -> str | None:
@@ -16,9 +18,14 @@ def empty_interface(node: Node) -> str | None:
     return "has no empty tensors as inputs or outputs" if is_empty else None
 
 
-@limit(ops.dft, ops.inverse_dft, ops.real_dft, ops.inverse_real_dft, until="2022.3")
+@limit(ops.real_dft, ops.inverse_real_dft, until=REAL_TRANSFORMS_FIXED_UNTIL)
 def dynamic_transforms(node: Node) -> str | None:
     return f"needs fixed shapes for {node.op.type}" if node.inputs[0].size is None else None
+
+
+@limit(ops.dft, ops.inverse_dft, until="2024.6")
+def dynamic_complex_transforms(node: Node) -> str | None:
+    return dynamic_transforms.check(node)
 
 
 @limit(ops.measure, until="2021.4")

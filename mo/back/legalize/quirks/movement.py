@@ -6,6 +6,7 @@ from mo import ops
 from mo.back.legalize import versions
 from mo.back.legalize.facts import (
     first_element_places,
+    huge_stops,
     is_foldable,
     is_never_negative,
     is_view_of_shared,
@@ -13,6 +14,7 @@ from mo.back.legalize.facts import (
     short_of_the_end,
 )
 from mo.back.legalize.limit import meets
+from mo.back.workarounds.neighbours import search
 from mo.graph.node import Node
 from mo.graph.op import PARAMETER
 from mo.ops.ranges import is_exact_in_f32
@@ -198,3 +200,27 @@ def shared_single_pixels(node: Node) -> bool:
     y = node.output
     is_pixel = y.rank > 2 and y.axis(node.attrs["axis"]) == 1 and y.size is not None and y.size == y.shape[1]
     return is_pixel and not all(x.sole_use or x.is_constant for x in node.inputs)
+
+
+@meets(
+    ops.squeeze,
+    quirk=Quirk("dynamic-scalar", "cannot compile a Squeeze of a dynamic tensor to a scalar", ("2022.3", "2022.3")),
+)
+def squeeze_to_a_scalar(node: Node) -> bool:
+    """It does not see that a Slice of a dynamic axis gives one element."""
+    earlier = search(
+        node.inputs[0], lambda y: y.inputs[:1] if y.op.elementwise or y.op in (ops.slice_, ops.squeeze) else ()
+    )
+    return not node.output.rank and any(y.size is None for y in earlier)
+
+
+@meets(
+    ops.slice_,
+    quirk=Quirk(
+        "memory-for-slice-bounds",
+        "allocates memory for the greatest sizes that a Slice's bounds allow",
+        ("2022.3", "2022.3"),
+    ),
+)
+def huge_bounds(node: Node) -> bool:
+    return bool(huge_stops(node))

@@ -8,6 +8,7 @@ from mo import ops
 from mo.back.legalize import versions
 from mo.back.legalize.facts import (
     first_element_places,
+    huge_stops,
     is_never_negative,
     is_view_of_shared,
     may_compute_in_place,
@@ -19,6 +20,16 @@ from mo.core.errors import UnsupportedError
 from mo.graph.builder import current_builder
 from mo.graph.node import Node, Value
 from mo.rewrite.rule import rule
+
+
+@rule(ops.slice_)
+def huge_stop_as_none(node: Node) -> Value | None:
+    x, starts, stops, steps, axes = node.inputs
+    if not (places := huge_stops(node)):
+        return None
+    return ops.slice_(
+        x, starts, [2**63 - 1 if n in places else stop for n, stop in enumerate(stops.ints() or ())], steps, axes
+    )
 
 
 @rule(ops.slice_)
@@ -56,6 +67,12 @@ def slice_as_strided_slice(node: Node) -> Value:
         return x
     starts, stops, steps = zip(*((taken[0], taken[-1] + 1, taken.step if len(taken) > 1 else 1) for taken in ranges))
     return versions.strided_slice(x, starts, stops, steps, begin_mask=[0] * x.rank, end_mask=[0] * x.rank)
+
+
+@rule(ops.squeeze)
+def scalar_by_gathering(node: Node) -> Value | None:
+    x = node.inputs[0]
+    return None if node.output.rank or x.size == 0 else ops.gather(x if x.rank == 1 else ops.reshape(x, [-1]), 0, 0)
 
 
 @rule(ops.pad)
