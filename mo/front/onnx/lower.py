@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property, partial
 from itertools import repeat
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from mo import ops
 from mo.core.errors import (
@@ -23,10 +23,10 @@ from mo.front.onnx.extractor import REVIEWED_OPSETS, Extractor
 from mo.front.onnx.handler import Handler
 from mo.front.onnx.loader import PLACEHOLDER, SourceGraph, SourceNode, undefined
 from mo.front.onnx.read.reader import OnnxModel
+from mo.front.onnx.repeats import Repeats, holds_numbers
 from mo.front.onnx.table import table_key
 from mo.front.onnx.values import Container, OnnxValue, OptionalValue
 from mo.graph.builder import Builder, current_builder
-from mo.graph.folding import MAX_SIZES
 from mo.graph.node import Value
 
 if TYPE_CHECKING:
@@ -34,8 +34,6 @@ if TYPE_CHECKING:
 
 _FAILED = object()  # stands for the outputs of a node that could not be lowered
 _TENSORS = {Value}
-
-Repeats: TypeAlias = dict[SourceNode, dict[tuple[Any, ...], Sequence[Any]]]  # outputs, by twin and inputs
 
 
 class Lowering:
@@ -70,9 +68,9 @@ class Lowering:
     ) -> list[Any]:
         builder, errors, place = current_builder(), list[ConversionError](), 0
         caller, keeps_names = builder.origin, not source.path and builder.graph.parent is None
-        last_readers = {name: node for node in nodes if not node.is_initializer for name in node.needs}
-        last_readers.update(dict.fromkeys(wanted))  # type: ignore[arg-type]
-        repeats: Repeats = {}
+        last_readers: dict[str, SourceNode | None] = {name: node for node in nodes for name in node.needs}
+        last_readers.update(dict.fromkeys(wanted))
+        repeats = Repeats(scope)
         self._budget.spend(source.path, len(nodes))
         self._budget.depth += 1
         try:
@@ -117,16 +115,13 @@ class Lowering:
         return self._sweep(source, own, nodes, wanted)
 
     def _lower_once(self, node: SourceNode, scope: Mapping[str, Any], builder: Builder, repeats: Repeats) -> Any:
-        """Exporters spell out the same constants and sizes in every layer, in over half of a transformer's nodes."""
-        if node.twin in repeats and (outputs := repeats[node.twin].get(tuple(map(scope.get, node.inputs)))):
+        if outputs := repeats.find(node):
             return outputs
-        builder.origin = node.origin
+        builder.origin, first = node.origin, len(builder.created)
         fields = self._fields(node)
         outputs = self._lower_node(node, fields, scope)
-        if node.twin and outputs and _holds_numbers(outputs[0]) and fields and not fields["handler"].sees_every_node:
-            inputs = tuple(map(scope.get, node.inputs))
-            if all(map(_holds_numbers, (*inputs, *outputs))):
-                repeats.setdefault(node.twin, {})[inputs] = outputs
+        if node.twin and outputs and holds_numbers(outputs[0]) and fields and not fields["handler"].sees_every_node:
+            repeats.note(node, outputs, builder.created[first:])
         return outputs
 
     def _fields(self, node: SourceNode) -> dict[str, Any] | None:
@@ -221,13 +216,6 @@ class Lowering:
             known = [h.op for entry in self._extractors.values() for h in entry.handlers if h.domain == node.domain]
             remedy = f"Cut it off with --input or --output, or add it with --extensions. {did_you_mean(node.op, known)}"
         return UnsupportedError(f"{name} version {node.opset} is not implemented", remedy.strip())
-
-
-def _holds_numbers(item: object) -> bool:
-    """Whether it is a few sizes or constants."""
-    if type(item) is not Value:
-        return False
-    return item.tensor.size <= MAX_SIZES if item.tensor else item.contents is not None
 
 
 def _check_kinds(handler: Handler, attributes: Mapping[str, Any], inputs: Sequence[Any]) -> None:
