@@ -9,7 +9,7 @@ from mo.back.compress import fp16
 from mo.core.errors import InvalidModelError, UnsupportedError
 from mo.middle.quantization import kernels
 from unit_tests.lookalikes.formula import FORMULAS, Formula
-from unit_tests.lookalikes.formulas import images, movement, quantized, recurrences, rotations, transformers  # noqa: F401
+from unit_tests.lookalikes.formulas import quantized
 from unit_tests.lookalikes.variant import Variant, distance
 from unit_tests.support import Converted
 

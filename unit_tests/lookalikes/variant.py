@@ -92,6 +92,8 @@ class Variant:
 
 def distance(found, expected):
     """The error's root mean square, as a share of that of the values."""
+    if found.size == expected.size == 0:  # a loop that does not run has no sizes to give
+        return 0.0
     if found.shape != expected.shape or found.dtype != expected.dtype:
         return np.inf
     found, expected = found.astype(np.float64), expected.astype(np.float64)

@@ -47,8 +47,6 @@ def tidy_bodies(model: Graph) -> None:
         for node in graph.nodes():
             if node.op is ops.loop_ and CARRIED_IN_TURN.affects(target):
                 _copy_parameters(node.attrs["body"])
-            if node.op is ops.loop_ and OVERWRITES_CAPTURED.affects(target):
-                _copy_captured(node.attrs["body"])
             if node.op is ops.loop_ and KEEPS_INITIAL_SHAPE.affects(target):
                 _keep_changing_outputs(graph, node)
             if node.op is ops.if_ and FREES_BRANCH_OUTPUT.affects(target):
@@ -144,15 +142,26 @@ def _copy_parameters(body: Body) -> None:
                 body.graph.set_input(link.inner, 0, copy_of(value))
 
 
-def _copy_captured(body: Body) -> None:
+def copy_captured_values(model: Graph) -> bool:
+    """Says whether it made a copy."""
+    loops = [node for graph in model.graphs() for node in graph.nodes() if node.op is ops.loop_]
+    return OVERWRITES_CAPTURED.affects(model.context.target) and sum(_copy_captured(x.attrs["body"]) for x in loops) > 0
+
+
+def _copy_captured(body: Body) -> int:
     """The runtime fills a captured parameter once. It spares it from elementwise layers, but not its views."""
     carried = {parameter for _, parameter in body.back_edges}
     captured = {link.inner for link in body.inputs if link.outer >= 0} - carried
-    for node in body.graph.nodes():
-        for place, x in enumerate(node.inputs):
-            if _memory_of(x).node in captured and _may_overwrite(node, place):
-                with building(body.graph, node.origin):
-                    body.graph.set_input(node, place, copy_of(x))
+    uses = [
+        (node, place)
+        for node in body.graph.nodes()
+        for place, x in enumerate(node.inputs)
+        if _memory_of(x).node in captured and _may_overwrite(node, place)
+    ]
+    for node, place in uses:
+        with building(body.graph, node.origin):
+            body.graph.set_input(node, place, copy_of(node.inputs[place]))
+    return len(uses)
 
 
 def _may_overwrite(node: Node, place: int) -> bool:

@@ -5,11 +5,14 @@ from __future__ import annotations
 from itertools import accumulate, pairwise
 
 from mo import ops
+from mo.back.workarounds.bodies import copy_of
 from mo.back.workarounds.fences import fence_input
-from mo.back.workarounds.neighbours import ARITHMETIC, as_seen, readers
+from mo.back.workarounds.neighbours import ARITHMETIC, as_seen, readers, users
 from mo.back.workarounds.workaround import workaround
 from mo.core import dim as dims
+from mo.core.dtype import f32, i32
 from mo.graph.node import Node, Value
+from mo.graph.op import RESULT
 from mo.targets.quirk import Quirk
 
 
@@ -134,3 +137,21 @@ def keep_repeated_parts(node: Node) -> Value | None:
     if first.op is not ops.split_evenly or len(node.inputs) <= len(first.node.outputs):
         return None
     return fence_input(node) if all(as_seen(part).node is first.node for part in node.inputs) else None
+
+
+@workaround(
+    ops.convert,
+    ops.unfoldable_convert,
+    quirk=Quirk(
+        "name-passed-to-converted-output",
+        "gives an output's name to another that is only its conversion to the type that both are computed in",
+        ("2026.5", "2026.5"),
+        evidence="The values are equal, but an f16 output that is fetched by name comes as f32",
+    ),
+)
+def keep_name_from_converted_output(node: Node) -> Value | None:
+    (x,), y = node.inputs, node.output
+    if y.dtype is not (f32 if x.dtype.is_float else i32) or x.op.type != "Convert":
+        return None
+    are_outputs = all(any(user.op is RESULT for user in users(z)) for z in (y, x))
+    return node.with_inputs(copy_of(x)) if are_outputs else None

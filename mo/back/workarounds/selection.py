@@ -106,3 +106,41 @@ def find_unique_rows(node: Node) -> list[Value] | None:
         return None
     rows, *places = ops.unique(ops.move_axis(x, axis, 0), 0, **node.attrs)
     return [ops.move_axis(rows, 0, axis), *places]
+
+
+@workaround(
+    ops.roi_align,
+    quirk=Quirk(
+        "region-without-area", "gives NaN for a region that takes no samples, in place of 0", ("2026.5", "2026.5")
+    ),
+)
+def move_empty_regions_off_the_image(node: Node) -> Value | None:
+    """Samples more than a pixel before the image count as 0."""
+    (x, regions, indices), attrs = node.inputs, node.attrs
+    if attrs["sampling_ratio"] or attrs["aligned_mode"] == "asymmetric" or attrs["spatial_scale"] <= 0:
+        return None
+    if (known := regions.known()) is not None and (known[:, 2:] > known[:, :2]).all():
+        return None
+    if regions.op is ops.select and regions.inputs[0].op is ops.reduce_any:
+        return None
+    outside = [corner / attrs["spatial_scale"] for corner in (-3, -3, -2, -2)]
+    starts, ends = ops.split(regions, 1, [2, 2])
+    is_empty = ops.reduce_any(ends <= starts, [1], keep_dims=True)
+    return node.with_inputs(x, ops.select(is_empty, ops.const(outside, regions.dtype), regions), indices)
+
+
+@workaround(
+    ops.roi_align,
+    quirk=Quirk(
+        "corners-of-dynamic-number",
+        "cannot compile an ROIAlign unless the 4 corners are a fixed size",
+        ("2026.5", "2026.5"),
+    ),
+)
+def state_number_of_corners(node: Node) -> Value | None:
+    x, regions, indices = node.inputs
+    return (
+        None
+        if isinstance(regions.shape[1], int)
+        else node.with_inputs(x, ops.gather(regions, [0, 1, 2, 3], 1), indices)
+    )

@@ -59,6 +59,7 @@ def test_a_rotation_of_dynamic_width(op, width, angles):
     "layers",
     [
         "row = Softmax(x)",
+        "v = Reshape(x, flat)  u = Neg(v)  row = MatMul(v, u)",
         "v = Reshape(x, shape)  row = InstanceNormalization(v, k, k)",
         "v = Reshape(x, shape)  row = PRelu(v, k)",
     ],
@@ -66,7 +67,7 @@ def test_a_rotation_of_dynamic_width(op, width, angles):
 def test_each_iteration_sees_the_same_captured_value(layers):
     text = f"""g (float[2,16] x) => (rows) {{
         rows = Loop<body = b (int64 i, bool c) => (bool d, row) {{ d = Identity(c)  {layers} }}>(n, "") }}"""
-    convert(text, n=np.array(3), shape=[2, 4, 4], k=normal(4)).assert_matches_reference()
+    convert(text, n=np.array(3), shape=[2, 4, 4], flat=[32], k=normal(4)).assert_matches_reference()
 
 
 def test_a_growing_value_is_dropped_beside_an_output_that_gains_an_axis():
@@ -75,3 +76,7 @@ def test_a_growing_value_is_dropped_beside_an_output_that_gains_an_axis():
             d = Identity(c)  t = Concat<axis=0>(s, x)  sum = ReduceSum<keepdims=0>(t) }>(n, "", x)
         y = Unsqueeze(sums, axes) }"""
     convert(text, n=np.array(3), axes=[0]).assert_matches_reference()
+
+
+def test_an_output_keeps_its_name_beside_its_conversion():
+    convert("g (float[4] x) => (y, h) { h = Cast<to=10>(x)  y = Cast<to=1>(h) }").assert_matches_reference()

@@ -118,7 +118,8 @@ def adapter(f):
 @formula(is_biased=[False, True])
 def experts(f, is_biased):
     def layer(x, outputs, inputs):
-        y = x @ f.permuted(f.weight(4, outputs, inputs), 0, 2, 1)
+        codes = f.numbers.integers(-60, 60, (4, outputs, inputs), np.int8)
+        y = x @ f.permuted(f.DequantizeLinear(codes, 0.01), 0, 2, 1)
         return y + f.weight(4, 1, outputs) if is_biased else y
 
     tokens = f.Reshape(f.input(2, 3, 8), [-1, 8])

@@ -56,3 +56,11 @@ def _():
         y, rows = Loop<body = b (int64 i, bool c, float[1, 4] a) => (bool d, z, float[3, 4] sums) {
             d = Identity(c)  z = Tanh(a)  sums = ScatterND<reduction="add">(x, places, a) }>(n, "", row) }"""
     return parse(text, n=np.array(3), places=[[1]]), {"x": normal(3, 4), "row": normal(1, 4)}
+
+
+@shows("group-norm-in-body")
+def _():
+    text = """g (float[3, 4, 2, 2] x, bool c) => (y) {
+        y = If<then_branch = t () => (a) { a = GroupNormalization<num_groups=2>(x, k, k) },
+            else_branch = e () => (b) { b = Abs(x) }>(c) }"""
+    return parse(text, 21, k=normal(4)), {"x": normal(3, 4, 2, 2), "c": np.array(True)}

@@ -68,3 +68,17 @@ def _():
 @shows("unique-along-later-axis")
 def _():
     return one_node("Unique", [np.float32([[1, 2, 1, 1, 2], [2, 1, 1, 1, 2]])], outputs=4, axis=1)
+
+
+@shows("region-without-area")
+def _():
+    regions = np.float32([[0, 0, 0, 0], [1, 1, 4, 3], [1, 2, 3, 2]])
+    return one_node(
+        "RoiAlign", [normal(1, 2, 5, 6), regions, np.zeros(3, np.int64)], output_height=2, spatial_scale=0.5
+    )
+
+
+@shows("corners-of-dynamic-number")
+def _():
+    text = "g (float[1,2,5,6] x, float[?,?] regions) => (y) { y = RoiAlign<sampling_ratio=2>(x, regions, indices) }"
+    return parse(text, indices=[0]), {"x": normal(1, 2, 5, 6), "regions": np.float32([[1, 1, 4, 3]])}

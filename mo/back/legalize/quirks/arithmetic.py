@@ -248,3 +248,15 @@ def reshaped_reductions(node: Node) -> bool:
 )
 def epsilon_after_the_root(node: Node) -> bool:
     return is_over_own_norm(node)
+
+
+@meets(
+    ops.group_norm,
+    quirk=Quirk(
+        "group-norm-in-body",
+        "has no kernel for a GroupNormalization in the body of a Loop or an If",
+        ("2026.5", "2026.5"),
+    ),
+)
+def group_norm_in_body(node: Node) -> bool:
+    return node.graph is not None and node.graph.parent is not None
