@@ -24,6 +24,7 @@ from mo.ops.composite.checks import checked
 from mo.ops.ranges import bounds, data_operands, is_data, is_from_sizes, is_move, may_be_long, propagate
 
 _ORDINARY = 2**15  # what data is taken to keep to, when asking if the model itself takes it past 32 bits
+_UNIQUE_SLICES_FROM = "2023.3"
 _CHOOSING = (ops.minimum, ops.maximum)
 _PASSING_LOW_WORDS = (RESULT, ops.if_, ops.loop_, ops.range_)
 
@@ -116,7 +117,7 @@ class _Widening:
         y = node.outputs[0] if node.outputs else None
         if y is not None and y in self.plan.words:
             return self.wide.provide(y, self.plan.words[y])
-        if node.op is ops.unique and self.can_widen and node.attrs["sorted"] and not is_folded(node.inputs[0]):
+        if node.op is ops.unique and self._sorts_words(node):
             return self._visit_unique(node)
         takes_data = has_words(node) or node.op in COMPARING or node.op is ops.convert
         for place, x in enumerate(node.inputs):
@@ -137,6 +138,10 @@ class _Widening:
         if wide and self._needs_work(node):
             self.replacements[y] = self._compared(node) if y.dtype is boolean else self.wide.narrowed(y)
         return None
+
+    def _sorts_words(self, unique: Node) -> bool:
+        has_slices = self.graph.context.target.runtime >= _UNIQUE_SLICES_FROM
+        return self.can_widen and has_slices and unique.attrs["sorted"] and not is_folded(unique.inputs[0])
 
     def _visit_unique(self, node: Node) -> None:
         x, *axis = node.inputs

@@ -9,9 +9,9 @@ from mo.back.legalize.quirks.arithmetic import INTEGERS_IN_F32
 from mo.back.numerics.channels import Channel, Use, integer_channels
 from mo.back.numerics.demand import SATURATED, Demand
 from mo.back.numerics.proven_ranges import prove_ranges
-from mo.back.numerics.repair import is_folded, repair
+from mo.back.numerics.repair import in_full_precision, is_folded, repair
 from mo.back.numerics.widths import is_wide
-from mo.back.numerics.words import Words, unstacked
+from mo.back.numerics.words import Words, as_float, as_word, unstacked
 from mo.core.dtype import i32
 from mo.core.interval import Interval
 from mo.graph.builder import building
@@ -20,7 +20,7 @@ from mo.graph.node import Node, Value
 from mo.graph.op import PARAMETER, RESULT
 from mo.ops.composite.checks import checked
 from mo.ops.ranges import value_range
-from mo.targets.quirks.integers import WIDE_INTEGERS
+from mo.targets.quirks.integers import SATURATED_INPUT, WIDE_INTEGERS
 
 _BRANCHING = (ops.if_, ops.loop_)
 
@@ -40,6 +40,8 @@ class WidePlan:
         self.raised: set[Value] = set()  # by a wide constant or a large factor, likewise
         if WIDE_INTEGERS.affects(target):
             self._narrow_casts(model)
+        if self.can_widen and SATURATED_INPUT.affects(target):
+            self._narrow_inputs(model)
         if self.can_widen:
             self._look_ahead()
 
@@ -56,6 +58,15 @@ class WidePlan:
         if repairs:
             for node, function in repairs.items():
                 repair(cast(Graph, node.graph), [node], function)
+            prove_ranges(model)
+            self.nodes = {graph: _wide_nodes(graph) for graph in self.nodes}
+
+    def _narrow_inputs(self, model: Graph) -> None:
+        demand, outside_bodies = Demand(self._wide_channels()), Demand(())
+        inputs = [node.output for node in model.parameters if node.output.dtype.bits == 64 and is_wide(node.output)]
+        if inputs := [x for x in inputs if not outside_bodies.is_only_estimated(x) and demand.shows_high_word([x])]:
+            for x in inputs:
+                _check_input(model, x)
             prove_ranges(model)
             self.nodes = {graph: _wide_nodes(graph) for graph in self.nodes}
 
@@ -117,6 +128,16 @@ def check_before_cast(node: Node) -> Value:
     x = ops.widened(node.inputs[0])
     x = ops.clamp(checked(x, ~(ops.absolute(x) > SATURATED)), min=-SATURATED, max=SATURATED)
     return ops.unfoldable_convert(x, **node.attrs)
+
+
+def _check_input(model: Graph, x: Value) -> None:
+    uses = list(x.uses())
+    with building(model, uses[0][0].origin) as builder, in_full_precision(builder):
+        estimate = as_float(x)
+        low = ops.cast(checked(as_word(x), ops.absolute(estimate) < 2**31), x.dtype)
+    for user, place in uses:
+        if user is not estimate.node:
+            model.set_input(user, place, low)
 
 
 def _needs_simpler_form(node: Node, demand: Demand) -> bool:

@@ -56,14 +56,14 @@ def keeps_estimates(x: Value) -> bool:
         return fits and any(map(is_small, operands))
     if x.op in CASTS:
         return fits or operands[0].dtype.is_float
-    return fits or (x.dtype is i64 and x.op is not ops.power and not _is_hashing(operands) and _ends_as_float(x))
+    return fits or (x.dtype is i64 and x.op is not ops.power and not _is_hashing(operands) and _is_only_cast(x))
 
 
-def _ends_as_float(x: Value, steps: int = 4) -> bool:
+def _is_only_cast(x: Value, steps: int = 4) -> bool:
     return all(
         user.op is ops.measure
-        or (user.op is ops.convert and user.output.dtype.is_float)
-        or (steps and (is_move(user) or user.op is ops.multiply) and _ends_as_float(user.output, steps - 1))
+        or (user.op is ops.convert and not user.output.dtype.is_integer)
+        or (steps and (is_move(user) or user.op is ops.multiply) and _is_only_cast(user.output, steps - 1))
         for user, _ in x.uses()
     )
 

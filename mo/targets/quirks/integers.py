@@ -21,6 +21,13 @@ WIDE_INTEGERS = Quirk(
     ("2025.4", "2026.5"),
     cpu_only=True,
 )
+SATURATED_INPUT = Quirk(
+    "i64-input-saturates",
+    "clamps an i64 input to 32 bits, so that not even its low word shows",
+    ("2022.3", "2025.3"),
+    evidence="No IR is right, so the inference stops. A Cast of the input 2^40 + 5 to i32 gives 2^31 - 1, not 5",
+    cpu_only=True,
+)
 INTEGER_TOTAL = Quirk("integer-total-in-f32", "takes sums, means and products of integers in f32", ("2022.3", "2026.5"))
 INTEGER_EXTREME = Quirk(
     "integer-extreme-in-f32", "takes ReduceMax and ReduceMin of integers in f32", ("2022.3", "2026.5")

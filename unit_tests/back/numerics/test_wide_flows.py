@@ -112,3 +112,8 @@ def test_a_counter_is_carried_in_one_word():
 def test_an_unsigned_word_stays_positive_in_a_branch():
     nodes = f"u = Add(x, x); {branch('q = Cast<to=1>(u)', 's = Cast<to=1>(x)')}; y = Neg(z)"
     check(nodes, {"x": np.uint32([2**30 + 2**20, 5]), "flag": True})
+
+
+def test_an_input_past_32_bits_stops_where_the_release_would_clamp_it():
+    ir = check("y = Mod(x, p)", {"x": np.int64([-5, 2**30 + 9])}, options={"target_runtime": "2024.6"}, **CONSTANTS)
+    ir.assert_stops({"x": np.int64([-5, 2**31])})
