@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from mo import ops
 from mo.back.workarounds.neighbours import is_folded
-from mo.core.shape import compatible
+from mo.core.shape import compatible, unknown_shape
 from mo.graph.builder import building
 from mo.graph.graph import Body, Graph, Link, bodies
 from mo.graph.node import Node, Value
@@ -24,6 +24,12 @@ KEEPS_INITIAL_SHAPE = Quirk(
 )
 FREES_BRANCH_OUTPUT = Quirk(
     "branch-output-reallocated", "may reallocate a dynamic output of an If before it is read", _NOW
+)
+STALE_BRANCH_OUTPUT = Quirk(
+    "branch-output-stale",
+    "does not copy a dynamic output of an If whose other branch last gave the same shape",
+    ("2022.3", "2026.1"),
+    cpu_only=True,
 )
 OVERWRITES_CAPTURED = Quirk(
     "captured-value-overwritten",
@@ -49,6 +55,8 @@ def tidy_bodies(model: Graph) -> None:
                 _copy_parameters(node.attrs["body"])
             if node.op is ops.loop_ and KEEPS_INITIAL_SHAPE.affects(target):
                 _keep_changing_outputs(graph, node)
+            if node.op is ops.if_ and STALE_BRANCH_OUTPUT.affects(target) and not target.static_shapes:
+                _tell_branches_apart(graph, node)
             if node.op is ops.if_ and FREES_BRANCH_OUTPUT.affects(target):
                 _hold_outputs(graph, node)
 
@@ -212,10 +220,35 @@ def _keep_changing_outputs(graph: Graph, loop: Node) -> None:
         redirect(uses, anchor, ops.gather(ops.unsqueeze(own, [0]), ops.minimum(ops.reduce_min(sizes, [0]), 0), 0))
 
 
+def _tell_branches_apart(graph: Graph, branch: Node) -> None:
+    """One branch gives a stack of one, and the other of two. The first slice is the output."""
+    if _is_static(branch):
+        return
+    for output, *results in zip(branch.outputs, *(body.graph.results for body in bodies(branch).values())):
+        first, second = (result.inputs[0] for result in results)
+        is_safe = 0 in (*first.shape, *second.shape) or not compatible(first.shape, second.shape) or not output.rank
+        if is_safe or (first.is_constant and second.is_constant) or output.dtype.name == "string":
+            continue
+        for result, count in zip(results, (2, 1) if first.is_constant else (1, 2)):
+            assert result.graph
+            with building(result.graph, branch.origin):
+                stack = ops.unsqueeze(result.inputs[0], [0])
+                result.graph.set_input(result, 0, ops.concat(*[stack] * count, axis=0))
+            result.graph.erase_dead()
+        uses, shape = withdrawn_uses(output), output.shape
+        output.retype(output.dtype, (*unknown_shape(1), *shape))
+        with building(graph, branch.origin):
+            redirect(uses, output, ops.gather(output, 0, 0))
+
+
+def _is_static(branch: Node) -> bool:
+    inner = (value for body in bodies(branch).values() for node in body.graph.nodes() for value in node.outputs)
+    return all(value.size is not None for value in (*branch.outputs, *inner))
+
+
 def _hold_outputs(graph: Graph, branch: Node) -> None:
     """A Slice of the whole: the runtime settles its memory wherever a shape depends on data."""
-    inner = (value for body in bodies(branch).values() for node in body.graph.nodes() for value in node.outputs)
-    if all(value.size is not None for value in (*branch.outputs, *inner)):
+    if _is_static(branch):
         return
     for output in branch.outputs:
         uses = list(output.uses())
@@ -225,6 +258,15 @@ def _hold_outputs(graph: Graph, branch: Node) -> None:
                 whole = ops.slice_(output, [0] * rank, ops.measure(output), [1] * rank, list(range(rank)))
             whole.shape = output.shape
             redirect(uses, output, whole)
+
+
+def withdrawn_uses(x: Value) -> list[tuple[Node, int]]:
+    """For a value that is to change its meaning: the builder no longer takes these users for equals of new ones."""
+    assert x.node.graph
+    uses = list(x.uses())
+    for user, place in uses:
+        x.node.graph.set_input(user, place, x)
+    return uses
 
 
 def redirect(uses: Iterable[tuple[Node, int]], old: Value, new: Value) -> None:

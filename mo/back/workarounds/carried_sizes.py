@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from mo import ops
-from mo.back.workarounds.bodies import redirect
+from mo.back.workarounds.bodies import redirect, withdrawn_uses
 from mo.back.workarounds.empty import extended
 from mo.back.workarounds.neighbours import is_folded
 from mo.back.workarounds.tethers import false_from
@@ -83,8 +83,8 @@ def _carry_one_more(graph: Graph, loop: Node, link: Link, result: Node, axis: in
 
 
 def _cut_last(x: Value, axis: int) -> None:
-    uses, shape = list(x.uses()), x.shape
-    x.shape = with_dim(shape, axis, *unknown_shape(1))
+    uses, shape = withdrawn_uses(x), x.shape
+    x.retype(x.dtype, with_dim(shape, axis, *unknown_shape(1)))
     cut = ops.slice_axis(x, axis, stop=-1)
     cut.shape = shape
     redirect(uses, x, cut)

@@ -64,3 +64,13 @@ def _():
         y = If<then_branch = t () => (a) { a = GroupNormalization<num_groups=2>(x, k, k) },
             else_branch = e () => (b) { b = Abs(x) }>(c) }"""
     return parse(text, 21, k=normal(4)), {"x": normal(3, 4, 2, 2), "c": np.array(True)}
+
+
+@shows("branch-output-stale")
+def _():
+    text = """g (float[N,4] x, bool c) => (float[N,4] y) {
+        a = If(c) <then_branch = t () => (float[N,4] p) { p = Sin(x) },
+                   else_branch = e () => (float[N,4] q) { q = Neg(x) }>
+        y = Exp(a)
+    }"""
+    return parse(text), *({"x": normal(3, 4), "c": np.array(truth)} for truth in (True, False))
