@@ -12,6 +12,7 @@ from typing import Any
 from mo import ops
 from mo.back.legalize.quirks.arithmetic import INTEGERS_IN_F32
 from mo.back.numerics.repair import in_full_precision, is_folded, repair
+from mo.back.numerics.widths import is_wide
 from mo.back.numerics.words import as_word
 from mo.back.workarounds.neighbours import COMPARING, MAX_STEPS
 from mo.core import dim as dims
@@ -212,7 +213,11 @@ def _may_be_shape(x: Value) -> bool:
 
 def _by_two_divisions(node: Node, *, floored: bool) -> Value:
     """A second rough division of the remainder leaves only its sign to correct. Products and sums are exact."""
-    a, b = map(as_word, node.inputs)
+    a, b = node.inputs
+    if a.dtype.is_signed and not a.is_constant:  # without its formula, by which the first quotient would seem exact
+        a = ops.unfoldable_convert(a, destination_type=a.dtype)
+    else:
+        a, b = as_word(a), as_word(b)
     quotient = a / b
     quotient = quotient + (a - quotient * b) / b
     rest = a - quotient * b
@@ -241,9 +246,10 @@ def _by_small_constant(node: Node, divisor: int, *, floored: bool) -> Value:
 def compare_by_difference(node: Node) -> Value | None:
     """Rounding keeps the order against a small number, and keeps apart from 0 what is not 0."""
     a, b = node.inputs
-    if is_exact_in_f32(a) or is_exact_in_f32(b):
+    if any(is_exact_in_f32(x) or (x.dtype is i64 and is_wide(x)) for x in (a, b)):  # what is still wide is a sentinel
         return None
-    a, b = as_word(a), as_word(b)
+    if not a.dtype.is_signed:
+        a, b = as_word(a), as_word(b)
     if node.op in (ops.equal, ops.not_equal):
         return node.with_inputs(a - b, 0)
     if node.op in (ops.greater, ops.less_equal):
@@ -255,7 +261,10 @@ def select_by_product(node: Node) -> Value | None:
     condition, then, otherwise = node.inputs
     if is_exact_in_f32(node.output) or _may_round(node.output) or not _is_fused_with_floats(condition):
         return None
-    return otherwise + ops.cast(condition, then.dtype) * (then - otherwise)
+    if then.is_constant and otherwise.is_constant and then.dtype is i64:  # as the runtime would hold a sentinel
+        then, otherwise = (ops.minimum(ops.maximum(x, i32.limits[0]), i32.limits[1]) for x in (then, otherwise))
+        then, otherwise = as_word(then), as_word(otherwise)
+    return ops.cast(otherwise + ops.cast(condition, then.dtype) * (then - otherwise), node.output.dtype)
 
 
 def _is_fused_with_floats(condition: Value, steps: int = MAX_STEPS) -> bool:

@@ -7,7 +7,7 @@ from unit_tests.back.numerics.models import check, converted
 
 LENGTH = 2**24 + 2**22 + 3
 NUMBERS = {"one": 1, "four": 4, "hop": 160, "rate": 16000, "milli": 1000, "window": 400, "near": LENGTH + 1}
-CONSTANTS = {name: np.int64([number]) for name, number in NUMBERS.items()}
+CONSTANTS = {name: np.int64([number]) for name, number in (NUMBERS | {"most": 2**63 - 1}).items()}
 
 
 @pytest.mark.parametrize(
@@ -19,6 +19,8 @@ CONSTANTS = {name: np.int64([number]) for name, number in NUMBERS.items()}
         ("m = Mul(n, milli); q = Div(m, rate); y = Add(q, one)", LENGTH // 16 + 1),
         ("k = Shape(z); y = Mod(n, k)", LENGTH % 7),
         ("y = Less(n, near)", True),
+        ("y = Less(n, most)", True),
+        ("c = Greater(n, one); e = Where(c, most, hop); s = Slice(x, four, e); y = Shape(s)", LENGTH - 4),
         ("k = Shape(z); c = Concat<axis=0>(n, k); y = ReduceMax(c)", LENGTH),
         ("c = Cast<to=9>(x); i = Cast<to=7>(c); y = ReduceSum(i)", LENGTH),
         ("s = Slice(x, start, n); y = Shape(s)", 2),
