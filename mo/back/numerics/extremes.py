@@ -82,10 +82,13 @@ def _may_find_nothing(search: Node) -> bool:
     """Whether it may have no elements, or infinite ones that no layer with weights has turned into NaN before."""
     if search.op in (ops.reduce_max, ops.reduce_min) and search.inputs[0].size is None and not terms_of(search).low:
         return True
-    sources = postorder(
-        search.inputs[:1], lambda x: [y for y in data_operands(x.node) if y.dtype.is_float and _passes_on(x.node)]
-    )
+    sources = postorder(search.inputs[:1], _float_operands)
     return any(x.op in (PARAMETER, ops.log) or not x.op.pure or _holds_infinity(x) for x in sources)
+
+
+def _float_operands(x: Value) -> list[Value]:
+    passes_on = x.op.elementwise or _passes_on(x.node)
+    return [y for y in data_operands(x.node) if y.dtype.is_float] if passes_on else []
 
 
 def _holds_infinity(x: Value) -> bool:
