@@ -157,14 +157,18 @@ def copy_captured_values(model: Graph) -> bool:
 
 
 def _copy_captured(body: Body) -> int:
-    """The runtime fills a captured parameter once. It spares it from elementwise layers, but not its views."""
+    """The runtime fills a captured parameter once."""
     carried = {parameter for _, parameter in body.back_edges}
     captured = {link.inner for link in body.inputs if link.outer >= 0} - carried
+    invariant = set(captured)
+    for node in body.graph.nodes():
+        if node.op is not PARAMETER and all(x.node in invariant for x in node.inputs):
+            invariant.add(node)
     uses = [
         (node, place)
         for node in body.graph.nodes()
         for place, x in enumerate(node.inputs)
-        if _memory_of(x).node in captured and _may_overwrite(node, place)
+        if _memory_of(x).node in captured and _may_overwrite(node, place, node in invariant)
     ]
     for node, place in uses:
         with building(body.graph, node.origin):
@@ -172,7 +176,8 @@ def _copy_captured(body: Body) -> int:
     return len(uses)
 
 
-def _may_overwrite(node: Node, place: int) -> bool:
+def _may_overwrite(node: Node, place: int, is_invariant: bool) -> bool:
+    """The runtime spares a parameter from an elementwise layer, but not its views, nor from a norm that it makes."""
     x = node.inputs[place]
     if node.op in _IN_PLACE:
         return place == 0
@@ -181,7 +186,7 @@ def _may_overwrite(node: Node, place: int) -> bool:
     is_elementwise = (node.op.elementwise and node.op not in _MAY_SHARE) or node.op is ops.prelu
     return (
         is_elementwise
-        and x.op is not PARAMETER
+        and (x.op is not PARAMETER or is_invariant)
         and x.dtype is node.output.dtype
         and compatible(x.shape, node.output.shape)
     )

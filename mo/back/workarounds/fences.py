@@ -28,7 +28,12 @@ def is_fenced(x: Value) -> bool:
 
 
 def separated(x: Value) -> Value:
-    """`x`, behind a view that lasts until the plugin picks its kernels, so that none takes in both sides."""
+    """`x`, behind a view that lasts until the plugin picks its kernels, so that none takes in both sides.
+
+    A view of fixed sizes goes just before the last merges. Only in a body are those left to do.
+    """
+    if current_builder().graph.parent is not None and x.size is not None and x.dtype.is_float:
+        x = opaque(x)
     return ops.squeeze(fenced(ops.unsqueeze(x, [0])), [0])
 
 

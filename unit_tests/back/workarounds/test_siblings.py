@@ -59,6 +59,7 @@ def test_a_rotation_of_dynamic_width(op, width, angles):
     "layers",
     [
         "row = Softmax(x)",
+        "e = Exp(x)  sums = ReduceSum(e, last)  row = Div(e, sums)",
         "v = Reshape(x, flat)  u = Neg(v)  row = MatMul(v, u)",
         "v = Reshape(x, shape)  row = InstanceNormalization(v, k, k)",
         "v = Reshape(x, shape)  row = PRelu(v, k)",
@@ -67,7 +68,7 @@ def test_a_rotation_of_dynamic_width(op, width, angles):
 def test_each_iteration_sees_the_same_captured_value(layers):
     text = f"""g (float[2,16] x) => (rows) {{
         rows = Loop<body = b (int64 i, bool c) => (bool d, row) {{ d = Identity(c)  {layers} }}>(n, "") }}"""
-    convert(text, n=np.array(3), shape=[2, 4, 4], flat=[32], k=normal(4)).assert_matches_reference()
+    convert(text, n=np.array(3), shape=[2, 4, 4], flat=[32], last=[-1], k=normal(4)).assert_matches_reference()
 
 
 def test_a_growing_value_is_dropped_beside_an_output_that_gains_an_axis():
@@ -80,3 +81,10 @@ def test_a_growing_value_is_dropped_beside_an_output_that_gains_an_axis():
 
 def test_an_output_keeps_its_name_beside_its_conversion():
     convert("g (float[4] x) => (y, h) { h = Cast<to=10>(x)  y = Cast<to=1>(h) }").assert_matches_reference()
+
+
+def test_a_factor_by_channel_follows_a_product_in_a_branch():
+    text = """g (float[3,3,3,3] x, bool c) => (y) {
+        y = If<then_branch = t () => (a) { p = MatMul(x, w)  a = Mul(p, k) },
+            else_branch = e () => (b) { b = Abs(x) }>(c) }"""
+    convert(text, w=normal(3, 3), k=normal(3, 1, 1)).assert_matches_reference({"c": np.array(True)})
