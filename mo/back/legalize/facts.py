@@ -162,3 +162,13 @@ def huge_stops(slicing: Node) -> list[int]:
         for place, (stop, step, axis) in enumerate(zip(stops, steps, axes))
         if _HUGE <= stop < ops.END and step > 0 and not isinstance(x.shape[axis], int)
     ]
+
+
+def is_second_bias(addition: Node) -> bool:
+    """Whether it adds a constant by channel to a dynamic Convolution, with other functions of each element between."""
+    x, k = addition.inputs
+    if x.size is not None or k.size == 1 or not is_foldable(k) or not x.op.elementwise:
+        return False
+    while x.op.elementwise and x.sole_use:
+        x = x.inputs[0]
+    return x.op in (ops.convolution, ops.group_convolution) and x.sole_use

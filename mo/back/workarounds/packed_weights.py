@@ -56,6 +56,16 @@ def unpack_apart_from_constant(node: Node) -> Value | None:
 
 
 @workaround(
+    ops.matmul,
+    quirk=Quirk("packed-stack", "cannot compile a product with a stack of packed matrices", ("2025.4", "2025.4")),
+)
+def unpack_stack_apart(node: Node) -> Value | None:
+    x, weights = node.inputs
+    is_stack = weights.rank > 2 and any(size != 1 for size in weights.shape[:-2])
+    return node.with_inputs(x, opaque(weights)) if is_stack and _operands(_under_converts(weights)) else None
+
+
+@workaround(
     ops.gather,
     quirk=Quirk(
         "packed-table-scales", "misreads unusual layouts of the scales of a Gather's packed table", ("2024.6", "2026.5")

@@ -7,6 +7,7 @@ from mo.back.workarounds.fences import with_input
 from mo.back.workarounds.neighbours import ARITHMETIC, is_folded, search, users, with_constant
 from mo.back.workarounds.workaround import workaround
 from mo.graph.node import Node, Value
+from mo.ops.ranges import is_move
 from mo.targets.quirk import Quirk
 
 
@@ -82,3 +83,26 @@ def drop_axes_after_reduction(node: Node) -> Value | None:
     if all(y.rank < x.rank for y in later):
         return None
     return ops.squeeze(node.with_inputs(x, axes, keep_dims=True), dropped)
+
+
+@workaround(
+    *ARITHMETIC,
+    ops.floor_mod,
+    ops.truncated_mod,
+    quirk=Quirk(
+        "shared-number-reshaped",
+        "makes a scalar of a constant with one element when it moves an operation, and does so for its other users too",
+        ("2022.3", "2026.2"),
+    ),
+)
+def take_number_as_scalar(node: Node) -> Value | None:
+    """op(x, [k]) == op(x, k)"""
+    x, k = node.inputs
+    if not k.is_constant or k.size != 1 or not 0 < k.rank <= x.rank:
+        return None
+    return node.with_inputs(x, ops.as_scalar(k)) if _follows_a_move(x) else None
+
+
+def _follows_a_move(x: Value) -> bool:
+    """The runtime moves each function of a chain in turn."""
+    return any(is_move(y.node) for y in search(x, lambda y: y.inputs[:1] if y.op.elementwise else ()))

@@ -75,7 +75,7 @@ def reduce_added_axes_too(node: Node) -> Value | None:
     ops.reduce_min,
     quirk=Quirk(
         "extreme-of-two-parts",
-        "takes the extreme of a Concat of two for that of each pair of elements, even if a part is dynamic",
+        "takes the extreme of a Concat of two for that of each pair of elements, even if a part is longer than 1",
         ("2022.3", "2026.0"),
     ),
 )
@@ -86,4 +86,4 @@ def keep_reduction_of_parts(node: Node) -> Value | None:
         return None
     axis = x.axis(x.attrs["axis"])
     is_along = [axis] == [*map(x.axis, axes.ints() or [axis])]
-    return fence_input(node) if is_along and not isinstance(x.shape[axis], int) else None
+    return fence_input(node) if is_along and any(part.shape[axis] != 1 for part in x.inputs) else None

@@ -426,3 +426,22 @@ case("dft_as_two_real_ones", V24, lambda x: ops.dft(x, [1]), normal(3, 5, 2), dy
 case("dft_as_two_real_ones", V23, lambda x: ops.inverse_dft(x, [0]), normal(6, 3, 2), dynamic=True)
 case("dft_as_two_real_ones", V24, lambda x: ops.dft(x, [1], [8]), normal(3, 5, 2), dynamic=True)
 case("dft_as_two_real_ones", V23, lambda x: ops.inverse_dft(x, [1], [3]), normal(3, 5, 2), dynamic=True)
+case(
+    "add_apart_from_convolution",
+    V22,
+    lambda x: (
+        ops.relu(
+            ops.convolution(
+                ops.reshape(x, [-1, 2, 5]),
+                normal(3, 2, 2),
+                strides=(1,),
+                dilations=(1,),
+                pads_begin=(0,),
+                pads_end=(0,),
+            )
+        )
+        + normal(1, 3, 1)
+    ),
+    normal(2, 10),
+    dynamic=True,
+)

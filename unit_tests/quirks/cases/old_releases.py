@@ -322,3 +322,16 @@ def _():
 def _():
     text = "g (float[?,?] x) => (y) { s = Slice(x, starts, stops)  y = Softmax(s) }"
     return parse(text, starts=[1, 1], stops=[10**9, 10**9]), {"x": X}
+
+
+@shows("second-bias-as-sum")
+def _():
+    text = "g (float[?,4,?,?] x) => (y) { c = Conv<group = 4>(x, w, b)  r = Relu(c)  y = Add(r, k) }"
+    return parse(text, w=normal(4, 1, 3, 3), b=normal(4), k=normal(1, 4, 1, 1)), {"x": normal(1, 4, 5, 5)}
+
+
+@shows("shared-number-reshaped")
+def _():
+    text = """g (float[?] x, float a, float b) => (y) {
+        d = Sub(a, b)  u = Unsqueeze(d, zero)  e = Add(u, k)  y = Concat<axis = 0>(x, e, k) }"""
+    return parse(text, zero=[0], k=np.float32([3])), {"x": normal(5), "a": np.array(2, "f4"), "b": np.array(7, "f4")}

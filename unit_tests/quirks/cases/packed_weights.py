@@ -16,3 +16,10 @@ def _():
 def _():
     text = "g (int64[3] i) => (y) { w = DequantizeLinear<axis=1>(codes, scales)  y = Gather(w, i) }"
     return parse(text, codes=CODES, scales=positive(32) / 50), {"i": np.int64([5, 0, 31])}
+
+
+@shows("packed-stack")
+def _():
+    text = """g (float[4,6,8] x) => (y) {
+        w = DequantizeLinear(codes, scale)  t = Transpose<perm=[0,2,1]>(w)  y = MatMul(x, t) }"""
+    return parse(text, codes=CODES.reshape(4, 32, 8), scale=np.float32(0.01)), {"x": normal(4, 6, 8)}

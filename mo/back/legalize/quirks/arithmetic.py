@@ -10,6 +10,7 @@ from mo.back.legalize.facts import (
     is_never_negative,
     is_over_own_norm,
     is_reshaped_as_if_kept,
+    is_second_bias,
     transposed_chain,
 )
 from mo.back.legalize.limit import meets
@@ -260,3 +261,16 @@ def epsilon_after_the_root(node: Node) -> bool:
 )
 def group_norm_in_body(node: Node) -> bool:
     return node.graph is not None and node.graph.parent is not None
+
+
+@meets(
+    ops.add,
+    quirk=Quirk(
+        "second-bias-as-sum",
+        "cannot compile a dynamic Convolution whose activation is followed by a constant for each channel",
+        ("2022.3", "2022.3"),
+        cpu_only=True,
+    ),
+)
+def second_bias(node: Node) -> bool:
+    return is_second_bias(node)

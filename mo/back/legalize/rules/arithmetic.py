@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 
 from mo import ops
-from mo.back.legalize.facts import is_over_own_norm
+from mo.back.legalize.facts import is_over_own_norm, is_second_bias
 from mo.back.legalize.stages import last_resort
+from mo.back.workarounds.fences import separated
 from mo.core.dtype import f16, f32, i32, i64
 from mo.graph.builder import current_builder
 from mo.graph.node import Node, Value
@@ -89,6 +90,12 @@ def floor_division_by_remainder(node: Node) -> Value | None:
 def norm_by_reciprocal(node: Node) -> Value | None:
     x, norm = node.inputs
     return x * ops.power(norm, -1) if is_over_own_norm(node) else None
+
+
+@rule(ops.add)
+def add_apart_from_convolution(node: Node) -> Value | None:
+    x, k = node.inputs
+    return separated(x) + k if is_second_bias(node) else None
 
 
 @rule(ops.tan)
