@@ -11,6 +11,7 @@ MAX_SELECT_RANK = 5
 LANES = 16  # of f32 in an AVX-512 register
 
 _MOVING = ("Reshape", "Squeeze", "Unsqueeze", "Transpose", "Broadcast", "Tile", "Gather", "Slice", "StridedSlice")
+_LONG_CHAIN = 512  # values, as for a position embedding
 _HUGE = 10**9  # what tf2onnx writes for a slice to the end
 _FEW_ROWS = 8
 _MAX_FOLLOWED = 64  # values behind one; the builder has folded all but the few that would enlarge a constant
@@ -26,12 +27,12 @@ def is_never_negative(x: Value) -> bool:
     return x.contents is not None and all(dims.at_most(0, number) for number in x.elements())
 
 
-def is_foldable(x: Value) -> bool:
+def is_foldable(x: Value, within: int = _MAX_FOLLOWED) -> bool:
     """Whether the runtime will make a constant of `x`."""
     seen, pending = {x}, [x]
     while pending:
         value = pending.pop()
-        if not value.op.pure or len(seen) > _MAX_FOLLOWED:
+        if not value.op.pure or len(seen) > within:
             return False
         if value.op is not ops.measure or value.inputs[0].size is None:
             pending += [source for source in value.inputs[::-1] if source not in seen]  # the data mostly come first
@@ -172,3 +173,9 @@ def is_second_bias(addition: Node) -> bool:
     while x.op.elementwise and x.sole_use:
         x = x.inputs[0]
     return x.op in (ops.convolution, ops.group_convolution) and x.sole_use
+
+
+def joins_computed_constants(concat: Node) -> bool:
+    y = concat.output
+    is_of_channels = y.rank > 2 and y.axis(concat.attrs["axis"]) == 1 and y.shape[0] != 1
+    return is_of_channels and all(x.inputs and is_foldable(x, _LONG_CHAIN) for x in concat.inputs)

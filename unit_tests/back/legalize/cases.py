@@ -445,3 +445,11 @@ case(
     normal(2, 10),
     dynamic=True,
 )
+
+
+def joined_to_computed_constants(x):
+    part = ops.unfoldable_convert(ops.const(np.int8(normal(2, 3, 4) * 9)), destination_type=f32)
+    return x + ops.concat(part, ops.cum_sum(part, 1), axis=1)
+
+
+case("concat_behind_a_new_axis", V21, joined_to_computed_constants, normal(2, 6, 4))

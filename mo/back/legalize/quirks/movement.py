@@ -10,6 +10,7 @@ from mo.back.legalize.facts import (
     is_foldable,
     is_never_negative,
     is_view_of_shared,
+    joins_computed_constants,
     may_compute_in_place,
     short_of_the_end,
 )
@@ -224,3 +225,17 @@ def squeeze_to_a_scalar(node: Node) -> bool:
 )
 def huge_bounds(node: Node) -> bool:
     return bool(huge_stops(node))
+
+
+@meets(
+    ops.concat,
+    quirk=Quirk(
+        "computed-constants-in-concat",
+        "may crash on a Concat of channels that it computes from constants",
+        ("2021.4", "2021.4"),
+        evidence="The position embedding of the population's Deformable DETR crashes it. No smaller graph did.",
+        cpu_only=True,
+    ),
+)
+def computed_constant_channels(node: Node) -> bool:
+    return joins_computed_constants(node)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mo import ops
-from mo.back.legalize.facts import MAX_SELECT_RANK, is_reshaped_as_if_kept
+from mo.back.legalize.facts import MAX_SELECT_RANK, is_reshaped_as_if_kept, joins_computed_constants
 from mo.back.legalize.stages import early_rule
 from mo.back.workarounds.empty import EMPTY_REDUCTIONS
 from mo.core.shape import static
@@ -112,6 +112,13 @@ def concat_on_the_first_axis(node: Node) -> Value | None:
     if first.axis(node.attrs["axis"]) != 1 or first.shape[0] != 1 or any(0 in x.shape for x in node.inputs):
         return None
     return ops.unsqueeze(ops.concat(*(ops.squeeze(x, [0]) for x in node.inputs), axis=0), [0])
+
+
+@rule(ops.concat)
+def concat_behind_a_new_axis(node: Node) -> Value | None:
+    if not joins_computed_constants(node):
+        return None
+    return ops.squeeze(ops.concat(*(ops.unsqueeze(x, [0]) for x in node.inputs), axis=2), [0])
 
 
 @rule(ops.reshape)
