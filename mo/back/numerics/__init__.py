@@ -12,6 +12,7 @@ from mo.back.numerics.floats import keep_floats_exact, round_casts
 from mo.back.numerics.integers import decompose_totals, keep_integers_exact
 from mo.back.numerics.nan import keep_nan
 from mo.back.numerics.proven_ranges import prove_ranges
+from mo.back.numerics.states import mend_states
 from mo.back.numerics.steps import keep_ties
 from mo.back.numerics.wide_integers import compute_wide_integers
 from mo.graph.graph import Graph
@@ -29,6 +30,7 @@ def make_numbers_exact(model: Graph) -> None:
     for graph in list(model.graphs()):
         decompose_totals(graph)
     compute_wide_integers(model)
+    mend_states(model)
     round_casts(model)
     for graph in list(model.graphs()):
         keep_integers_exact(graph)

@@ -28,6 +28,13 @@ SATURATED_INPUT = Quirk(
     evidence="No IR is right, so the inference stops. A Cast of the input 2^40 + 5 to i32 gives 2^31 - 1, not 5",
     cpu_only=True,
 )
+WIDE_STATE = Quirk("i64-state", "fails on a state of i64", ("2026.5", "2026.5"), cpu_only=True)
+ROUNDED_STATE = Quirk(
+    "integer-state-in-f32",
+    "keeps a state of integers in f32 if it is cast to floats",
+    ("2026.5", "2026.5"),
+    cpu_only=True,
+)
 INTEGER_TOTAL = Quirk("integer-total-in-f32", "takes sums, means and products of integers in f32", ("2022.3", "2026.5"))
 INTEGER_EXTREME = Quirk(
     "integer-extreme-in-f32", "takes ReduceMax and ReduceMin of integers in f32", ("2022.3", "2026.5")

@@ -5,6 +5,7 @@ import pytest
 
 from mo.core.errors import UnsupportedError
 from unit_tests.back.numerics.models import check, converted, whole
+from unit_tests.support import convert
 
 NUMBERS = {"zero": 0, "one": 1, "two": 2, "k": 31, "day": 86_400_000, "p": 1_000_000_007, "trips": 20, "low": 1024}
 CONSTANTS = {name: np.int64(number) for name, number in NUMBERS.items()} | {"last": [-1], "first": [0]}
@@ -117,3 +118,10 @@ def test_an_unsigned_word_stays_positive_in_a_branch():
 def test_an_input_past_32_bits_stops_where_the_release_would_clamp_it():
     ir = check("y = Mod(x, p)", {"x": np.int64([-5, 2**30 + 9])}, options={"target_runtime": "2024.6"}, **CONSTANTS)
     ir.assert_stops({"x": np.int64([-5, 2**31])})
+
+
+def test_a_state_counts_on_and_stops_past_32_bits():
+    text = "g (int64[1] x, int64[1] s) => (y, int64[1] t) { t = Add(s, x)  y = Neg(t) }"
+    ir = convert(text, options={"transform": "MakeStateful[param_res_names={'s':'t'}]"})
+    assert [ir.run({"x": np.int64([2**24 + 1])})[0].item() for _ in range(2)] == [-(2**24) - 1, -(2**25) - 2]
+    ir.assert_stops({"x": np.int64([2**31])})

@@ -36,6 +36,27 @@ def _():
     return one_node("Greater", [np.int64([2**31, 2**40, 0]), np.int64(0)], constant=[1])
 
 
+@shows(
+    "i64-state",
+    options={"transform": "MakeStateful[param_res_names={'s':'t'}]"},
+    reference=lambda model, feeds: [-feeds["x"]],
+)
+def _():
+    text = "g (int64[1] x, int64[1] s) => (y, int64[1] t) { t = Add(s, x)  y = Neg(t) }"
+    return parse(text), {"x": np.int64([5])}
+
+
+@shows(
+    "integer-state-in-f32",
+    options={"transform": "MakeStateful[param_res_names={'s':'t'}]"},
+    reference=lambda model, feeds: [np.float32([-(2**24)]), np.int32([2**24 + 1])],
+)
+def _():
+    text = """g (int32[1] x, int32[1] s) => (f, y, int32[1] t) {
+        t = Add(x, s)  g = Cast<to=1>(s)  f = Neg(g)  y = Sub(t, x) }"""
+    return parse(text), {"x": np.int32([2**24 + 1])}, {"x": np.int32([2])}
+
+
 @shows("integer-total-in-f32")
 def _():
     return one_node("ReduceSum", [np.int32([2**24, 1, 2])])
