@@ -85,11 +85,16 @@ def has_many_weighted_rows(product: Node) -> bool:
 
 def is_view_of_shared(x: Value) -> bool:
     """Whether `x` is a fixed tensor of data that others read under another shape."""
-    while _is_view(x) and x.sole_use and x.size and x.contents is None:
+    while _is_view(x) and _reader_count(x) == 1 and x.size and x.contents is None:
         x = x.inputs[0]
-        if sum(user.op is not ops.measure for user, _ in x.uses()) > 1:
+        if _reader_count(x) > 1:
             return not is_foldable(x)
     return False
+
+
+def _reader_count(x: Value) -> int:
+    """A fixed shape is folded."""
+    return sum(user.op is not ops.measure for user, _ in x.uses())
 
 
 def may_compute_in_place(node: Node) -> bool:

@@ -58,7 +58,9 @@ def tidy_bodies(model: Graph) -> None:
             is_last = node.op is ops.if_ and all(result.inputs[0].node is node for result in graph.results)
             if node.op is ops.if_ and STALE_BRANCH_OUTPUT.affects(target) and not target.static_shapes:
                 _tell_branches_apart(graph, node)
-            if node.op is ops.if_ and FREES_BRANCH_OUTPUT.affects(target) and not is_last:  # or nothing needs its memory
+            if (
+                node.op is ops.if_ and FREES_BRANCH_OUTPUT.affects(target) and not is_last
+            ):  # or nothing needs its memory
                 _hold_outputs(graph, node)
 
 

@@ -335,3 +335,8 @@ def _():
     text = """g (float[?] x, float a, float b) => (y) {
         d = Sub(a, b)  u = Unsqueeze(d, zero)  e = Add(u, k)  y = Concat<axis = 0>(x, e, k) }"""
     return parse(text, zero=[0], k=np.float32([3])), {"x": normal(5), "a": np.array(2, "f4"), "b": np.array(7, "f4")}
+
+
+@shows("pad-of-one-element")
+def _():
+    return one_node("Pad", [normal(1, 1, 1, 1), np.array([0, 0, 0, 1, 0, 0, 0, 1])], constant=[1])

@@ -239,3 +239,8 @@ def huge_bounds(node: Node) -> bool:
 )
 def computed_constant_channels(node: Node) -> bool:
     return joins_computed_constants(node)
+
+
+@meets(versions.pad_1, quirk=Quirk("pad-of-one-element", "loses the only element in a Pad", ("2021.4", "2021.4")))
+def pad_of_one_element(node: Node) -> bool:
+    return node.inputs[0].size == 1
