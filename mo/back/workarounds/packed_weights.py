@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from itertools import accumulate
+from operator import mul
+
 from mo import ops
 from mo.back.legalize.facts import is_foldable
-from mo.back.workarounds.fences import opaque
-from mo.back.workarounds.neighbours import search
+from mo.back.workarounds.fences import opaque, with_input
+from mo.back.workarounds.neighbours import search, users
 from mo.back.workarounds.workaround import workaround
 from mo.core.shape import Shape, with_dim
 from mo.graph.node import Node, Value
 from mo.targets.quirk import Quirk
 
 _CONVERTS = (ops.convert, ops.unfoldable_convert)
+_MIXING = (ops.split, ops.split_evenly, ops.slice_, ops.add, ops.subtract)
 _GROUP_MULTIPLE = 4
 _KERNEL_STEP = 32  # inputs of 4 bits that take one scale, if their group is larger
 
@@ -82,6 +86,35 @@ def unpack_apart_from_gather(node: Node) -> Value | None:
     if not layouts or any(layouts == {layout} for layout in runs):
         return None
     return node.with_inputs(opaque(table), *others)
+
+
+@workaround(
+    ops.multiply,
+    quirk=Quirk(
+        "scales-moved-through-constants",
+        "moves the scales of a packed constant through a Reshape, a split or a sum that mixes up their axis",
+        ("2026.5", "2026.5"),
+    ),
+)
+def unpack_before_mixing(node: Node) -> Value | None:
+    """No kernel would have kept such a constant packed."""
+    _, *parameters = _operands(y := node.output) or [y]
+    axes = {axis for k in parameters for axis, size in enumerate(_at_rank(k, y.rank)) if size != 1}
+    if not axes or not any(user.op in _MIXING or _mixes_axes(user, axes) for user in users(y)):
+        return None
+    place = int(node.inputs[0] is parameters[0])
+    return with_input(node, place, opaque(node.inputs[place]))
+
+
+def _mixes_axes(node: Node, axes: set[int]) -> bool:
+    """Whether this is a Reshape that neither keeps the ends of these axes nor only merges axes."""
+    if node.op is not ops.reshape or node.output.size is None:
+        return False
+    before, after = ([*accumulate(x.shape, mul, initial=1)] for x in (node.inputs[0], node.output))
+    ends = [axis + end for axis in axes for end in (0, 1)]
+    if len(before) == len(after):
+        return any(before[end] != after[end] for end in ends)
+    return not ({before[end] for end in ends} <= {*after} or {*after} <= {*before})
 
 
 def _kernel_layout(codes: Value, matrix: Shape, inner: int) -> Shape | None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from mo import ops
 from mo.back.workarounds.fences import opaque, with_input
-from mo.back.workarounds.neighbours import CONVOLUTIONS, is_folded, search, with_constant
+from mo.back.workarounds.neighbours import CONVOLUTIONS, PASS_ON, is_folded, search, with_constant
 from mo.back.workarounds.workaround import workaround
 from mo.core.dim import Sym
 from mo.graph.node import Node, Value
@@ -15,6 +15,7 @@ from mo.targets.quirk import Quirk
 _NOW = ("2026.5", "2026.5")
 _FACTORS = (ops.multiply, ops.divide)
 _LINEAR = (ops.add, ops.subtract, *_FACTORS)
+_EXTREMES = (ops.reduce_max, ops.reduce_min)
 _PASS_SCALES = (ops.relu, ops.clamp, ops.negative, ops.convert)
 
 
@@ -72,3 +73,39 @@ def _before_moved(y: Value) -> Sequence[Value]:
     if y.op in (ops.fake_quantize, ops.matmul, *CONVOLUTIONS) or (y.op.elementwise and y.op not in _PASS_SCALES):
         return ()
     return y.inputs if y.op is ops.concat else y.inputs[:1]
+
+
+@workaround(
+    ops.fake_quantize,
+    quirk=Quirk(
+        "extreme-kept-as-code",
+        "rounds the running maximum or minimum of a reduction that it fuses with a FakeQuantize",
+        _NOW,
+    ),
+)
+def keep_quantization_from_extreme(node: Node) -> Value | None:
+    x = node.inputs[0]
+    return with_input(node, 0, opaque(x)) if any(y.op in _EXTREMES for y in search(x, _before_fused)) else None
+
+
+def _before_fused(y: Value) -> Sequence[Value]:
+    varying = [x for x in y.inputs if not is_folded(x)]
+    is_passed = y.op in (*PASS_ON, ops.prelu) or (y.op.elementwise and y.op not in (ops.maximum, ops.fake_quantize))
+    return varying if is_passed and len(varying) == 1 else ()
+
+
+@workaround(
+    ops.clamp,
+    quirk=Quirk(
+        "bounds-rounded-to-codes",
+        "rounds the bounds of a Clamp of quantized data to whole codes",
+        _NOW,
+    ),
+)
+def clamp_codes_as_floats(node: Node) -> Value | None:
+    (x,) = node.inputs
+    if x.op is not ops.fake_quantize or not all(end.is_constant for end in x.inputs[3:]):
+        return None
+    low, high = (end.require("range") for end in x.inputs[3:])
+    cuts = any(bound != 0 and low.min() < bound < high.max() for bound in (node.attrs["min"], node.attrs["max"]))
+    return node.with_inputs(opaque(x)) if cuts else None

@@ -20,7 +20,6 @@ WEIGHTS_BOTH_WAYS = Quirk(
     ("2024.6", "2026.5"),
 )
 _SAMPLE = 64  # leading elements by which equal weights are recognized
-_DECODING = (ops.convert, ops.unfoldable_convert, ops.multiply, ops.subtract)
 
 
 def transpose_shared_weights(model: Graph) -> None:
@@ -39,8 +38,12 @@ def transpose_shared_weights(model: Graph) -> None:
         rewrite(model, [Rule(store_transposed, [ops.matmul])])
 
 
+def _decodes(y: Value) -> bool:
+    return y.op.elementwise or y.op is ops.unfoldable_convert
+
+
 def _stored(weights: Value) -> Value:
-    while weights.op in _DECODING and weights.inputs[0].shape == weights.shape:
+    while _decodes(weights) and weights.inputs[0].shape == weights.shape:
         weights = weights.inputs[0]
     return weights
 
@@ -62,7 +65,7 @@ def _transposed(x: Value) -> Value:
     """The constants themselves are transposed, since the runtime would undo a layer that does it."""
     if x.size == 1:
         return x
-    if x.op in _DECODING:
+    if _decodes(x):
         return x.node.with_inputs(*map(_transposed, x.inputs))
     if x.tensor is None:
         return ops.move_axis(ops.with_rank(x, max(x.rank, 2)), -1, -2)

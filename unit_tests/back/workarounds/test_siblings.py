@@ -88,3 +88,9 @@ def test_a_factor_by_channel_follows_a_product_in_a_branch():
         y = If<then_branch = t () => (a) { p = MatMul(x, w)  a = Mul(p, k) },
             else_branch = e () => (b) { b = Abs(x) }>(c) }"""
     convert(text, w=normal(3, 3), k=normal(3, 1, 1)).assert_matches_reference({"c": np.array(True)})
+
+
+def test_a_function_of_packed_weights_is_read_both_ways():
+    text = """g (float[3,4] x) => (y, z) {
+        d = DequantizeLinear(codes, scales)  w = Tanh(d)  t = Transpose(w)  y = MatMul(x, w)  z = MatMul(x, t) }"""
+    convert(text, codes=codes(np.int8, 4, 4), scales=positive(4) / 100).assert_matches_reference()

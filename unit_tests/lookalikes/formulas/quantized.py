@@ -122,3 +122,32 @@ def fed_codes(f):
     codes = f.fed(f.numbers.integers(0, 256, (2, 4, 4, 4), np.uint8))
     y = _pointwise(f, f.DequantizeLinear(codes, 0.02, np.uint8(120)))
     return f.QuantizeLinear(y, 0.03, np.uint8(110))
+
+
+_MOVES = [
+    lambda f, w: f.Reshape(w, [4, 4, 2, 2]),
+    lambda f, w: f.Reshape(w, [8, 4, 2, 1]),
+    lambda f, w: f.permuted(w, 2, 1, 0, 3),
+    lambda f, w: f.Concat(*f.Split(w, axis=1, num_outputs=2)[::-1], axis=1),
+    lambda f, w: f.Concat(w, _packed(f, 2, 4, 4, 2), axis=0),
+    lambda f, w: _rounded(f, f.Reshape(w, [4, 4, 2, 2]), None),
+    lambda f, w: w * f.weight(4, 1, 1),
+]
+
+
+@formula(move=_MOVES)
+def moved_filters(f, move):
+    return f.Conv(_rounded(f, f.input(2, 4, 5, 6)), move(f, _packed(f, 2, 4, 4, 2, axis=1)), strides=[1, 1])
+
+
+@formula(move=_MOVES)
+def moved_addend(f, move):
+    addend = f.ReduceSum(move(f, _packed(f, 2, 4, 4, 2, axis=1)), [0, 2], keepdims=1)
+    return _pointwise(f, _rounded(f, _rounded(f, f.input(2, 4, 4, 1)) + addend))
+
+
+@formula
+def shared_weights(f):
+    w, x = _packed(f, 4, 4, axis=1), _rounded(f, f.input(2, 4, 4))
+    y = f.Conv(x, f.Unsqueeze(w, [2]))
+    return x @ w, _rounded(f, y) @ f.permuted(w, 1, 0), f.Gather(w, f.fed([3, 0]), axis=0), x + w

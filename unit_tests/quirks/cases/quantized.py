@@ -46,3 +46,27 @@ def _():
         "zeros": np.full(4, 3, np.int8),
     }
     return parse(text, a=normal(1, 3, 6), **weights), {"x": normal(4)}
+
+
+@shows("extreme-kept-as-code")
+def _():
+    text = """u = Unsqueeze(x, last)  n = Neg(u)  both = Concat<axis=4>(u, n)  m = ReduceMax<keepdims=0>(both, last)
+        q = QuantizeLinear(m, step, zero)  d = DequantizeLinear(q, step, zero)"""
+    return _before_int8_layer("1,4,32,32", text, last=[4])
+
+
+@shows("bounds-rounded-to-codes")
+def _():
+    text = """q = QuantizeLinear(x, coarse, zero)  r = DequantizeLinear(q, coarse, zero)  c = Clip(r, low, high)
+        p = QuantizeLinear(c, step, zero)  d = DequantizeLinear(p, step, zero)"""
+    return _before_int8_layer("?,4,32,32", text, high=_STEP * 10, coarse=_STEP * 4, low=_STEP * -10)
+
+
+@shows("scales-moved-through-constants")
+def _():
+    text = """g (float[1,4,64,64] x) => (y) {
+        q = QuantizeLinear(x, step, zero)  d = DequantizeLinear(q, step, zero)
+        all = DequantizeLinear<axis=1>(codes, steps)  w = Reshape(all, shape)  y = Conv(d, w) }"""
+    weights = {"codes": codes(np.int8, 16, 4, 4, 2, limit=60), "steps": _STEP * np.float32([1, 2, 3, 4])}
+    model = parse(text, step=_STEP, zero=np.uint8(120), shape=[32, 4, 2, 2], **weights)
+    return model, {"x": np.round(normal(1, 4, 64, 64) * 4) / 8}
