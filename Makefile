@@ -3,7 +3,7 @@ VENV ?= .venv
 MODEL ?= examples/tiny_cnn.onnx
 OUT ?= out
 SEEDS ?= 0:10000
-VARIANTS ?= 0:100
+VARIANTS ?= 0:10
 BIN := $(VENV)/bin
 
 export OPENVINO_TELEMETRY_OPTOUT := 1

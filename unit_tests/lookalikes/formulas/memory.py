@@ -5,6 +5,7 @@ import numpy as np
 from unit_tests.lookalikes.formula import END, formula
 from unit_tests.lookalikes.formulas.images import convolved
 
+_REGIONS = [[0, 0, 0, 0], [1, 0.5, 4.2, 3.1], [2, 1, 5.5, 4.4]]
 _LAYERS = [
     lambda f, x: f.Softmax(x, axis=1),
     lambda f, x: f.ReduceMax(x, [1], keepdims=0),
@@ -25,7 +26,7 @@ _LAYERS = [
     lambda f, x: f.Where(f.Greater(x, f.weight(12, 1, 1)), x, f.input(5, 1)),
     lambda f, x: f.PRelu(x, f.weight(5, 6)),
     lambda f, x: f.Cast(f.Cast(x * 3.0, to=6) / np.int32(2), to=1),
-    lambda f, x: f.RoiAlign(x, f.Abs(f.input(3, 4)) * 3.0, [0, 1, 0], output_height=2, output_width=3, mode="avg"),
+    lambda f, x: f.RoiAlign(x, f.fed(_REGIONS), [0, 1, 0], output_height=2, output_width=3, mode="avg"),
 ]
 
 
