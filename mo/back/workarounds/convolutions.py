@@ -52,12 +52,30 @@ def keep_strides_with_padding(node: Node) -> Value | None:
 )
 def pad_apart_from_strides(node: Node) -> Value | None:
     """Only where the first window misses the data. The stride that steps over it may be a later layer's."""
-    (x, weights), begin, end = node.inputs, node.attrs["pads_begin"], node.attrs["pads_end"]
-    kernel = static(weights.shape[-len(begin) :]) if any(begin) else None
-    windows = zip(kernel or (), node.attrs["dilations"], begin)
-    if not any((size - 1) * dilation < before for size, dilation, before in windows):
+    return _padded_apart(node, node.attrs["pads_begin"])
+
+
+@workaround(
+    ops.convolution,
+    ops.group_convolution,
+    quirk=Quirk(
+        "window-past-the-end",
+        "gives other numbers than the bias for a window in the end's padding",
+        ("2021.4", "2023.3"),
+    ),
+)
+def pad_apart_from_last_window(node: Node) -> Value | None:
+    return _padded_apart(node, node.attrs["pads_end"])
+
+
+def _padded_apart(node: Node, margins: tuple[int, ...]) -> Value | None:
+    """The convolution of a Pad, if a whole window fits into one of these margins."""
+    x, weights = node.inputs
+    kernel = static(weights.shape[-len(margins) :]) if any(margins) else None
+    windows = zip(kernel or (), node.attrs["dilations"], margins)
+    if not any((size - 1) * dilation < margin for size, dilation, margin in windows):
         return None
-    padded, none = ops.pad(x, [0, 0, *begin], [0, 0, *end]), (0,) * len(begin)
+    padded, none = ops.pad(x, [0, 0, *node.attrs["pads_begin"]], [0, 0, *node.attrs["pads_end"]]), (0,) * len(margins)
     return node.with_inputs(fenced(padded), weights, pads_begin=none, pads_end=none)
 
 

@@ -340,3 +340,9 @@ def _():
 @shows("pad-of-one-element")
 def _():
     return one_node("Pad", [normal(1, 1, 1, 1), np.array([0, 0, 0, 1, 0, 0, 0, 1])], constant=[1])
+
+
+@shows("window-past-the-end")
+def _():
+    text = "g (float[1,3,1,4,4] x) => (y) { y = Conv<pads = [0, 2, 1, 1, 2, 2]>(x, w, b) }"
+    return parse(text, w=normal(3, 3, 1, 3, 3), b=normal(3)), {"x": normal(1, 3, 1, 4, 4)}
