@@ -32,7 +32,7 @@ from mo.rewrite.invariants import (
 )
 from mo.rewrite.passes import Pass
 from mo.rewrite.rule import Rule
-from mo.targets.quirks.kernels import SHARED_FUSED_CONSTANT
+from mo.targets.quirks.kernels import SHARED_HALF_WEIGHTS
 
 Progress = Callable[[str, float], None]  # told each stage as it starts, and the share of the work that is done
 WRITING_FROM = 0.7
@@ -80,7 +80,7 @@ PASSES = (
     Pass("weights", _compress_weights, when=lambda context: bool(context.options.compress_weights)),
     Pass("compress", compress_to_fp16, when=lambda context: context.stores_fp16),
     Pass("decoder", _shape_decoder, when=lambda context: context.options.stateful),  # nothing may respell its forms
-    Pass("constants", _unshare_constants, when=lambda context: SHARED_FUSED_CONSTANT.affects(context.target)),
+    Pass("constants", _unshare_constants, when=lambda context: SHARED_HALF_WEIGHTS.affects(context.target)),
     Pass("name", pin_interface, ensures=(has_named_interface,)),
 )
 SLOTS = [step.name for step in PASSES if step.is_slot]

@@ -34,3 +34,9 @@ SHARED_FUSED_CONSTANT = Quirk(
     ("2021.4", "2021.4"),
     cpu_only=True,
 )
+SHARED_HALF_WEIGHTS = Quirk(
+    "shared-f16-weights",
+    "transposes f16 weights once for each product that shares their Convert",
+    ("2024.6", "2024.6"),
+    cpu_only=True,
+)

@@ -346,3 +346,9 @@ def _():
 def _():
     text = "g (float[1,3,1,4,4] x) => (y) { y = Conv<pads = [0, 2, 1, 1, 2, 2]>(x, w, b) }"
     return parse(text, w=normal(3, 3, 1, 3, 3), b=normal(3)), {"x": normal(1, 3, 1, 4, 4)}
+
+
+@shows("shared-f16-weights", options={"compress_to_fp16": True}, tolerance=1e-2)
+def _():
+    text = "g (float[3,256] x) => (y) { a = MatMul(x, w)  r = Relu(a)  y = MatMul(r, w) }"
+    return parse(text, w=normal(256, 256) / 16), {"x": normal(3, 256)}
