@@ -405,7 +405,6 @@ case("unroll_sequence", MYRIAD, recurrent(ops.gru_sequence, 3, "bidirectional"),
 case("unroll_sequence", MYRIAD, recurrent(ops.gru_sequence, 3, "forward", 4, linear_before_reset=True), STEPS)
 case("unroll_sequence", MYRIAD, lambda x: recurrent(ops.lstm_sequence, 4, "reverse")(x)[:2], STEPS)
 case("unroll_sequence", NPU, recurrent(ops.rnn_sequence, 1, "reverse"), STEPS)
-case("prelu_by_selection", V21, lambda x, s: ops.prelu(x, s * s), normal(3, 4), normal(3, 4, seed=1))
 case(
     "reduce_in_any_order",
     V24,

@@ -241,12 +241,6 @@ def _():
     return parse("g (float[3,4] x) => (y) { a = Mul(x, k)  y = Max(x, a) }", k=np.float32(1.5)), {"x": X}
 
 
-@shows("slopes-as-data")
-def _():
-    text = "g (float[3,4] x, float[3,4] s) => (y) { k = Mul(s, s)  y = PRelu(x, k) }"
-    return parse(text), {"x": X, "s": normal(3, 4, seed=1)}
-
-
 @shows("masked-row-as-uniform")
 def _():
     text = "g (float[2,2,3,9] x) => (y) { s = Softmax<axis = 1>(x)  bad = IsNaN(s)  y = Where(bad, zero, s) }"

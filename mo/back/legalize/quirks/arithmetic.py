@@ -193,18 +193,6 @@ def _may_exceed_1(k: Value) -> bool:
 
 
 @meets(
-    ops.prelu,
-    quirk=Quirk(
-        "slopes-as-data",
-        "swaps the operands of a PReLU that it fuses with the layer of its slopes",
-        ("2021.4", "2021.4"),
-    ),
-)
-def slopes_from_arithmetic(node: Node) -> bool:
-    return not is_foldable(slope := node.inputs[1]) and slope.op is not PARAMETER
-
-
-@meets(
     ops.softmax,
     quirk=Quirk(
         "masked-row-as-uniform",

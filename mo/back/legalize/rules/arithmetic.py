@@ -41,12 +41,6 @@ def hard_sigmoid_as_clamp(node: Node) -> Value:
     return ops.clamp(x * alpha + beta, min=0.0, max=1.0)
 
 
-@rule(ops.prelu)
-def prelu_by_selection(node: Node) -> Value:
-    x, slope = node.inputs
-    return ops.select(x < 0, x * slope, x)
-
-
 @rule(ops.selu)
 def selu_as_elu(node: Node) -> Value:
     x, alpha, gamma = node.inputs
