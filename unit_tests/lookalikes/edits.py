@@ -121,7 +121,7 @@ def change_attribute(v, node):
         return None
     old = v.random.choice(node.attribute)
     value = helper.get_attribute_value(old)
-    if old.type == AttributeProto.INT and old.name != "to":
+    if old.type == AttributeProto.INT and old.name not in ("to", "num_outputs"):
         (value,) = _other_numbers(v, [value]) if "axis" in old.name or value > 1 else [1 - value]
     elif old.type == AttributeProto.INTS:
         value = _other_numbers(v, value)

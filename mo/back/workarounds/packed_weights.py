@@ -12,10 +12,11 @@ from mo.back.workarounds.neighbours import search, users
 from mo.back.workarounds.workaround import workaround
 from mo.core.shape import Shape, with_dim
 from mo.graph.node import Node, Value
+from mo.graph.op import RESULT
 from mo.targets.quirk import Quirk
 
 _CONVERTS = (ops.convert, ops.unfoldable_convert)
-_MIXING = (ops.split, ops.split_evenly, ops.slice_, ops.add, ops.subtract)
+_MIXING = (ops.split, ops.split_evenly, ops.slice_, ops.add, ops.subtract, RESULT)
 _GROUP_MULTIPLE = 4
 _KERNEL_STEP = 32  # inputs of 4 bits that take one scale, if their group is larger
 

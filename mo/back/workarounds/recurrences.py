@@ -6,6 +6,7 @@ from mo import ops
 from mo.back.workarounds.fences import fence_input, separated, with_input
 from mo.back.workarounds.neighbours import as_seen, readers, search
 from mo.back.workarounds.workaround import workaround
+from mo.core.dim import Sym
 from mo.graph.node import Node, Value
 from mo.targets.quirk import Quirk
 
@@ -67,6 +68,26 @@ def keep_transposes_around_layer(node: Node) -> Value | None:
     if y.op not in _LAYERS or y.attrs["direction"] == "bidirectional" or order.ints() != _TIME_FIRST:
         return None
     return with_input(node, 0, separated(y)) if len(readers(y.inputs[0])) > 1 else None
+
+
+@workaround(
+    *_LAYERS,
+    quirk=Quirk(
+        "fixed-state-of-dynamic-batch",
+        "cannot compile a recurrent layer whose batch is dynamic in the data and fixed in a state",
+        ("2026.5", "2026.5"),
+    ),
+)
+def take_batch_from_state(node: Node) -> tuple[Value, ...] | None:
+    x, *states, _, w, r, b = node.inputs
+    fixed = [state for state in states if not isinstance(state.shape[0], Sym)]
+    if not fixed or not isinstance(x.shape[0], Sym):
+        return None
+    batch = ops.sizes_of(fixed[0], [0])
+    x = ops.reshape(x, ops.vector(batch, 0, 0), special_zero=True)
+    lengths = ops.broadcast(ops.sizes_of(x, [1]), ops.sizes_of(x, [0]), mode="numpy")
+    outputs: tuple[Value, ...] = node.op(x, *states, lengths, w, r, b, **node.attrs)
+    return outputs
 
 
 @workaround(

@@ -47,7 +47,7 @@ def resized_twice(f):
 @formula
 def resized_bytes(f):
     x = f.permuted(f.part(f.fed(f.numbers.integers(0, 256, (1, 5, 6, 4), np.uint8)), 0, 3), 0, 3, 1, 2)
-    return f.Cast(f.Resize(x, None, [1.0, 1.0, 2.0, 2.0], mode="nearest"), to=1) * f.weight(3, 1, 1)
+    return f.Cast(f.Resize(x, None, [1.0, 1.0, 2.0, 2.0]), to=1) * f.weight(3, 1, 1)
 
 
 @formula(shape=[(3, 4), (2, 4, 5), (2, 4, 5, 3), (2, 4, 3, 5, 2)])

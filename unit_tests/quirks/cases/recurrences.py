@@ -42,3 +42,9 @@ def _():
     }"""
     feeds = {"x": normal(2, 3), "h": normal(2, 4), "cell": normal(2, 4, seed=1)}
     return parse(text, w=normal(7, 16), b=normal(16), one=np.float32(1)), feeds
+
+
+@shows("fixed-state-of-dynamic-batch")
+def _():
+    text = 'g (float[?,?,6] x) => (y) { y = LSTM<hidden_size=4>(x, w, r, "", "", h) }'
+    return parse(text, w=normal(1, 16, 6), r=normal(1, 16, 4), h=normal(1, 3, 4)), {"x": normal(5, 3, 6)}

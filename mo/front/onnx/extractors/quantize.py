@@ -112,7 +112,8 @@ def per_axis(parameter: Value, x: Value, axis: int) -> Value:
         raise InvalidModelError(
             f"A scale or zero point {format_shape(parameter.shape)} does not fit axis {axis} of {format_shape(x.shape)}"
         )
-    return ops.reshape(parameter, ops.vector(with_dim((1,) * x.rank, axis, -1)))
+    length = 1 if dims.same(x.shape[x.axis(axis)], 1) else -1  # or the result would have a dynamic size
+    return ops.reshape(parameter, ops.vector(with_dim((1,) * x.rank, axis, length)))
 
 
 def _by_blocks(conversion: Conversion, x: Value, scale: Value, zero: Value | None, axis: int, block: int) -> Value:
