@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from mo import ops
+from mo.back.workarounds.neighbours import search
 from mo.core import dim as dims
 from mo.core.dtype import DType, f16, f32
+from mo.core.shape import count
 from mo.graph.node import Node, Value
 
 MAX_SELECT_RANK = 5
@@ -184,3 +186,18 @@ def joins_computed_constants(concat: Node) -> bool:
     y = concat.output
     is_of_channels = y.rank > 2 and y.axis(concat.attrs["axis"]) == 1 and y.shape[0] != 1
     return is_of_channels and all(x.inputs and is_foldable(x, _LONG_CHAIN) for x in concat.inputs)
+
+
+def may_have_equal_strides(transpose: Node) -> bool:
+    """Whether the first axis goes last, and the axis that lands before it may keep a stride above 1."""
+    x, order = transpose.inputs[0], transpose.inputs[1].ints() or ()
+    if len(order) < 3 or order[-1] != 0 or order[-2] == x.rank - 1 or is_foldable(x):
+        return False
+    first, stride = x.shape[0], count(x.shape[order[-2] + 1 :])
+    return first == stride != 1 if isinstance(first, int) and isinstance(stride, int) else True
+
+
+def is_broadcast_erf(x: Value, user: Node) -> bool:
+    """Whether `user` broadcasts an Erf, or what the runtime fuses with one."""
+    fused = search(x, lambda y: (z for z in y.inputs if y.op.elementwise and z.sole_use))
+    return x.shape != user.output.shape and x.sole_use and any(y.op is ops.erf for y in fused)

@@ -452,3 +452,5 @@ def joined_to_computed_constants(x):
 
 
 case("concat_behind_a_new_axis", V21, joined_to_computed_constants, normal(2, 6, 4))
+case("first_axis_last_as_a_matrix", V22, lambda x: ops.transpose(x, [2, 1, 0]), normal(3, 16, 3))
+case("broadcast_apart_from_erf", V21, lambda x, e: x - ops.erf(e), normal(2, 3, 1, 3), normal(2, 1))

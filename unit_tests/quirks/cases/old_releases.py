@@ -346,3 +346,14 @@ def _():
 def _():
     text = "g (float[3,256] x) => (y) { a = MatMul(x, w)  r = Relu(a)  y = MatMul(r, w) }"
     return parse(text, w=normal(256, 256) / 16), {"x": normal(3, 256)}
+
+
+@shows("equal-strides-as-dense")
+def _():
+    return one_node("Transpose", [normal(6, 4, 16, 6)], perm=[1, 3, 2, 0])
+
+
+@shows("broadcast-erf")
+def _():
+    text = "g (float[?,3,1,?] x, float[?,1] e) => (y, z) { z = Concat<axis = 2>(x, x)  r = Erf(e)  y = Sub(x, r) }"
+    return parse(text), {"x": normal(2, 3, 1, 3), "e": normal(2, 1)}

@@ -6,7 +6,7 @@ import math
 
 from mo import ops
 from mo.back.legalize.facts import (
-    is_foldable,
+    is_broadcast_erf,
     is_never_negative,
     is_over_own_norm,
     is_reshaped_as_if_kept,
@@ -15,7 +15,7 @@ from mo.back.legalize.facts import (
 )
 from mo.back.legalize.limit import meets
 from mo.back.workarounds.empty import EMPTY_REDUCTIONS
-from mo.back.workarounds.neighbours import REDUCTIONS, fused_after
+from mo.back.workarounds.neighbours import ARITHMETIC, REDUCTIONS, fused_after
 from mo.graph.node import Node, Value
 from mo.graph.op import PARAMETER
 from mo.targets.quirk import Quirk
@@ -183,7 +183,7 @@ def steep_slopes(node: Node) -> bool:
     return any(
         y.op is ops.multiply
         and x in y.inputs
-        and any(k.size == 1 and is_foldable(k) and _may_exceed_1(k) for k in y.inputs)
+        and any(k is not x and k.size == 1 and _may_exceed_1(k) for k in y.inputs)
         for x, y in (node.inputs, node.inputs[::-1])
     )
 
@@ -262,3 +262,16 @@ def group_norm_in_body(node: Node) -> bool:
 )
 def second_bias(node: Node) -> bool:
     return is_second_bias(node)
+
+
+@meets(
+    *ARITHMETIC,
+    quirk=Quirk(
+        "broadcast-erf",
+        "applies a fused Erf again to an element that is broadcast",
+        ("2021.4", "2023.3"),
+        cpu_only=True,
+    ),
+)
+def broadcast_erf(node: Node) -> bool:
+    return any(is_broadcast_erf(x, node) for x in node.inputs)

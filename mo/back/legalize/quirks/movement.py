@@ -12,6 +12,7 @@ from mo.back.legalize.facts import (
     is_view_of_shared,
     joins_computed_constants,
     may_compute_in_place,
+    may_have_equal_strides,
     short_of_the_end,
 )
 from mo.back.legalize.limit import meets
@@ -244,3 +245,16 @@ def computed_constant_channels(node: Node) -> bool:
 @meets(versions.pad_1, quirk=Quirk("pad-of-one-element", "loses the only element in a Pad", ("2021.4", "2021.4")))
 def pad_of_one_element(node: Node) -> bool:
     return node.inputs[0].size == 1
+
+
+@meets(
+    ops.transpose,
+    quirk=Quirk(
+        "equal-strides-as-dense",
+        "copies an axis of a Transpose as if dense when its stride is the same before and after",
+        ("2021.4", "2022.3"),
+        cpu_only=True,
+    ),
+)
+def equal_strides(node: Node) -> bool:
+    return may_have_equal_strides(node)

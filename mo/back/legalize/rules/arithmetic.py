@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 
 from mo import ops
-from mo.back.legalize.facts import is_over_own_norm, is_second_bias
+from mo.back.legalize.facts import is_broadcast_erf, is_over_own_norm, is_second_bias
 from mo.back.legalize.stages import last_resort
 from mo.back.workarounds.fences import separated
+from mo.back.workarounds.neighbours import ARITHMETIC
 from mo.core.dtype import f16, f32, i32, i64
 from mo.graph.builder import current_builder
 from mo.graph.node import Node, Value
@@ -121,6 +122,14 @@ def acosh_as_logarithm(node: Node) -> Value:
 def erf_of_own_operand(node: Node) -> Value | None:
     (x,) = node.inputs
     return None if x.sole_use else -ops.erf(-x)
+
+
+@rule(*ARITHMETIC)
+def broadcast_apart_from_erf(node: Node) -> Value | None:
+    chosen = [is_broadcast_erf(x, node) for x in node.inputs]
+    if not any(chosen):
+        return None
+    return node.with_inputs(*(separated(x) if is_chosen else x for x, is_chosen in zip(node.inputs, chosen)))
 
 
 @rule(ops.is_nan)

@@ -12,6 +12,7 @@ from mo.back.legalize.facts import (
     is_never_negative,
     is_view_of_shared,
     may_compute_in_place,
+    may_have_equal_strides,
     short_of_the_end,
 )
 from mo.back.legalize.stages import last_resort
@@ -73,6 +74,16 @@ def slice_as_strided_slice(node: Node) -> Value:
 def scalar_by_gathering(node: Node) -> Value | None:
     x = node.inputs[0]
     return None if node.output.rank or x.size == 0 else ops.gather(x if x.rank == 1 else ops.reshape(x, [-1]), 0, 0)
+
+
+@rule(ops.transpose)
+def first_axis_last_as_a_matrix(node: Node) -> Value | None:
+    x, order = node.inputs
+    if not may_have_equal_strides(node):
+        return None
+    axes = order.ints() or []
+    rows = ops.reshape(ops.transpose(x, [0, *axes[:-1]]), ops.vector(ops.size_of(x, 0), ops.count_of(x, axes[:-1])))
+    return ops.reshape(ops.transpose(rows, [1, 0]), ops.vector(*(ops.size_of(x, axis) for axis in axes)))
 
 
 @rule(ops.pad)
