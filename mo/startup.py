@@ -16,7 +16,8 @@ from typing import NoReturn
 _NUMPY_DOCSTRINGS = ("numpy._core._add_newdocs", "numpy._core._add_newdocs_scalars")
 # Libraries import these, but no usual conversion calls them. Together they are a tenth of the start.
 _SELDOM_USED = (
-    "calendar", "google.protobuf.internal.python_message", "ipaddress", "pickle", "platform", "textwrap", "tokenize",
+    "calendar", "ctypes", "google.protobuf.internal.python_message", "ipaddress", "pickle", "platform", "shlex",
+    "textwrap", "tokenize",
 )  # fmt: skip
 _GRAPH_CLASS = "networkx.classes.multidigraph"
 
@@ -28,6 +29,7 @@ def tune_process() -> None:
     if "numpy" not in sys.modules:
         _skip_numpys_docstrings()
         _import_at_first_use("numpy._typing", NDArray=list)  # which `numpy.linalg` wants only for annotations
+    _import_at_first_use("gettext", gettext=str, ngettext=_in_english)  # argparse has no translations to look for
     for name in _SELDOM_USED:
         _import_at_first_use(name)
     if "networkx" not in sys.modules:
@@ -68,6 +70,10 @@ def _skip_numpys_docstrings() -> None:
     """These modules only attach help texts to NumPy's compiled functions, which takes a sixth of its import."""
     for name in _NUMPY_DOCSTRINGS:
         sys.modules[name] = ModuleType(name)
+
+
+def _in_english(singular: str, plural: str, count: int) -> str:
+    return singular if count == 1 else plural
 
 
 def _import_at_first_use(name: str, **meanwhile: object) -> None:

@@ -20,7 +20,7 @@ with without_telemetry():
 
 _EXACT = {"INFERENCE_PRECISION_HINT": "f32", "DYNAMIC_QUANTIZATION_GROUP_SIZE": "0"}
 _MIN_ROUNDS = 15
-_MIN_SECONDS = 3
+_MIN_SECONDS = 2
 
 
 def largest_error(folder: Path, xml: Path, criterion: Criterion) -> float:

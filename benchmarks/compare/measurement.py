@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from multiprocessing import get_context
 from pathlib import Path
+from statistics import geometric_mean
 from typing import Any, TypeVar
 
 from benchmarks.zoo.layout import INPUT_FILES, MODEL_FILE
@@ -57,8 +58,10 @@ def compare(folder: Path, settings: Settings) -> Comparison:
                 _judge(folder, xml, figures, settings.fp16)
         right = [xml for xml, figures in results.items() if not figures.problem]
         if settings.latency and right:
-            for xml, latency in zip(right, _isolated(latencies_ms, folder, right)):
-                results[xml].latency_ms = latency
+            # Whichever IR is loaded first can be slower by a tenth, so each is once.
+            forward, backward = (_isolated(latencies_ms, folder, right[::step])[::step] for step in (1, -1))
+            for xml, *latencies in zip(right, forward, backward):
+                results[xml].latency_ms = geometric_mean(latencies)
     model_bytes = sum(file.stat().st_size for file in folder.iterdir() if file.name not in INPUT_FILES)
     return Comparison(folder.name, model_bytes / 1e6, results[ours], results[theirs])
 

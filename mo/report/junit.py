@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from mo.back.write.naming import NOT_XML
+from mo.back.write.naming import writable
 from mo.report.record import Record
 from mo.report.wording import reasons
 
@@ -29,4 +29,4 @@ def junit(record: Record) -> str:
         if texts := [case[check]["text"] for check in ("quantization", "verification") if case.get(check)]:
             SubElement(element, "system-out").text = "\n".join(texts)
     indent(suites)
-    return NOT_XML.sub("?", f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(suites, encoding="unicode")}\n')
+    return writable(f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(suites, encoding="unicode")}\n')

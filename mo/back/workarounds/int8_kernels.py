@@ -35,6 +35,14 @@ _CODES = np.arange(256)
 _SPREAD = 32  # of the codes of calibrated activations, which few outliers stretch over their range
 _TOLERATED_ERROR = 0.004  # one step of 8 bits, relative to the size of the layer's result
 _IMAGE_CHANNELS = (1, 2, 3, 4)
+_RISKY_SIZES = np.arange(_GREATEST_SUM // 255 + 1, 257)
+
+
+class _Pairs(NamedTuple):
+    """The sums of two weights that a kernel adds in 16 bits."""
+
+    counts: Array  # of those with each of the risky sizes
+    squares: float
 
 
 class _Weights(NamedTuple):
@@ -62,10 +70,10 @@ def keep_int8_sums_in_range(node: Node) -> Value | None:
         return None if _quantization_of(w) is None else _in_floats(node)
     if _has_seven_bits(weights.codes):
         return None
-    counts = _pair_counts(node, weights.codes)
-    if not counts[_GREATEST_SUM // 255 + 1 :].any():
+    pairs = _pairs(node, weights.codes)
+    if not pairs.counts.any():
         return None
-    if _expected_error(counts, _code_shares(node, quantization)) < _TOLERATED_ERROR:
+    if _expected_error(pairs, _code_shares(node, quantization)) < _TOLERATED_ERROR:
         current_builder().graph.context.warn(
             "On x86 CPUs without VNNI, int8 kernels can overflow for unusually large activations, as some weights use "
             "all 8 bits. To rule that out, quantize with reduce_range, or convert with --strict to compute in floats"
@@ -113,14 +121,16 @@ def _has_seven_bits(codes: Value) -> bool:
     return all(block.min() >= -_SAFE_WEIGHT and block.max() <= _SAFE_WEIGHT for block in blocks)
 
 
-def _pair_counts(node: Node, codes: Value) -> Array:
-    """For each size from 0 to 256, how many pairs of weights add up to it."""
+def _pairs(node: Node, codes: Value) -> _Pairs:
     assert codes.tensor
-    counts = np.zeros(257)
+    counts, squares = np.zeros(257), 0.0
     for block in _blocks(node, codes.tensor):
-        block = np.pad(block.astype(np.int16), [(0, 0), (0, block.shape[1] % 2), (0, 0)])
-        counts += np.bincount(np.abs(block[:, ::2] + block[:, 1::2]).reshape(-1), minlength=257)
-    return counts
+        if block.shape[1] % 2:
+            block = np.pad(block, [(0, 0), (0, 1), (0, 0)])
+        sizes = np.abs(np.add(block[:, ::2], block[:, 1::2], dtype=np.float32)).reshape(-1)
+        counts += np.bincount(sizes[sizes >= _RISKY_SIZES[0]].astype(np.intp), minlength=257)
+        squares += float(sizes @ sizes)
+    return _Pairs(counts[_RISKY_SIZES], squares)
 
 
 def _blocks(node: Node, codes: Tensor) -> Iterator[Array]:
@@ -159,12 +169,12 @@ def _code_shares(node: Node, quantization: Node) -> Array:
     return np.asarray(shares / shares.sum())
 
 
-def _expected_error(counts: Array, shares: Array) -> float:
+def _expected_error(pairs: _Pairs, shares: Array) -> float:
     """What saturation cuts off, relative to the spread of the sums. A pair is taken to meet the mean of two codes."""
-    sizes, means = np.arange(257), np.arange(511) / 2
+    sizes, means = _RISKY_SIZES[found := pairs.counts > 0], np.arange(511) / 2
     lost = np.maximum(np.outer(sizes, means) - _GREATEST_SUM, 0) ** 2 @ np.convolve(shares, shares)
     variance = shares @ (_CODES - shares @ _CODES) ** 2
-    return math.sqrt((counts @ lost) / (counts @ sizes**2 * variance))
+    return math.sqrt((pairs.counts[found] @ lost) / (pairs.squares * variance))
 
 
 def _halves(codes: Value) -> Value:

@@ -14,25 +14,25 @@ from mo.graph.op import CONST, PARAMETER, RESULT, Op
 from mo.ops import squeeze, tile, unfoldable_convert, unsqueeze
 from mo.targets.quirks.outputs import LOST_OUTPUT_NAME, STALE_INPUT
 
-NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_NOT_XML = "[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 
 def writable(text: str) -> str:
     """With `?` for each character that XML cannot hold."""
-    return text if text.isprintable() else NOT_XML.sub("?", text)
+    return text if text.isprintable() else re.sub(_NOT_XML, "?", text)
 
 
 def pin_interface(graph: Graph) -> None:
     """Make each input and output the sole owner of its port, under exactly its own name."""
     interface = {node.attrs["name"] for node in (*graph.parameters, *graph.results)}
-    if unwritable := sorted(filter(NOT_XML.search, interface)):
+    if unwritable := sorted(name for name in interface if writable(name) != name):
         raise UnsupportedError(
             f"The name {unwritable[0]!r} has a character that XML cannot hold", "Rename that input or output"
         )
 
     def may_keep(name: str) -> bool:
         """A backslash at the end would escape the comma after it."""
-        return name not in interface and name[-1] != "\\" and (name.isprintable() or not NOT_XML.search(name))
+        return name not in interface and name[-1] != "\\" and writable(name) == name
 
     for node in graph.nodes():
         for value in node.outputs:
