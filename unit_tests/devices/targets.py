@@ -80,11 +80,15 @@ class Compiler(Device):
         return answer
 
 
-def cpu(runtime: str = "current", settings: Literal["exact", "default", "bf16"] = "exact", isa: str = "") -> Runner:
+def cpu(
+    runtime: str = "current", settings: Literal["exact", "default", "bf16", "one thread"] = "exact", isa: str = ""
+) -> Runner:
     """`isa` caps the instruction set, by oneDNN's name for it."""
     toolchain = toolchains.cpu_runtime(runtime)
     if settings == "bf16":
         return Runner(toolchains.with_bf16(toolchain), "CPU", {"INFERENCE_PRECISION_HINT": "bf16"})
+    if settings == "one thread":
+        return Runner(toolchain, "CPU", {**_F32_UNQUANTIZED, "INFERENCE_NUM_THREADS": "1"})
     if isa:
         toolchain = replace(toolchain, env={**toolchain.env, "ONEDNN_MAX_CPU_ISA": isa})
     return Runner(toolchain, "CPU", _EXACT_CPU.get(runtime, _F32_UNQUANTIZED) if settings == "exact" else {})

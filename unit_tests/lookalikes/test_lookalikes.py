@@ -15,17 +15,11 @@ from unit_tests.support import Converted
 
 SEEDS = range(*map(int, os.environ.get("MO_VARIANTS", "0:1").split(":")))
 NAMES = [*FORMULAS][:: 1 if "MO_VARIANTS" in os.environ else 3]
-_OPEN = {
-    ("products_of_views", 9): "Einsum does not stretch a summed axis that is dynamic and turns out to be 1",
-    ("both_directions-1", 2): "the runtime cannot compile a bidirectional layer over constants in a Loop",
-}
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("name", NAMES)
 def test_a_variant_is_right_or_refused(name, seed, monkeypatch):
-    if reason := _OPEN.get((name, seed)):
-        pytest.xfail(reason)
     for limit in ("ALWAYS_SMALL", "NEVER_SMALL_ABOVE"):  # or no constant here would be compressed
         monkeypatch.setattr(fp16, limit, 2)
     monkeypatch.setattr(kernels, "_LEAST_WORK", 0)  # or no layer would be worth an int8 kernel

@@ -30,7 +30,7 @@ class Case(NamedTuple):
     reference: Callable = run_onnxruntime
     tolerance: float = 1e-4
     options: dict | None = None
-    settings: str = "exact"  # or "default": no hints to the runtime
+    settings: str = "exact"  # or as `cpu` takes them
     isa: str = ""  # caps the instruction set
     needs: str = ""  # a flag of /proc/cpuinfo, without which the fault cannot show
     also_off: tuple = ()  # quirks whose workarounds hide this one too

@@ -22,7 +22,8 @@ from mo.back.workarounds.neighbours import (
     with_constant,
 )
 from mo.back.workarounds.workaround import workaround
-from mo.core.dim import Sym
+from mo.core import dim as dims
+from mo.core.dim import Dim, Sym
 from mo.graph.node import Node, Value
 from mo.targets.quirk import Quirk
 
@@ -121,21 +122,31 @@ def _has_matrix_of_weights(product: Value) -> bool:
 
 @workaround(
     ops.add,
+    ops.subtract,
     needs=_FORWARD,
     quirk=Quirk(
-        "sum-with-other-channels",
-        "lets a convolution add its result to a tensor with fewer channels, and crashes or gives nothing",
+        "sum-with-smaller-tensor",
+        "lets a convolution add its result to a tensor that is broadcast, and crashes, is wrong or gives nothing",
         ("2022.3", "2026.5"),
     ),
 )
 def keep_sum_from_convolution(node: Node) -> Value | None:
     a, b = node.inputs
-    if a.rank != b.rank or a.rank < 3 or a.shape[1] == b.shape[1] or is_folded(a) or is_folded(b):
+    if a.rank != b.rank or a.rank < 3 or a.shape == b.shape or is_folded(a) or is_folded(b):
         return None
-    for place, x in enumerate(node.inputs):
-        if any(y.op in _FORWARD for y in search(as_seen(x), _fused_before)):
+    for place, (x, other) in enumerate(((a, b), (b, a))):
+        is_risky = a.shape[1] != b.shape[1] or (
+            node.output.size is None and any(map(_may_exceed, x.shape, other.shape))
+        )
+        if is_risky and any(y.op in _FORWARD for y in search(as_seen(x), _fused_before)):
             return with_input(node, place, separated(x))
     return None
+
+
+def _may_exceed(size: Dim, other: Dim) -> bool:
+    """The sum fails if the other is 1, and the runtime has found a lower bound above that for the first."""
+    may_be_one = other == 1 if isinstance(other, int) else not dims.at_most(2, other)
+    return may_be_one and size not in (other, 1)
 
 
 @workaround(

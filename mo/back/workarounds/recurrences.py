@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from mo import ops
 from mo.back.workarounds.fences import fence_input, separated, with_input
-from mo.back.workarounds.neighbours import as_seen, readers, search
+from mo.back.workarounds.neighbours import as_seen, is_folded, readers, search
 from mo.back.workarounds.workaround import workaround
 from mo.core.dim import Sym
 from mo.graph.node import Node, Value
@@ -88,6 +88,31 @@ def take_batch_from_state(node: Node) -> tuple[Value, ...] | None:
     lengths = ops.broadcast(ops.sizes_of(x, [1]), ops.sizes_of(x, [0]), mode="numpy")
     outputs: tuple[Value, ...] = node.op(x, *states, lengths, w, r, b, **node.attrs)
     return outputs
+
+
+@workaround(
+    *_LAYERS,
+    quirk=Quirk(
+        "both-directions-over-constants",
+        "cannot compile a bidirectional layer over constants in a body",
+        ("2026.5", "2026.5"),
+    ),
+)
+def run_directions_apart(node: Node) -> tuple[Value, ...] | None:
+    x, *states, lengths, w, r, b = node.inputs
+    if node.attrs["direction"] != "bidirectional" or not (node.graph and node.graph.parent) or not is_folded(x):
+        return None
+    runs = [
+        node.op(
+            x,
+            *(ops.gather(state, [side], 1) for state in states),
+            lengths,
+            *(ops.gather(weights, [side], 0) for weights in (w, r, b)),
+            **{**node.attrs, "direction": direction},
+        )
+        for side, direction in enumerate(("forward", "reverse"))
+    ]
+    return tuple(ops.concat(*sides, axis=1) for sides in zip(*runs))
 
 
 @workaround(

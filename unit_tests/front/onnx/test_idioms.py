@@ -52,3 +52,10 @@ def test_a_squeeze_of_dynamic_axes_is_right_or_stops():
     text = "g (float[N,1,3] x) => (y) { y = Squeeze(x) }"
     convert(text).assert_matches_reference(N=2).assert_rejects({"x": normal(1, 1, 3)})
     assert convert(text, options={"allow_inexact": True}).run({"x": normal(1, 1, 3)})[0].shape == (1, 3)
+
+
+@pytest.mark.parametrize("other", ["float[4,2,3] k", "float[C,D,3] k"])
+def test_einsum_stretches_a_summed_axis_that_turns_out_to_be_one(other):
+    ir = convert(f'g (float[2,A,B] x, {other}) => (y) {{ y = Einsum<equation="nij,ijm->nm">(x, k) }}')
+    for sizes in ({"A": 4, "B": 2}, {"A": 1, "B": 2}):
+        ir.assert_matches_reference(**sizes, C=4, D=2)

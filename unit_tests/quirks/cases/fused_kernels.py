@@ -23,7 +23,7 @@ def _():
     return parse(text, w=normal(3, 3), k=normal(3, 1, 1)), {"x": normal(2, 3, 3, 3)}
 
 
-@shows("sum-with-other-channels")
+@shows("sum-with-smaller-tensor")
 def _():
     text = "g (float[?,?,?,?] x, float[?,?,?,?] z) => (y) { p = Relu(z)  c = Conv(x, w)  y = Add(c, p) }"
     return parse(text, w=normal(3, 3, 1, 1)), {"x": normal(1, 3, 4, 4), "z": normal(1, 1, 4, 4)}

@@ -48,7 +48,7 @@ def _():
     return one_node("Attention", [*(normal(2, 2, 4, 8, seed=seed) for seed in range(3)), mask], opset=23)
 
 
-@shows("mish-in-perceptron")
+@shows("mish-in-perceptron", settings="one thread")
 def _():
     text = "g (float[1,4] x) => (float[1,4] y) { a = MatMul(x, v)  h = Mish(a)  b = MatMul(h, w)  y = Mish(b) }"
     return parse(text, v=normal(4, 4), w=normal(4, 4, seed=1)), {"x": normal(1, 4)}

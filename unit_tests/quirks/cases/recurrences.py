@@ -48,3 +48,14 @@ def _():
 def _():
     text = 'g (float[?,?,6] x) => (y) { y = LSTM<hidden_size=4>(x, w, r, "", "", h) }'
     return parse(text, w=normal(1, 16, 6), r=normal(1, 16, 4), h=normal(1, 3, 4)), {"x": normal(5, 3, 6)}
+
+
+@shows("both-directions-over-constants")
+def _():
+    text = """g (float[1] x) => (y) {
+        s = Loop<body = b (int64 i, bool go) => (bool on, float[5,2,3,4] h) {
+            on = Identity(go)  h = GRU<hidden_size=4, direction="bidirectional">(k, w, r)
+        }>(trips, "")
+        y = Add(s, x)
+    }"""
+    return parse(text, trips=2, k=normal(5, 3, 6), w=normal(2, 12, 6), r=normal(2, 12, 4)), {"x": normal(1)}
