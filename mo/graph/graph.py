@@ -55,6 +55,11 @@ class Graph:
             self._order = roots, _in_order(roots, len(self))
         return list(self._order[1])
 
+    def nodes_of(self, *operations: Op[Any]) -> list[Node]:
+        """In order. Where there never was one, this takes no time."""
+        wanted = self.operations.intersection(operations)
+        return [node for node in self.nodes() if node.op in wanted] if wanted else []
+
     def graphs(self) -> Iterator[Graph]:
         """Every body within this graph, innermost first, and then the graph itself."""
         for node in list(self._impure):

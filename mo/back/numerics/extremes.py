@@ -30,11 +30,11 @@ _PASSING = (
 
 
 def mend_starts(graph: Graph) -> None:
-    target, nodes = graph.context.target, graph.nodes()
+    target = graph.context.target
     if FINITE_START.affects(target):
-        repair(graph, [node for node in nodes if node.op in _SEARCHES], keep_infinite_extremes)
+        repair(graph, graph.nodes_of(*_SEARCHES), keep_infinite_extremes)
     if EMPTY_SUM.affects(target):
-        repair(graph, [node for node in nodes if node.op is ops.matmul], add_a_term_of_zero)
+        repair(graph, graph.nodes_of(ops.matmul), add_a_term_of_zero)
 
 
 def keep_infinite_extremes(node: Node) -> Value | None:

@@ -30,14 +30,13 @@ def round_casts(model: Graph) -> None:
         return
     ends = {feed: channel.ends for channel in all_channels(model) for feed in channel.feeds}
     for graph in list(model.graphs()):
-        casts = [node for node in graph.nodes() if node.op is ops.convert and node.output.dtype in _WHOLE_UP_TO]
+        casts = [node for node in graph.nodes_of(ops.convert) if node.output.dtype in _WHOLE_UP_TO]
         repair(graph, [node for node in casts if _is_looked_at(node.output, ends)], round_before_cast)
 
 
 def keep_floats_exact(graph: Graph) -> None:
-    target, nodes = graph.context.target, graph.nodes()
-    if ROUGH_REMAINDER.affects(target):
-        mods = [node for node in nodes if node.op in (ops.floor_mod, ops.truncated_mod) and node.output.dtype.is_float]
+    if ROUGH_REMAINDER.affects(graph.context.target):
+        mods = [node for node in graph.nodes_of(ops.floor_mod, ops.truncated_mod) if node.output.dtype.is_float]
         repair(graph, mods, remainder_by_exact_products)
 
 

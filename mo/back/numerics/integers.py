@@ -48,7 +48,7 @@ def keep_integers_exact(graph: Graph) -> None:
 
 def _apply(graph: Graph, repairs: dict[Op[Any], tuple[Callable[[Node], Value | None], Quirk]]) -> None:
     target = graph.context.target
-    nodes = [node for node in graph.nodes() if node.op in repairs and _takes_long_integers(node)]
+    nodes = [node for node in graph.nodes_of(*repairs) if _takes_long_integers(node)]
     for function, quirk in dict.fromkeys(repairs[node.op] for node in nodes):
         if quirk.affects(target) and (function is divide_exactly or not INTEGERS_IN_F32.affects(target)):
             repair(graph, [node for node in nodes if repairs[node.op][0] is function and node.graph], function)

@@ -22,6 +22,8 @@ _CHOOSING = (ops.minimum, ops.maximum)
 _OVER_AXES = (ops.reduce_min, ops.reduce_max)
 _OVER_ROWS = (ops.softmax, ops.log_softmax)
 _OVER_WINDOWS = (ops.max_pool, ops.indexed_max_pool)
+_TESTS = (ops.is_nan, ops.equal, ops.not_equal, ops.if_, ops.loop_)
+_FEW = 64  # numbers that Python looks at faster than NumPy
 _LOSING = {*_UNARY, *_CHOOSING, *_OVER_AXES, *_OVER_ROWS, *_OVER_WINDOWS}
 
 
@@ -32,12 +34,13 @@ def keep_nan(model: Graph) -> None:
 
 def _keep_within(graph: Graph, *, everywhere: bool) -> None:
     nodes = graph.nodes()
-    chosen = {*nodes} if everywhere else _ahead_of_tests(nodes) | _after_sources(nodes)
-    for node in nodes:
-        for body in bodies(node).values() if not node.op.pure else ():
+    chosen = {*nodes} if everywhere else _ahead_of_tests(graph) | _after_sources(nodes)
+    for node in graph.nodes_of(ops.if_, ops.loop_):
+        for body in bodies(node).values():
             _keep_within(body.graph, everywhere=node in chosen)
-    losing = [node for node in nodes if node.op in _LOSING and node in chosen and node.output.dtype.is_float]
-    repair(graph, losing, restore_nan)
+    if chosen:
+        losing = [node for node in nodes if node.op in _LOSING and node in chosen and node.output.dtype.is_float]
+        repair(graph, losing, restore_nan)
 
 
 def _inner_nodes(node: Node) -> list[Node]:
@@ -64,14 +67,18 @@ def _replaces_nan(node: Node) -> bool:
     return node.op is ops.select and node.inputs[0].op is ops.is_nan and node.inputs[0].inputs[0] is node.inputs[2]
 
 
-def _ahead_of_tests(nodes: list[Node]) -> set[Node]:
-    return {*postorder(filter(_is_test, nodes), lambda node: (x.node for x in node.inputs if x.dtype.is_float))}
+def _ahead_of_tests(graph: Graph) -> set[Node]:
+    return {
+        *postorder(
+            filter(_is_test, graph.nodes_of(*_TESTS)), lambda node: (x.node for x in node.inputs if x.dtype.is_float)
+        )
+    }
 
 
 def _holds_nan(x: Value) -> bool:
     if x.tensor is None or not x.dtype.is_float or x.tensor.size > SMALL:
         return False
-    return bool(np.count_nonzero(np.isnan(x.tensor.array())))
+    return any(map(math.isnan, x.tensor.numbers())) if x.tensor.size <= _FEW else bool(np.isnan(x.tensor.array()).any())
 
 
 def _after_sources(nodes: list[Node]) -> set[Node]:

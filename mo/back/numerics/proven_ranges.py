@@ -30,9 +30,8 @@ def prove_ranges(graph: Graph) -> None:
     for y in outputs:
         if y.inputs or graph.parent is None:
             y.range = None
-    for node in nodes:
-        if node.op in (ops.if_, ops.loop_):
-            _prove_through(node)
+    for node in graph.nodes_of(ops.if_, ops.loop_):
+        _prove_through(node)
 
 
 def _prove_through(node: Node) -> None:

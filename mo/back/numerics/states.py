@@ -25,7 +25,7 @@ def mend_states(model: Graph) -> None:
 
 
 def _reads(model: Graph) -> list[Node]:
-    return [node for node in model.nodes() if node.op is ops.read_value and node.output.dtype.is_integer]
+    return [node for node in model.nodes_of(ops.read_value) if node.output.dtype.is_integer]
 
 
 def read_a_word(node: Node) -> Value:

@@ -32,6 +32,8 @@ def keep_ties(model: Graph) -> None:
     target = model.context.target
     if target.computes_in_f16 or not ROUGH_QUOTIENT.affects(target):
         return
+    if not any(ops.divide in graph.operations for graph in model.graphs()):
+        return
     quotients = [x.node for x in _ahead_of_steps(model) if x.op is ops.divide and x.dtype in (f32, f64)]
     for graph in dict.fromkeys(node.graph for node in quotients if node.graph):
         own = [node for node in quotients if node.graph is graph]

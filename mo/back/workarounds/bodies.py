@@ -155,7 +155,7 @@ def _copy_parameters(body: Body) -> None:
 
 def copy_captured_values(model: Graph) -> bool:
     """Says whether it made a copy."""
-    loops = [node for graph in model.graphs() for node in graph.nodes() if node.op is ops.loop_]
+    loops = [node for graph in model.graphs() for node in graph.nodes_of(ops.loop_)]
     return OVERWRITES_CAPTURED.affects(model.context.target) and sum(_copy_captured(x.attrs["body"]) for x in loops) > 0
 
 

@@ -33,7 +33,7 @@ def guard_carried_sizes(model: Graph) -> None:
     if target.static_shapes or not FIXES_INITIAL_SIZE.affects(target):
         return
     for graph in model.graphs():
-        for loop in (node for node in graph.nodes() if node.op is ops.loop_):
+        for loop in graph.nodes_of(ops.loop_):
             results = {parameter: result for result, parameter in loop.attrs["body"].back_edges}
             for link in (link for link in loop.attrs["body"].inputs if link.inner in results):
                 for axis in _changing_axes(loop, link) if EMPTY_START.affects(target) else ():

@@ -50,8 +50,8 @@ def guard_empty_operands(model: Graph) -> None:
     )
     by_op = {op: guard for quirk, guarded, guard in guards if quirk.affects(target) for op in guarded}
     for graph in model.graphs():
-        for node in graph.nodes():
-            if node.op in by_op and any(x.size is None for x in node.inputs):
+        for node in graph.nodes_of(*by_op):
+            if any(x.size is None for x in node.inputs):
                 uses = [list(value.uses()) for value in node.outputs]
                 with building(graph, node.origin) as builder:
                     results = by_op[node.op](node)

@@ -91,6 +91,7 @@ def unpack_apart_from_gather(node: Node) -> Value | None:
 
 @workaround(
     ops.multiply,
+    needs=_CONVERTS,
     quirk=Quirk(
         "scales-moved-through-constants",
         "moves the scales of a packed constant through a Reshape, a split or a sum that mixes up their axis",

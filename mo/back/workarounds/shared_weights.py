@@ -25,7 +25,7 @@ _SAMPLE = 64  # leading elements by which equal weights are recognized
 def transpose_shared_weights(model: Graph) -> None:
     """Equal bytes share their place in the .bin, so this looks at all products together."""
     products: defaultdict[tuple[object, ...], list[Node]] = defaultdict(list)
-    for node in (node for graph in model.graphs() for node in graph.nodes() if node.op is ops.matmul):
+    for node in (node for graph in model.graphs() for node in graph.nodes_of(ops.matmul)):
         if (weights := node.inputs[1]).rank > 1 and _stored(weights).is_constant:
             products[weights.shape[-2:][:: -1 if node.attrs["transpose_b"] else 1]].append(node)
     clashing = {node for group in products.values() if _clash(group) for node in group if node.attrs["transpose_b"]}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
 from functools import cache, partial
 from itertools import count
@@ -20,7 +19,6 @@ from mo.graph.op import CONST, PARAMETER, RESULT, Op
 _ESCAPES = str.maketrans(
     {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
 )
-_NEEDS_ESCAPES = re.compile(f"[{''.join(map(chr, _ESCAPES))}]").search  # ten times as fast as translating
 _FIRST_TO_READ_INFO = "2024"  # earlier releases take a key only from a tag
 _SPELLINGS = {"exclude_pad": "exclude-pad"}
 
@@ -168,7 +166,8 @@ def _declared(dim: Dim) -> str:
 
 
 def escape(text: str) -> str:
-    return text.translate(_ESCAPES) if _NEEDS_ESCAPES(text) else text
+    is_plain = text.isprintable() and not ("&" in text or "<" in text or ">" in text or '"' in text)
+    return text if is_plain else text.translate(_ESCAPES)  # which takes twenty times as long
 
 
 def _tensor_names(names: list[str]) -> str:

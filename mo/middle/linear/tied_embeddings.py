@@ -41,7 +41,7 @@ def share_tied_weights(graph: Graph, is_excluded: Callable[[Node], bool] | None)
 def _fold_transposed_tables(graph: Graph) -> dict[Tensor, Tensor]:
     """Gather(Transpose(w)) has the runtime keep `w` twice. Returns the table that was made of each `w`."""
     turned: dict[Tensor, Tensor] = {}
-    for table in [node.inputs[0] for node in graph.nodes() if node.op is ops.gather]:
+    for table in [node.inputs[0] for node in graph.nodes_of(ops.gather)]:
         if table.op is not ops.transpose or table.rank != 2 or not table.size or not table.node.graph:
             continue
         if (weights := table.inputs[0].tensor) and weights.dtype.is_native:

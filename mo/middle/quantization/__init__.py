@@ -32,5 +32,5 @@ def choose_quantized_forms(model: Graph, extension_rules: Sequence[Rule]) -> Non
 
 def _needs_exact_activations(model: Graph) -> bool:
     """A model that only stores its weights packed leaves the activations to the runtime, unless with --strict."""
-    nodes = (node for graph in model.graphs() for node in graph.nodes() if node.op is ops.dequantize)
+    nodes = (node for graph in model.graphs() for node in graph.nodes_of(ops.dequantize))
     return any(model.context.options.strict or not node.inputs[0].is_constant for node in nodes)
