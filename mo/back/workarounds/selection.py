@@ -6,6 +6,7 @@ import math
 
 from mo import ops
 from mo.back.workarounds.empty import at_least_one
+from mo.back.workarounds.neighbours import is_folded
 from mo.back.workarounds.workaround import workaround
 from mo.core import dim as dims
 from mo.core.dtype import i64
@@ -42,6 +43,27 @@ def tile_axis_by_axis(node: Node) -> Value | None:
     for axis in varied:
         x = ops.tile(x, ops.select([other == axis for other in range(x.rank)], repeats, 1))
     return x
+
+
+@workaround(
+    ops.tile,
+    quirk=Quirk(
+        "tile-of-one-channel",
+        "mixes up the axes of a dynamic image of one channel that is repeated along the channels and in space",
+        ("2026.5", "2026.5"),
+        cpu_only=True,
+    ),
+)
+def tile_channels_first(node: Node) -> Value | None:
+    """Tile(x, [a, b, c, d]) == Tile(Tile(x, [1, b, 1, 1]), [a, 1, c, d])"""
+    x, repeats = node.inputs
+    if x.rank not in (4, 5) or x.size is not None or x.shape[1] != 1 or not is_folded(repeats):
+        return None
+    _, channels, *spatial = repeats.elements()
+    if channels == 1 or all(times == 1 for times in spatial):
+        return None
+    is_channels = [axis == 1 for axis in range(x.rank)]
+    return ops.tile(ops.tile(x, ops.select(is_channels, repeats, 1)), ops.select(is_channels, 1, repeats))
 
 
 @workaround(

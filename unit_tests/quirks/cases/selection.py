@@ -14,6 +14,12 @@ def _():
     return one_node("Tile", [normal(2, 3, 4, 5), [2, 3, 2, 2]])
 
 
+@shows("tile-of-one-channel")
+def _():
+    model = parse("g (float[N,1,5,6] x) => (y) { y = Tile(x, repeats) }", repeats=[1, 3, 1, 2])
+    return model, {"x": normal(2, 1, 5, 6)}
+
+
 @shows("reverse-sequence-in-f32")
 def _():
     return one_node("ReverseSequence", [np.arange(6, dtype=np.int32).reshape(3, 2) + 2**24, [3, 2]])
