@@ -121,7 +121,8 @@ class WideValues:
         """The runtime shows its lowest 32 bits as an integer, and its highest 24 as a float. It shows no others."""
         low, high = words.of_estimate(as_float(x), words.as_word(x))
         if x in self._only_estimated:
-            return Words(low, high)
+            # Near INT64_MAX the high word wraps around, and an estimate from it would have the wrong sign.
+            return Words(low, ops.select(as_float(x) < 2.0**63, high, i32.limits[1]))
         return Words(low, checked(high, ops.absolute(as_float(x)) < MAX_INPUT))
 
     def _moved(self, x: Value) -> Words:

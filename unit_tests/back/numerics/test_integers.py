@@ -7,7 +7,7 @@ import pytest
 
 from mo.core.errors import UnsupportedError
 from unit_tests.back.numerics.models import check, converted, whole
-from unit_tests.support import check_node, normal
+from unit_tests.support import check_node, convert, normal
 
 MOST, LEAST = np.int64(2**63 - 1), np.int64(-(2**63))
 AXES = {"first": [0], "last": [-1], "both": [0, 1], "along": np.int64(1)}
@@ -209,6 +209,14 @@ def test_a_sentinel_only_bounds(nodes):
 
 def test_a_sentinel_among_the_inputs_bounds_a_slice():
     check_node("Slice", [normal(4, 5), *np.int64([[1, -1], [MOST, LEAST], [0, 1], [1, -2]])])
+
+
+def test_a_sentinel_among_the_inputs_bounds_a_slice_in_a_loop():
+    text = """g (float[6] x, int64[1] end) => (y) {
+        y = Loop<body = b (int64 i, bool c) => (d, part) { d = Identity(c)  part = Slice(x, one, end) }>(two, yes) }"""
+    ir = convert(text, one=[1], two=2, yes=True)
+    for end in (MOST, MOST - 2**32 + 9, 2**40, 4, -2):
+        ir.assert_matches_reference({"end": np.int64([end])})
 
 
 @pytest.mark.parametrize(
