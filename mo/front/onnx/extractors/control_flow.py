@@ -172,7 +172,7 @@ def _check_carried(initial: Sequence[OnnxValue | None], body: Subgraph, others: 
 
 
 def _one(x: Value, dtype: DType, what: str) -> Value:
-    if x.dtype is not dtype or x.size not in (1, None):
+    if x.dtype is not dtype or any(isinstance(size, int) and size != 1 for size in x.shape):
         raise InvalidModelError(f"The {what} is {x}, not one {dtype}")
     return ops.as_scalar(x)
 

@@ -35,6 +35,11 @@ def _affine(x: Value, scale: Value, bias: Value) -> Value:
     return x * _per_channel(ops.cast(scale, x.dtype), x) + _per_channel(ops.cast(bias, x.dtype), x)
 
 
+def _listed(*parameters: Value) -> list[Value]:
+    """One number for each channel or group, in whatever shape: none may broadcast along another axis."""
+    return [ops.as_vector(parameter) for parameter in parameters]
+
+
 def _batch_normalized(x: Value, parameters: Sequence[Value], epsilon: float) -> Value:
     """One multiplication and one addition, which later fold into a neighbour."""
     dtype = _working_type(x)
@@ -125,7 +130,7 @@ def batch_norm_by_outputs(
 def instance_norm(x: Value, scale: Value, bias: Value, *, epsilon: float = 1e-5) -> Value:
     if x.rank < 3:
         raise InvalidModelError(f"The data has rank {x.rank}, and so no spatial axis")
-    return _affine(ops.layer_norm(x, spatial_axes(x), epsilon), scale, bias)
+    return _affine(ops.layer_norm(x, spatial_axes(x), epsilon), *_listed(scale, bias))
 
 
 @extractor("LayerNormalization")  # standard from opset 17, but ONNX Runtime also writes it into older models
@@ -166,12 +171,12 @@ def _by_group(x: Value, groups: int, epsilon: float) -> Value:
 def group_norm(
     x: Value, scale: Value, bias: Value, *, epsilon: float = 1e-5, num_groups: int, stash_type: StashType = 1
 ) -> Value:
-    return _affine(ops.reshape(_by_group(x, num_groups, epsilon), ops.shape_of(x)), scale, bias)
+    return _affine(ops.reshape(_by_group(x, num_groups, epsilon), ops.shape_of(x)), *_listed(scale, bias))
 
 
 @extractor("GroupNormalization", since=18)
 def group_norm_scaled_by_group(x: Value, scale: Value, bias: Value, *, epsilon: float = 1e-5, num_groups: int) -> Value:
-    return ops.reshape(_affine(_by_group(x, num_groups, epsilon), scale, bias), ops.shape_of(x))
+    return ops.reshape(_affine(_by_group(x, num_groups, epsilon), *_listed(scale, bias)), ops.shape_of(x))
 
 
 @extractor("MeanVarianceNormalization", since=9)

@@ -210,3 +210,11 @@ def test_scan_of_opset_8(lengths, direction):
         opset=8,
     )
     ir.assert_matches_reference({"lengths": np.array([4, 2, 1])})
+
+
+def test_a_condition_of_many_elements_is_invalid():
+    text = f"""g (float[N,4] x) => (y) {{
+        y = Loop(three, yes, x) <body = {HEAD}, float[N,4] s) => (on, t) {{ t = Exp(s)  on = Less(t, x) }}>
+    }}"""
+    with pytest.raises(InvalidModelError, match="not one boolean"):
+        convert(text, three=3, yes=True)
