@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import onnxruntime
-from onnx import TensorProto
+from onnx import TensorProto, helper
 
 from unit_tests.lookalikes.edits import EDITS, resized
 
@@ -57,6 +57,8 @@ class Variant:
         return False
 
     def _all_values(self):
+        if not all(_is_regular(self.f, node) for node in self.f.nodes if node.op_type == "Loop"):
+            return None
         names = [name for node in self.f.nodes for name in node.output if name]
         results = _run(_session(self.f.model(names)), self.f.feeds)
         values = dict(zip(names, results or ()))
@@ -79,8 +81,16 @@ class Variant:
         for new in (self.changing, 1, 5)[: 1 if self.sizing == "fixed" else 3]:
             feeds = {name: resized(x, self.changing, new) for name, x in self.f.feeds.items()}
             expected = _run(session, feeds)
-            if expected and all(map(_is_tame, expected)) and self._is_stable(session, feeds, expected, noise):
+            if expected and all(map(self._is_promised, expected)) and self._is_stable(session, feeds, expected, noise):
                 yield feeds, expected
+
+    def _is_promised(self, y):
+        """An integer output has 32 bits, and the runtime stops at a pooling window that does not fit."""
+        if not _is_tame(y):
+            return False
+        if y.size == 0:
+            return not any(node.op_type in ("MaxPool", "AveragePool") for node in _nodes(self.f.nodes))
+        return y.dtype != np.int64 or (y == y.astype(np.int32)).all()
 
     def _is_stable(self, session, feeds, expected, noise):
         def noisy(x):
@@ -102,6 +112,24 @@ def distance(found, expected):
 
 def _is_tame(x):
     return isinstance(x, np.ndarray) and x.size < 50_000 and (x.dtype.kind != "f" or (abs(x) < _MAX_VALUE).all())
+
+
+def _is_regular(f, loop):
+    """Whether one iteration gives one condition and keeps the ranks.
+
+    onnxruntime takes the first of many conditions, and may abort on a layer whose operand has changed its rank.
+    """
+    probe, once = copy.copy(f), copy.deepcopy(loop)
+    probe.nodes = [*f.nodes[: f.nodes.index(loop)], helper.make_node("Constant", [], ["once"], value_int=1), once]
+    body, initial = once.attribute[0].g, loop.input[2:]
+    body.node.append(helper.make_node("Identity", [body.output[0].name], ["condition"]))
+    body.output.append(helper.make_empty_tensor_value_info("condition"))
+    once.input[0] = "once"
+    once.output.append("conditions")
+    pairs = list(zip(initial, loop.output))
+    names = [*dict.fromkeys(["conditions", *(name for pair in pairs for name in pair)])]
+    values = dict(zip(names, _run(_session(probe.model(names)), f.feeds) or ()))
+    return values and values["conditions"].size <= 1 and all(values[a].ndim == values[b].ndim for a, b in pairs)
 
 
 def _session(model):
