@@ -130,7 +130,8 @@ class Converted:
 
         for port in self.ir.inputs:
             self.request.set_tensor(port.name, openvino.Tensor(np.array(feeds[port.name], order="C")))
-        self.request.infer()
+        self.request.start_async()  # on one thread, `infer` would hide an error
+        self.request.wait()
         return [self.request.get_tensor(name).data.copy() for name in self.output_names]
 
     def assert_stops(self, feeds, cause="Reshape"):
