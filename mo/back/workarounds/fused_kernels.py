@@ -228,6 +228,21 @@ def keep_values_from_attention(node: Node) -> Value | None:
     return node.with_inputs(ops.with_rank(separated(weights), values.rank), values) if is_raised else None
 
 
+@workaround(
+    ops.softmax,
+    quirk=Quirk(
+        "mask-widens-scores",
+        "reads beyond the scores of attention if they have one column, which a mask broadcasts",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_lone_column_from_attention(node: Node) -> Value | None:
+    (x,) = node.inputs
+    products = (y for y in search(x, _within_attention) if y.op is ops.matmul)
+    is_widened = x.shape[-1:] != (1,) and any(y.shape[-1:] == (1,) for y in products)
+    return node.with_inputs(separated(x)) if is_widened else None
+
+
 def _unary_before(y: Value) -> list[Value]:
     """A layer with two operands and a layer after it has been kept apart already."""
     operands = [x for x in y.inputs if x.rank] if y.op.elementwise else []

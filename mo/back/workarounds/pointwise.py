@@ -32,6 +32,8 @@ def unpack_apart_from_convolution(node: Node) -> Value | None:
     x, weights = node.inputs
     if weights.shape[2:] != (1, 1) or not _is_packed(weights):
         return None
+    if not is_foldable(weights):  # a scale or zero point that varies stops the compiler, and a view may yet be added
+        return with_input(node, 1, opaque(weights))
     if (source := as_seen(x)).op is ops.fake_quantize and source.attrs["levels"] <= _INT8_LEVELS and not is_foldable(x):
         return None
     before = (y.node for y in search(x, lambda y: y.inputs if _lets_views_pass(y.node) else ()))

@@ -109,3 +109,37 @@ def clamp_codes_as_floats(node: Node) -> Value | None:
     low, high = (end.require("range") for end in x.inputs[3:])
     cuts = any(bound != 0 and low.min() < bound < high.max() for bound in (node.attrs["min"], node.attrs["max"]))
     return node.with_inputs(opaque(x)) if cuts else None
+
+
+@workaround(
+    ops.subtract,
+    needs=[ops.fake_quantize],
+    quirk=Quirk(
+        "minuend-as-zero-point",
+        "takes a packed constant minus a tensor for the tensor minus a zero point, and so flips the sign",
+        _NOW,
+    ),
+)
+def unpack_minuend_apart(node: Node) -> Value | None:
+    k, x = node.inputs
+    return with_input(node, 0, opaque(k)) if _unpacks_constant(k) and not is_folded(x) else None
+
+
+def _unpacks_constant(y: Value) -> bool:
+    return y.op is ops.unfoldable_convert and y.inputs[0].is_constant
+
+
+@workaround(
+    ops.gather,
+    needs=[ops.fake_quantize],
+    quirk=Quirk(
+        "scales-moved-through-gather",
+        "moves scales by channel through a Gather, and reorders them for other layers too, or reads only the first",
+        _NOW,
+    ),
+)
+def gather_scaled_as_floats(node: Node) -> Value | None:
+    x = node.inputs[0]
+    steps = search(x, lambda y: _before_moved(y) if y.op in (*_LINEAR, *PASS_ON) else ())
+    is_scaled = any(pair[1].size != 1 for y in steps if y.op in _FACTORS and (pair := with_constant(y)))
+    return with_input(node, 0, opaque(x)) if is_scaled and x.dtype.is_float and x.rank > 1 else None

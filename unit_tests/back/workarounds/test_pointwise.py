@@ -24,3 +24,13 @@ def test_a_compressed_convolution_beside_a_view(body):
     feeds = ir.sample_feeds()
     (found,), (expected,) = ir.run(feeds), run_onnxruntime(ir.source, feeds)
     np.testing.assert_allclose(found, expected, atol=0.02 * np.abs(expected).max())
+
+
+def test_packed_filters_may_have_a_zero_point_that_varies():
+    text = """g (float[2,4,3,3] x, int8[4] zeros) => (y) {
+        q = QuantizeLinear(x, step)  d = DequantizeLinear(q, step)
+        w = DequantizeLinear<axis=0>(codes, steps, zeros)  y = Conv(d, w) }"""
+    ir = convert(
+        text, step=np.float32(0.03), codes=np.int8(normal(4, 4, 1, 1) * 30), steps=np.full(4, 0.01, np.float32)
+    )
+    ir.assert_matches_reference({"x": normal(2, 4, 3, 3), "zeros": np.int8([3, 0, -2, 1])})

@@ -54,6 +54,11 @@ def test_a_squeeze_of_dynamic_axes_is_right_or_stops():
     assert convert(text, options={"allow_inexact": True}).run({"x": normal(1, 1, 3)})[0].shape == (1, 3)
 
 
+def test_einsum_stretches_its_only_summed_axis():
+    ir = convert('g (float[A,B,C] x, float[D,E,F] k) => (y) { y = Einsum<equation="bij,kjl->bikl">(x, k) }')
+    ir.assert_matches_reference(A=3, B=1, C=1, D=5, E=4, F=3)
+
+
 @pytest.mark.parametrize("other", ["float[4,2,3] k", "float[C,D,3] k"])
 def test_einsum_stretches_a_summed_axis_that_turns_out_to_be_one(other):
     ir = convert(f'g (float[2,A,B] x, {other}) => (y) {{ y = Einsum<equation="nij,ijm->nm">(x, k) }}')

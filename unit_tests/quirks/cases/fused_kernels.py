@@ -47,3 +47,11 @@ def _():
 def _():
     text = "g (float[?,?,?,?,2] x) => (y) { p = MatMul(x, x)  r = Relu(p)  y = Mul(r, k) }"
     return parse(text, k=normal(2)), {"x": normal(2, 2, 2, 2, 2)}
+
+
+@shows("mask-widens-scores")
+def _():
+    text = """g (float[2,5,4] q, float[2,4,1] k, float[5,6] m, float[2,6,4] v) => (y) {
+        s = MatMul(q, k)  t = Add(s, m)  w = Softmax(t)  y = MatMul(w, v)
+    }"""
+    return parse(text), {"q": normal(2, 5, 4), "k": normal(2, 4, 1), "m": normal(5, 6), "v": normal(2, 6, 4)}

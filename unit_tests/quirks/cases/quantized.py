@@ -70,3 +70,22 @@ def _():
     weights = {"codes": codes(np.int8, 16, 4, 4, 2, limit=60), "steps": _STEP * np.float32([1, 2, 3, 4])}
     model = parse(text, step=_STEP, zero=np.uint8(120), shape=[32, 4, 2, 2], **weights)
     return model, {"x": np.round(normal(1, 4, 64, 64) * 4) / 8}
+
+
+@shows("minuend-as-zero-point")
+def _():
+    text = """g (float[1024,1] x, int8[1024] zeros) => (y) {
+        q = QuantizeLinear(x, step, zero)  d = DequantizeLinear(q, step, zero)
+        w = DequantizeLinear<axis=1>(codes, steps, zeros)  y = MatMul(d, w) }"""
+    weights = {"codes": codes(np.int8, 1, 1024, limit=60), "steps": np.full(1024, _STEP)}
+    feeds = {"x": np.round(normal(1024, 1) * 4) / 8, "zeros": np.full(1024, 3, np.int8)}
+    return parse(text, step=_STEP, zero=np.uint8(120), **weights), feeds
+
+
+@shows("scales-moved-through-gather")
+def _():
+    text = """a = Add(x, k)  r = Abs(a)  m = Mul(r, k)  g = Gather<axis=1>(m, order)
+        q = QuantizeLinear(g, step, zero)  d = DequantizeLinear(q, step, zero)"""
+    return _before_int8_layer(
+        "1,4,32,32", text, k=np.float32([0.25, 0.5, 1, 2]).reshape(1, 4, 1, 1), order=[2, 0, 1, 1]
+    )

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from mo import ops
 from mo.core import dim as dims
-from mo.core.dim import Sym
 from mo.core.errors import InvalidModelError
 from mo.core.shape import merge_dims
 from mo.front.onnx.handler import extractor
@@ -98,7 +97,7 @@ def _contracted(a: _Term, b: _Term, needed: set[str]) -> _Term:
         right = ops.unsqueeze(b.ordered(batch + columns), list(range(len(batch), len(batch + rows))))
         return _Term(left * right, labels)
     for label in (label for label in inner if not _same_size(a, b, label)):
-        a, b = _stretched(a, b, label, len(inner)), _stretched(b, a, label, len(inner))
+        a, b = _stretched(a, b, label), _stretched(b, a, label)
     (left, flip_left), (right, flip_right) = _matrices(a, batch, rows, inner), _matrices(b, batch, inner, columns)
     product = ops.matmul(left, right, transpose_a=flip_left, transpose_b=flip_right)
     if len(rows) == len(columns) == 1:
@@ -113,11 +112,11 @@ def _same_size(a: _Term, b: _Term, label: str) -> bool:
     return dims.same(one, other) or (one == other and not (dims.is_plain(one) or dims.is_plain(other)))
 
 
-def _stretched(term: _Term, other: _Term, label: str, summed: int) -> _Term:
-    """A dynamic size may turn out to be 1. Only if one pair of dynamic sizes is summed does the runtime notice that."""
+def _stretched(term: _Term, other: _Term, label: str) -> _Term:
+    """A dynamic size may turn out to be 1. The runtime does not reliably stop at a product of unequal sizes."""
     (axis,), (place,) = term.axes([label]), other.axes([label])
-    x, size = term.value, other.value.shape[place]
-    if isinstance(x.shape[axis], int) or dims.at_most(2, x.shape[axis]) or (summed == 1 and isinstance(size, Sym)):
+    x = term.value
+    if isinstance(x.shape[axis], int) or dims.at_most(2, x.shape[axis]):
         return term
     target = ops.vector(ops.size_of(other.value, place), [1] * (x.rank - axis - 1))
     return term._replace(value=ops.broadcast(x, target))
