@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from mo import ops
 from mo.back.workarounds.fences import opaque, with_input
-from mo.back.workarounds.neighbours import CONVOLUTIONS, PASS_ON, is_folded, search, with_constant
+from mo.back.workarounds.neighbours import CONVOLUTIONS, PASS_ON, TOTALS, is_folded, search, with_constant
 from mo.back.workarounds.workaround import workaround
 from mo.core.dim import Sym
+from mo.graph.builder import current_builder
 from mo.graph.node import Node, Value
 from mo.targets.quirk import Quirk
 
@@ -123,6 +124,32 @@ def clamp_codes_as_floats(node: Node) -> Value | None:
 def unpack_minuend_apart(node: Node) -> Value | None:
     k, x = node.inputs
     return with_input(node, 0, opaque(k)) if _unpacks_constant(k) and not is_folded(x) else None
+
+
+@workaround(
+    *TOTALS,
+    needs=[ops.fake_quantize],
+    quirk=Quirk(
+        "total-of-packed-constant",
+        "adds only the first channel of a packed constant's sum or mean before a FakeQuantize in a body",
+        _NOW,
+    ),
+)
+def fold_total_of_packed(node: Node) -> Value | None:
+    """No layer hides a constant from the runtime, so the total is computed here."""
+    x = node.inputs[0]
+    if current_builder().graph.parent is None or not is_folded(x):
+        return None
+    is_packed = any(map(_unpacks_constant, search(x, _before_moved)))
+    return with_input(node, 0, plain) if is_packed and (plain := _unpacked(x)).is_constant else None
+
+
+def _unpacked(y: Value) -> Value:
+    if _unpacks_constant(y):
+        return ops.cast(y.inputs[0], y.dtype)
+    if not y.inputs or y.op is ops.measure or len(y.node.outputs) > 1:
+        return y
+    return y.node.with_inputs(*map(_unpacked, y.inputs))
 
 
 def _unpacks_constant(y: Value) -> bool:

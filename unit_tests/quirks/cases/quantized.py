@@ -89,3 +89,18 @@ def _():
     return _before_int8_layer(
         "1,4,32,32", text, k=np.float32([0.25, 0.5, 1, 2]).reshape(1, 4, 1, 1), order=[2, 0, 1, 1]
     )
+
+
+@shows("total-of-packed-constant")
+def _():
+    text = """g (float[1,4,4096,1] x) => (all) {
+        all = Loop(twice, yes) <body = b (int64 i, bool on) => (bool still, y) {
+            still = Identity(on)  k = DequantizeLinear<axis=1>(terms, steps)  s = ReduceSum(k, axes)
+            p = QuantizeLinear(x, step, zero)  r = DequantizeLinear(p, step, zero)  a = Add(r, s)
+            q = QuantizeLinear(a, coarse, zero)  d = DequantizeLinear(q, coarse, zero)
+            w = DequantizeLinear(codes, step)  y = Conv(d, w)
+        }> }"""
+    weights = {"codes": codes(np.int8, 64, 4, 1, 1, limit=60), "terms": np.full((1, 4, 4, 1), 64, np.int8)}
+    scales = {"step": _STEP, "coarse": _STEP * 2, "steps": _STEP / np.float32([4, 8, 16, 32]), "zero": np.uint8(120)}
+    model = parse(text, twice=np.int64(2), yes=np.bool_(True), axes=[0, 2], **weights, **scales)
+    return model, {"x": np.round(normal(1, 4, 4096, 1) * 4) / 8}
