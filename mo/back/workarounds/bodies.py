@@ -42,7 +42,7 @@ _MAY_SHARE = (
     *(ops.reshape, ops.squeeze, ops.unsqueeze, ops.transpose, ops.split, ops.split_evenly, ops.slice_, ops.gather),
     *(ops.convert, ops.unfoldable_convert, ops.broadcast),
 )
-_IN_PLACE = (ops.softmax, ops.mvn, ops.scatter, ops.scatter_elements, ops.scatter_nd)
+_IN_PLACE = (ops.softmax, ops.attention, ops.mvn, ops.scatter, ops.scatter_elements, ops.scatter_nd)
 
 
 def tidy_bodies(model: Graph) -> None:
@@ -184,6 +184,8 @@ def _may_overwrite(node: Node, place: int, is_invariant: bool) -> bool:
     x = node.inputs[place]
     if node.op in _IN_PLACE:
         return place == 0
+    if node.op is ops.matmul:  # it may be the first of the runtime's own attention kernel
+        return place == 0 and node.graph is not None and ops.softmax in node.graph.operations
     if node.op is ops.if_:  # it gives way to one of its branches
         return place > 0 and is_folded(node.inputs[0])
     is_elementwise = (node.op.elementwise and node.op not in _MAY_SHARE) or node.op is ops.prelu
