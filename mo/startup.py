@@ -85,9 +85,9 @@ def _import_at_first_use(name: str, **meanwhile: object) -> None:
             raise AttributeError(wanted)
         if sys.modules.get(name) is stand_in:
             del sys.modules[name]
-        while meanwhile:
-            delattr(stand_in, meanwhile.popitem()[0])
-        return getattr(import_module(name), wanted)
+        meanwhile.clear()
+        vars(stand_in).update(vars(module := import_module(name)))  # `from ... import *` reads these
+        return getattr(module, wanted)
 
     vars(stand_in).update(meanwhile, __getattr__=attribute)
     sys.modules.setdefault(name, stand_in)

@@ -54,6 +54,7 @@ def test_a_module_that_was_put_off_is_whole_when_it_is_used(tmp_path):
     uses = (
         "'NDArray' in dir(__import__('numpy.typing').typing) and __import__('numpy.typing').typing.NDArray is not list",
         "__import__('pickle').loads(__import__('numpy').ones(2).dumps()).sum() == 2",
+        "(lambda found: exec('from ctypes import *', found) or 'CDLL' in found)({})",
         "__import__('textwrap').dedent(' a') == 'a'",
         "'ir_version' in str(__import__('onnx').ModelProto(ir_version=3))",
     )
