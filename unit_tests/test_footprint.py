@@ -60,7 +60,7 @@ def test_a_module_that_was_put_off_is_whole_when_it_is_used(tmp_path):
     )
     assert (
         after_running(["--input_model", TINY, "--output_dir", tmp_path], f"[bool(x) for x in ({','.join(uses)})]")
-        == [True] * 4
+        == [True] * len(uses)
     )
 
 
