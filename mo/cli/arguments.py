@@ -11,7 +11,7 @@ from mo.cli.repeats import uses_that_count
 from mo.core.errors import UsageError, did_you_mean
 from mo.options import old_options
 from mo.options.checks import CHECK_DECLARATIONS, CHECKS
-from mo.options.conversion import DECLARATIONS, FILES, GROUPS, MESSAGES, Options
+from mo.options.conversion import DECLARATIONS, FILES, GROUPS, MESSAGES
 from mo.options.grammar.basic import SWITCH_WORDS
 
 _EPILOG = """\
@@ -28,10 +28,10 @@ Flags may be shortened, and a BOOL may be left out to mean True. The older flags
 and those of ovc are understood too.
 Exit status: 0 converted, 1 failed, 2 wrong usage, 3 converted but a check found a mismatch."""
 
-_SWITCHES = [name for name, declared in DECLARATIONS.items() if declared.metavar == "BOOL"] + [
-    name for name in old_options.NAMES if name not in old_options.WITH_VALUE
-]
-_LISTS = [name for name in DECLARATIONS if getattr(Options, name) == () and name != "rt_info"] + ["extension"]
+_DECLARED = {**DECLARATIONS, **CHECK_DECLARATIONS}
+_SWITCHES = [name for name, declared in _DECLARED.items() if declared.is_switch] + old_options.SWITCHES
+_REPEATS = {name: declared.repeats for name, declared in _DECLARED.items() if declared.repeats != "replace"}
+_REPEATS["extension"] = _REPEATS["extensions"]
 
 _JOBS = "Many models"
 _JOB_FLAGS = ("workers", "scheduler", "force")
@@ -73,7 +73,7 @@ def build_parser(words: Sequence[str] = ("--",)) -> argparse.ArgumentParser:
     add("--input_model", "-m", "-w", action="append", metavar="FILE", help="the ONNX model; the flag may be left out")
     add("--output_dir", "-o", metavar="DIR", help="where the .xml, .bin and .mapping go; by default this folder")
     add("--output_model", metavar="PATH", help="the .xml to write, or a folder for it")
-    for name, declared in {**DECLARATIONS, **CHECK_DECLARATIONS}.items():
+    for name, declared in _DECLARED.items():
         flags, form = (f"--{name}", *declared.short), _form(name)
         if declared.short or is_meant(name):
             groups[declared.group].add_argument(*flags, metavar=declared.metavar, help=declared.help, **form)
@@ -95,16 +95,17 @@ def build_parser(words: Sequence[str] = ("--",)) -> argparse.ArgumentParser:
 
 
 def _form(name: str) -> dict[str, Any]:
-    if name in _SWITCHES or name == "verify":
+    if name in _SWITCHES:
         return {"nargs": "?", "const": "True"}
-    return {"action": "append"} if name in _LISTS or name in ("report", "rt_info") else {}
+    return {"action": "append"} if name in _REPEATS else {}
 
 
 def parse_command(arguments: Sequence[str]) -> Command:
     try:
         namespace, rest = build_parser(words := _tidied(arguments)).parse_known_args(words)
         given: dict[str, Any] = dict(vars(namespace))
-        counted = {name: uses_that_count(name, given[name]) for name in _LISTS if name in given}
+        lists = {name: repeats for name, repeats in _REPEATS.items() if name in given and repeats != "collect"}
+        counted = {name: uses_that_count(name, given[name], repeats) for name, repeats in lists.items()}
     except UsageError as error:
         return Command("convert", {}, {}, error)
     given |= {name: ",".join(uses) for name, uses in counted.items()}
@@ -113,7 +114,7 @@ def parse_command(arguments: Sequence[str]) -> Command:
     if action in ("help", "version"):
         return Command(action, {}, {})
     models = given.pop("input_model", []) + [word for word in rest if word != "--"]
-    for name in (*_SWITCHES, "verify"):  # as in --strict model.onnx
+    for name in _SWITCHES:  # as in --strict model.onnx
         word = given.get(name, "true")
         if not models and action != "jobs" and word.lower() not in SWITCH_WORDS and not word.lower().endswith(".npz"):
             models, given[name] = [word], "True"
@@ -133,7 +134,7 @@ def _mistake(
 ) -> UsageError | None:
     if unknown := [word.partition("=")[0] for word in rest if word.startswith("-") and word != "--"]:
         others = ("input_model", "output_dir", "inspect", "jobs", *_JOB_FLAGS)
-        flags = [f"--{name}" for name in (*DECLARATIONS, *CHECK_DECLARATIONS, *old_options.RENAMED, *others)]
+        flags = [f"--{name}" for name in (*_DECLARED, *old_options.RENAMED, *others)]
         return UsageError(f"There is no flag {unknown[0]}", did_you_mean(unknown[0], flags) or "See --help")
     if action == "inspect" and (extra := [name for name in (*CHECK_DECLARATIONS, *run) if name in given | run]):
         return UsageError(f"--inspect converts nothing, so it cannot be combined with --{extra[0]}")

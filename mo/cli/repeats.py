@@ -6,17 +6,13 @@ from collections.abc import Sequence
 
 from mo.core.errors import UsageError
 from mo.options.conversion import DECLARATIONS
-
-# Model Optimizer took the last use of each flag, and its callers, such as Open Model Zoo's converter, rely on that.
-_LAST_COUNTS = ("input_shape", "layout", "source_layout", "target_layout", "transform")
-_BY_TENSOR = ("input", "output", "freeze_placeholder_with_value", "mean_values", "scale_values")
+from mo.options.declaration import Repeats
 
 
-def uses_that_count(flag: str, uses: Sequence[str]) -> Sequence[str]:
-    """Lists add up. Of those about tensors, a later one replaces an earlier, unless they name different tensors."""
-    if len(uses) == 1 or flag in _LAST_COUNTS:
+def uses_that_count(flag: str, uses: Sequence[str], repeats: Repeats) -> Sequence[str]:
+    if len(uses) == 1 or repeats == "overrule":
         return uses[-1:]
-    if flag not in _BY_TENSOR:
+    if repeats != "join by tensor":
         return uses
     kept, named = [uses[-1]], _tensors(flag, uses[-1])
     for use in reversed(uses[:-1]):

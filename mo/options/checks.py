@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from mo.core.errors import UsageError
-from mo.options.conversion import Declaration
+from mo.options.declaration import Declaration
 from mo.options.grammar import basic
 
 CHECKS = "Checks and reports"
@@ -50,17 +51,22 @@ def _amount(value: Any) -> float:
     return number
 
 
-def _check(parse: Callable[[Any], Any], metavar: str, help: str) -> Declaration:
-    return Declaration(CHECKS, parse, metavar, help)
-
+_check = partial(Declaration, CHECKS)
 
 CHECK_DECLARATIONS = {
-    "verify": _check(_switch_or_path, "INPUTS.npz", "runs the model and the IR on these or generated inputs"),
+    "verify": _check(
+        _switch_or_path, "INPUTS.npz", "runs the model and the IR on these or generated inputs", is_switch=True
+    ),
     "rtol": _check(_amount, "NUMBER", "the error allowed, as a share of an output's largest magnitude"),
     "atol": _check(_amount, "NUMBER", "the error allowed on top of that; both follow the precision by default"),
     "verify_timeout": _check(_amount, "SECONDS", f"the time allowed for each run; by default {TIME_LIMIT:g}"),
     "compare_with": _check(path, "OLD.xml", "prints what changed since an earlier IR; a changed interface fails"),
-    "report": _check(reports, "FILE", "writes a .json, .html or JUnit .xml report, on failure too; may be repeated"),
+    "report": _check(
+        reports,
+        "FILE",
+        "writes a .json, .html or JUnit .xml report, on failure too; may be repeated",
+        repeats="collect",
+    ),
 }
 
 

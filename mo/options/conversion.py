@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple
+from typing import Any
 
 from mo.core.errors import UsageError, did_you_mean
 from mo.options import old_options
+from mo.options.declaration import Declaration, Repeats
 from mo.options.grammar import basic, compression, frames, inputs, metadata, preprocessing, shapes, transforms
 from mo.options.grammar.frames import PerInput
 from mo.options.grammar.inputs import InputSpec
@@ -27,20 +28,20 @@ FILES, SHAPES, PREPROCESSING, TARGET, PASSES, MESSAGES = GROUPS = (
 LOG_LEVELS = ("CRITICAL", "ERROR", "WARNING", "INFO", "DEBUG")
 
 
-class Declaration(NamedTuple):
-    group: str
-    parse: Callable[[Any], Any]  # takes text or Python data, and raises UsageError
-    metavar: str
-    help: str
-    short: tuple[str, ...] = ()
+def _declare(default: Any, declaration: Declaration) -> Any:
+    return field(default=default, metadata={"declaration": declaration})
 
 
 def _option(default: Any, group: str, parse: Callable[[Any], Any], metavar: str, help: str, *short: str) -> Any:
-    return field(default=default, metadata={"declaration": Declaration(group, parse, metavar, help, short)})
+    return _declare(default, Declaration(group, parse, metavar, help, short))
+
+
+def _list(repeats: Repeats, group: str, parse: Callable[[Any], Any], metavar: str, help: str, *short: str) -> Any:
+    return _declare((), Declaration(group, parse, metavar, help, short, repeats))
 
 
 def _switch(group: str, help: str, default: bool = False) -> Any:
-    return _option(default, group, basic.switch, "BOOL", help)
+    return _declare(default, Declaration(group, basic.switch, "BOOL", help, is_switch=True))
 
 
 _log_level = basic.one_of({level: level for level in LOG_LEVELS} | {"WARN": "WARNING", "NOTSET": "DEBUG"})
@@ -55,54 +56,59 @@ class Options:
         None, FILES, basic.file_name, "NAME", "name of the network and its files; by default the model's own", "-n")
     metadata_file: str | None = _option(
         None, FILES, metadata.metadata_file, "NAME", "writes the model's metadata beside the IR, like metadata.yaml")
-    rt_info: tuple[Entry, ...] = _option(
-        (), FILES, metadata.rt_info, "KEY=VALUE",
+    rt_info: tuple[Entry, ...] = _list(
+        "collect", FILES, metadata.rt_info, "KEY=VALUE",
         "sets an entry of the IR's metadata, like 'model_info/labels=cat dog'; may be repeated")
     tokenizer: str | None = _option(
         None, FILES, basic.folder, "DIR", "the model's tokenizer; makes the output a folder that OpenVINO GenAI runs")
 
-    input: tuple[InputSpec, ...] = _option(
-        (), SHAPES, inputs.inputs, "ITEMS", "'NAME[SHAPE]{TYPE}->VALUE,...', where all but NAME are optional: "
+    input: tuple[InputSpec, ...] = _list(
+        "join by tensor", SHAPES, inputs.inputs, "ITEMS",
+        "'NAME[SHAPE]{TYPE}->VALUE,...', where all but NAME are optional: "
         "orders, shapes, types and freezes inputs; an inner tensor, a node or a port (NODE:0, 0:NODE) cuts there")
-    input_shape: tuple[Sizes, ...] = _option(
-        (), SHAPES, shapes.shapes, "SHAPES", "a shape for each input, like '[1,3,?,32..640]'; ? and -1 mean any size")
-    dims: tuple[tuple[str, Size], ...] = _option(
-        (), SHAPES, shapes.named_sizes, "SIZES", "sets named dimensions on all inputs, like batch=1,sequence=1..512")
+    input_shape: tuple[Sizes, ...] = _list(
+        "overrule", SHAPES, shapes.shapes, "SHAPES",
+        "a shape for each input, like '[1,3,?,32..640]'; ? and -1 mean any size")
+    dims: tuple[tuple[str, Size], ...] = _list(
+        "join", SHAPES, shapes.named_sizes, "SIZES",
+        "sets named dimensions on all inputs, like batch=1,sequence=1..512")
     batch: Size | None = _option(  # noqa: RUF009
         None, SHAPES, shapes.batch, "N", "sets axis 0 of each input, or the axis that a layout labels N, to a size "
         "like 4, -1 or 1..8, and follows it through the model", "-b")
-    output: tuple[str, ...] = _option(
-        (), SHAPES, basic.outputs, "NAMES",
+    output: tuple[str, ...] = _list(
+        "join by tensor", SHAPES, basic.outputs, "NAMES",
         "the tensors, nodes or ports that become the outputs, in this order; 'NAME->NEW' renames one")
-    freeze_placeholder_with_value: tuple[InputSpec, ...] = _option(
-        (), SHAPES, inputs.frozen_inputs, "ITEMS", "makes inputs constant, like 'training->False,size->[20,15]'")
+    freeze_placeholder_with_value: tuple[InputSpec, ...] = _list(
+        "join by tensor", SHAPES, inputs.frozen_inputs, "ITEMS",
+        "makes inputs constant, like 'training->False,size->[20,15]'")
     static_shape: bool = _switch(SHAPES, "folds all that follows from fixed input sizes; the IR cannot be reshaped")
 
-    mean_values: tuple[ChannelValues, ...] = _option(
-        (), PREPROCESSING, preprocessing.means, "GROUPS",
+    mean_values: tuple[ChannelValues, ...] = _list(
+        "join by tensor", PREPROCESSING, preprocessing.means, "GROUPS",
         "subtracted for each channel, like '[123.7,116.3,103.5]' or 'image[127.5],depth[0.5]'", "-ms")
-    scale_values: tuple[ChannelValues, ...] = _option(
-        (), PREPROCESSING, preprocessing.scales, "GROUPS", "divides each channel, after the mean is subtracted")
+    scale_values: tuple[ChannelValues, ...] = _list(
+        "join by tensor", PREPROCESSING, preprocessing.scales, "GROUPS",
+        "divides each channel, after the mean is subtracted")
     scale: float | None = _option(
         None, PREPROCESSING, preprocessing.scale, "NUMBER", "divides every float input of the model", "-s")
     reverse_input_channels: bool = _switch(
         PREPROCESSING, "swaps RGB and BGR on inputs of 3 channels, before mean and scale")
-    layout: tuple[LayoutSpec, ...] = _option(
-        (), PREPROCESSING, preprocessing.layouts, "LAYOUTS",
+    layout: tuple[LayoutSpec, ...] = _list(
+        "overrule", PREPROCESSING, preprocessing.layouts, "LAYOUTS",
         "declares or changes the order of axes, like nchw, 'nchw->nhwc' or 'image(nchw->nhwc),scores(nc)'")
-    source_layout: tuple[LayoutSpec, ...] = _option(
-        (), PREPROCESSING, preprocessing.single_layouts, "LAYOUTS", "the order of axes that the ONNX model has")
-    target_layout: tuple[LayoutSpec, ...] = _option(
-        (), PREPROCESSING, preprocessing.single_layouts, "LAYOUTS", "the order of axes that the IR is to have")
-    frame_size: tuple[PerInput, ...] = _option(
-        (), PREPROCESSING, frames.frame_sizes, "HEIGHTxWIDTH",
+    source_layout: tuple[LayoutSpec, ...] = _list(
+        "overrule", PREPROCESSING, preprocessing.single_layouts, "LAYOUTS", "the order of axes that the ONNX model has")
+    target_layout: tuple[LayoutSpec, ...] = _list(
+        "overrule", PREPROCESSING, preprocessing.single_layouts, "LAYOUTS", "the order of axes that the IR is to have")
+    frame_size: tuple[PerInput, ...] = _list(
+        "join", PREPROCESSING, frames.frame_sizes, "HEIGHTxWIDTH",
         "the IR takes frames of this size and resizes them, like 720x1280, '?x?' or 'left(720x1280),right(?x?)'")
-    resize: tuple[PerInput, ...] = _option(
-        (), PREPROCESSING, frames.resizes, "WAY", "how a frame is made to fit: stretch, letterbox or crop")
-    pad_value: tuple[ChannelValues, ...] = _option(
-        (), PREPROCESSING, preprocessing.means, "GROUPS", "the pixel value around a letterbox; by default 114")
-    frame_format: tuple[PerInput, ...] = _option(
-        (), PREPROCESSING, frames.frame_formats, "FORMAT", "the IR takes a decoder's u8 buffer: nv12 or i420")
+    resize: tuple[PerInput, ...] = _list(
+        "join", PREPROCESSING, frames.resizes, "WAY", "how a frame is made to fit: stretch, letterbox or crop")
+    pad_value: tuple[ChannelValues, ...] = _list(
+        "join", PREPROCESSING, preprocessing.means, "GROUPS", "the pixel value around a letterbox; by default 114")
+    frame_format: tuple[PerInput, ...] = _list(
+        "join", PREPROCESSING, frames.frame_formats, "FORMAT", "the IR takes a decoder's u8 buffer: nv12 or i420")
 
     compress_to_fp16: bool = _switch(TARGET, "stores large weights as f16 where that is safe, like --data_type FP16")
     compress_weights: str | None = _option(
@@ -110,8 +116,8 @@ class Options:
     group_size: int | None = _option(
         None, TARGET, compression.group_size, "N",
         "int4 weights that share a scale, or -1 for a row; by default the largest of 128, 64 and 32 that fits")
-    compress_exclude: tuple[str, ...] = _option(
-        (), TARGET, basic.patterns, "PATTERNS", "leaves out layers with one in their name, or in their weight's")
+    compress_exclude: tuple[str, ...] = _list(
+        "join", TARGET, basic.patterns, "PATTERNS", "leaves out layers with one in their name, or in their weight's")
     quantize: str | None = _option(
         None, TARGET, basic.one_of(("int8",)), "TYPE", "computes in int8 too, with ranges from --calibration")
     calibration: str | None = _option(
@@ -128,13 +134,16 @@ class Options:
     allow_inexact: bool = _switch(TARGET, "converts with a warning what the runtime cannot compute exactly")
 
     disable_fusing: bool = _switch(PASSES, "leaves linear operations out of convolutions and matrix products")
-    finegrain_fusing: tuple[str, ...] = _option(
-        (), PASSES, basic.patterns, "PATTERNS", "regular expressions for the names of nodes that are not to be fused")
+    finegrain_fusing: tuple[str, ...] = _list(
+        "join", PASSES, basic.patterns, "PATTERNS",
+        "regular expressions for the names of nodes that are not to be fused")
     stateful: bool = _switch(PASSES, "keeps a language model's cache of keys and values inside the IR")
-    transform: tuple[Transform, ...] = _option(
-        (), PASSES, transforms.transforms, "NAMES", "LowLatency2, or \"MakeStateful[param_res_names={'IN':'OUT'}]\"")
-    extensions: tuple[object, ...] = _option(
-        (), PASSES, basic.extensions, "PATHS", "folders or files of Python extensions; '' turns the bundled ones off")
+    transform: tuple[Transform, ...] = _list(
+        "overrule", PASSES, transforms.transforms, "NAMES",
+        "LowLatency2, or \"MakeStateful[param_res_names={'IN':'OUT'}]\"")
+    extensions: tuple[object, ...] = _list(
+        "join", PASSES, basic.extensions, "PATHS",
+        "folders or files of Python extensions; '' turns the bundled ones off")
 
     dump_passes: str | None = _option(
         None, PASSES, basic.folder, "DIR", "writes the graph there as text, after lowering and after each pass")

@@ -36,6 +36,7 @@ REFUSED = {
 }
 WITH_VALUE = ("data_type", "extension", "framework", "transformations_config", "example_input", "mean_file")
 NAMES = (*RENAMED, *IGNORED, *REFUSED)
+SWITCHES = [name for name in NAMES if name not in WITH_VALUE]
 
 
 def translate(name: str, value: Any) -> Mapping[str, Any]:
