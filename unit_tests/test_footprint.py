@@ -58,10 +58,9 @@ def test_a_module_that_was_put_off_is_whole_when_it_is_used(tmp_path):
         "__import__('textwrap').dedent(' a') == 'a'",
         "'ir_version' in str(__import__('onnx').ModelProto(ir_version=3))",
     )
-    assert (
-        after_running(["--input_model", TINY, "--output_dir", tmp_path], f"[bool(x) for x in ({','.join(uses)})]")
-        == [True] * len(uses)
-    )
+    assert after_running(
+        ["--input_model", TINY, "--output_dir", tmp_path], f"[bool(x) for x in ({','.join(uses)})]"
+    ) == [True] * len(uses)
 
 
 @pytest.mark.parametrize("half", [False, True])

@@ -82,6 +82,16 @@ def test_a_logarithm_of_integers_steps_at_the_powers_of_e():
     check("y = ReduceLogSum<keepdims=0>(x, last)", {"x": x}, expected=np.int64([0, 0, 1, 19, 20, 30]), **AXES)
 
 
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+def test_a_log_sum_exp_of_integers_keeps_every_digit(dtype):
+    big = 2**30 + 1
+    x = np.array(
+        [[big, big, big], [big, -(2**31), 0], [-big, -big, -big], [-big, -big - 1, -(2**31)], [-1, -1, -1]], dtype
+    )
+    expected = np.array([big + 1, big, -big + 2, -big + 1, 0], dtype)
+    check("y = ReduceLogSumExp<keepdims=0>(x, last)", {"x": x}, expected=expected, **AXES)
+
+
 def test_powers_by_computed_exponents():
     feeds = {"a": np.int64([3, -7, 1001, 2, -1, 1, 5, 0]), "b": np.int64([19, 11, 3, 30, 101, -4, -1, 0])}
     check("y = Pow(a, b)", feeds, expected=np.int64([3**19, -(7**11), 1001**3, 2**30, -1, 1, 0, 1]))

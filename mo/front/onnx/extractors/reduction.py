@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 
 from mo import ops
-from mo.core.dtype import boolean, f32, i32, i64
+from mo.core.dtype import boolean, f32, i32, i64, u8
 from mo.front.onnx.extractors.shape import is_among, keep_axes, required_rank
 from mo.front.onnx.handler import extractor
 from mo.front.onnx.loader import SourceNode
@@ -25,11 +25,15 @@ def _extreme(of_numbers: Op[Value], of_truths: Op[Value]) -> Reduction:
     return lambda x, axes, keep: _plain(of_truths if x.dtype is boolean else of_numbers)(x, axes, keep)
 
 
-def _in_floats(reduction: Reduction) -> Reduction:
-    """In at least 32 bits, since the sum on the way can be far greater than the result."""
-    return lambda x, axes, keep: ops.cast(
-        reduction(ops.widened(x) if x.dtype.is_float else ops.cast(x, f32), axes, keep), x.dtype
-    )
+def _by_type(of_floats: Reduction, of_integers: Reduction) -> Reduction:
+    """The sum on the way can be far greater than the result, so it has at least 32 bits, or for integers 64."""
+
+    def reduction(x: Value, axes: list[int], keep: bool) -> Value:
+        if x.dtype.is_float:
+            return ops.cast(of_floats(ops.widened(x), axes, keep), x.dtype)
+        return ops.cast(of_integers(x if x.dtype.bits >= 32 else ops.cast(x, i64), axes, keep), x.dtype)
+
+    return reduction
 
 
 _sum = _plain(ops.reduce_sum)
@@ -45,23 +49,31 @@ def _log_sum_exp(x: Value, axes: list[int], keep: bool) -> Value:
     return result if keep else ops.squeeze(result, axes)
 
 
-def _l2(x: Value, axes: list[int], keep: bool) -> Value:
-    """Of integers, a root in f32 that a step of Newton's method and two tests make exact."""
-    if x.dtype.is_float or x.dtype.bits < 32:
-        return _in_floats(_plain(ops.reduce_l2, ops.absolute))(x, axes, keep)
+def _integer_log_sum_exp(x: Value, axes: list[int], keep: bool) -> Value:
+    """The greatest, plus a logarithm that is small enough for f32; rounded toward zero."""
+    if not axes:
+        return x
+    peak = _max(x, axes, True)
+    gaps = ops.cast(peak, i64) - ops.cast(x, i64) if x.dtype.bits == 32 else peak - x
+    rest = ops.log(ops.maximum(_sum(ops.exp(-ops.absolute(ops.cast(gaps, f32))), axes, True), 1))
+    steps = ops.select(rest < -ops.cast(peak, f32), ops.ceiling(rest), ops.floor(rest))
+    result = peak + ops.cast(ops.cast(steps, u8), x.dtype)
+    return result if keep else ops.squeeze(result, axes)
+
+
+def _integer_l2(x: Value, axes: list[int], keep: bool) -> Value:
+    """A root in f32 that a step of Newton's method and two tests make exact."""
     total = _sum(ops.cast(x, i64) * ops.cast(x, i64), axes, keep)
     rough = ops.minimum(ops.sqrt(ops.cast(total, f32)), _LAST_FLOAT_IN_I32)
     root = ops.cast(ops.cast(rough, i32), i64)
     step = ops.floor(ops.cast(total - root * root, f32) / ops.maximum(rough * 2, 1))
     root = root + ops.cast(ops.cast(step, i32), i64)
     rest = total - root * root
-    return ops.cast(root - ops.cast(rest < 0, i64) + ops.cast(rest - root * 2 > 0, i64), x.dtype)
+    return root - ops.cast(rest < 0, i64) + ops.cast(rest - root * 2 > 0, i64)
 
 
-def _log_sum(x: Value, axes: list[int], keep: bool) -> Value:
-    """Of integers, how many powers of e their sum has reached."""
-    if x.dtype.is_float or x.dtype.bits < 32:
-        return _in_floats(lambda x, axes, keep: ops.log(_sum(x, axes, keep)))(x, axes, keep)
+def _integer_log_sum(x: Value, axes: list[int], keep: bool) -> Value:
+    """How many powers of e the sum has reached."""
     from decimal import Decimal
 
     total = _sum(x, axes, keep)
@@ -77,10 +89,10 @@ _REDUCTIONS: dict[str, Reduction] = {
     "ReduceMax": _max,
     "ReduceMin": _extreme(ops.reduce_min, ops.reduce_all),
     "ReduceL1": _plain(ops.reduce_l1, ops.absolute),
-    "ReduceL2": _l2,
+    "ReduceL2": _by_type(_plain(ops.reduce_l2, ops.absolute), _integer_l2),
     "ReduceSumSquare": lambda x, axes, keep: _sum(x * x, axes, keep),
-    "ReduceLogSum": _log_sum,
-    "ReduceLogSumExp": _in_floats(_log_sum_exp),
+    "ReduceLogSum": _by_type(lambda x, axes, keep: ops.log(_sum(x, axes, keep)), _integer_log_sum),
+    "ReduceLogSumExp": _by_type(_log_sum_exp, _integer_log_sum_exp),
 }
 
 
