@@ -17,6 +17,7 @@ def check(model: Graph) -> None:
         for node in nodes:
             assert node.graph is graph, f"{node} is used, but erased"
             assert all(y.rank == len(y.shape) for y in node.outputs), f"{node} changed rank without `Value.retype`"
+            assert all(y.dtype in graph.dtypes for y in node.outputs), f"{node} changed type without `Value.retype`"
             if node.op not in (CONST, PARAMETER, RESULT):
                 inferred = node.op.infer(*node.inputs, **node.attrs)
                 for value, type in zip(node.outputs, inferred if node.op.has_many_outputs else [inferred]):

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from operator import attrgetter
 from typing import Any, NamedTuple, cast
 
+from mo.core.dtype import DType
 from mo.core.errors import InternalError, Origin
 from mo.core.network import BareNetwork
 from mo.core.shape import compatible
@@ -35,6 +36,7 @@ class Graph:
         self.sinks: list[Node] = []  # kept for their effect on state
         self.captures: dict[Value, Value] = {}  # while a body is built: outer value to its parameter
         self.operations: set[Op[Any]] = {CONST}  # of all nodes that it has ever had
+        self.dtypes: set[DType] = set()  # likewise, of all values
         self.cse_table: dict[Hashable, Node] = {}
         self._order: tuple[list[Node], list[Node]] | None = None  # roots and their order, until the next change
         self.network = BareNetwork(_producers)
@@ -59,6 +61,10 @@ class Graph:
         """In order. Where there never was one, this takes no time."""
         wanted = self.operations.intersection(operations)
         return [node for node in self.nodes() if node.op in wanted] if wanted else []
+
+    def may_have(self, kinds: Collection[Op[Any] | DType]) -> bool:
+        """Whether it ever had one of these operations or element types."""
+        return not (self.operations.isdisjoint(kinds) and self.dtypes.isdisjoint(kinds))
 
     def graphs(self) -> Iterator[Graph]:
         """Every body within this graph, innermost first, and then the graph itself."""
@@ -89,6 +95,8 @@ class Graph:
         node.graph, network = self, self.network
         network.insert(node)
         self.operations.add(node.op)
+        for value in node.outputs:
+            self.dtypes.add(value.dtype)
         if not node.op.pure:
             self._impure[node] = None
         for index, value in enumerate(node.inputs):
@@ -115,6 +123,7 @@ class Graph:
         node = own.node = Node(CONST, (), CONST.defaults, (), origin)
         node.output, node.outputs, node.rt_info, node.graph = own, (own,), marks, self
         self.network.insert(node)
+        self.dtypes.add(own.dtype)
         self.index(node, key)
         return own
 

@@ -113,6 +113,8 @@ class Value:
     def retype(self, dtype: DType, shape: Shape) -> None:
         """Make it a value of another type or rank, of which nothing is known."""
         self.dtype, self.shape, self.rank, self.contents, self.range = dtype, shape, len(shape), None, None
+        if self.node.graph:
+            self.node.graph.dtypes.add(dtype)
 
     def axis(self, axis: int) -> int:
         """`axis` checked, and counted from the front."""

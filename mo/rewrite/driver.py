@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 from mo.core.dim import Sym
+from mo.core.dtype import DType
 from mo.core.errors import InternalError, as_conversion_error
 from mo.graph.builder import Builder, building
 from mo.graph.graph import Graph
@@ -31,7 +32,7 @@ class _Worklist:
         self.builder, self.graph, self.is_excluded = builder, builder.graph, is_excluded
         self.all_rules = rules
         self.rules: dict[Op[Any], list[Rule]] = {}
-        self.awaited: set[Op[Any]] = set()  # operations that would bring more rules into play
+        self.awaited: set[Op[Any] | DType] = set()  # what would bring more rules into play
         self.queue = deque[Node]()
         self.queued = set[Node]()
         self.budget = 1000 + _REWRITES_PER_NODE * len(self.graph)
@@ -42,7 +43,7 @@ class _Worklist:
         self.rules.clear()
         self.awaited.clear()
         for rule in self.all_rules:
-            if rule.needs and rule.needs.isdisjoint(self.graph.operations):
+            if rule.needs and not self.graph.may_have(rule.needs):
                 self.awaited |= rule.needs
                 continue
             for root in rule.roots:
@@ -109,7 +110,7 @@ class _Worklist:
             if other.graph and other not in self.queued:
                 self.queued.add(other)
                 self.queue.append(other)
-        if not self.awaited.isdisjoint(graph.operations):
+        if graph.may_have(self.awaited):
             self._start()
         return True
 

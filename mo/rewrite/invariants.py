@@ -7,7 +7,7 @@ from mo.graph.node import Node
 
 
 def has_only_ir_operations(model: Graph) -> bool:
-    return not any(node.op.virtual for node in _all_nodes(model))
+    return not any(graph.nodes_of(*(op for op in graph.operations if op.virtual)) for graph in model.graphs())
 
 
 def has_only_target_operations(model: Graph) -> bool:

@@ -147,6 +147,21 @@ def test_a_rule_waits_for_the_operation_that_it_needs(builder, x):
     assert seen == [early.node]
 
 
+def test_a_rule_waits_for_the_element_type_that_it_needs(builder, x):
+    seen = []
+
+    @rule(ops.relu, needs=[i8])
+    def look(node):
+        seen.append(node)
+
+    builder.result(y := ops.relu(x))
+    rewrite(builder.graph, [look])
+    assert not seen
+    builder.result(ops.cast(y, i8))
+    rewrite(builder.graph, [look])
+    assert seen == [y.node]
+
+
 def test_networkx_can_walk_the_graph_both_ways(builder, x):
     square = x * x
     end = builder.result(square + x)

@@ -21,7 +21,7 @@ def fit_to_target(model: Graph) -> None:
     if target.compared_outputs:
         _end_in_comparisons(model)
     inspector = Inspector(target)
-    if any(inspector.why_illegal(node) for graph in model.graphs() for node in graph.nodes()):
+    if any(any(map(inspector.why_illegal, graph.nodes())) for graph in model.graphs()):
         from mo.back.legalize.replacing import replace_illegal  # with all its rules, which few conversions need
 
         replace_illegal(model, inspector)

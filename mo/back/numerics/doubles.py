@@ -40,7 +40,8 @@ class Error(IntEnum):
 
 
 def refuse_doubles(model: Graph) -> None:
-    nodes = [node for graph in model.graphs() for node in graph.nodes()]
+    has_doubles = any(f64 in graph.dtypes for graph in model.graphs())
+    nodes = [node for graph in model.graphs() for node in graph.nodes()] if has_doubles else []
     if not any(x.dtype is f64 for node in nodes for x in node.outputs):
         return
     context, message = model.context, "The runtime computes f64 in f32, which has 7 digits and a smaller range"

@@ -10,7 +10,7 @@ from mo.back.numerics.channels import Channel, Use, integer_channels
 from mo.back.numerics.demand import SATURATED, Demand
 from mo.back.numerics.proven_ranges import prove_ranges
 from mo.back.numerics.repair import in_full_precision, is_folded, repair
-from mo.back.numerics.widths import is_wide
+from mo.back.numerics.widths import WIDE_TYPES, is_wide
 from mo.back.numerics.words import Words, as_float, as_word, unstacked
 from mo.core.dtype import i32
 from mo.core.interval import Interval
@@ -108,9 +108,11 @@ class WidePlan:
 
 def _wide_nodes(graph: Graph) -> list[Node]:
     """With all that lead into bodies and out of them."""
+    ways = (*_BRANCHING, RESULT) if graph.parent else _BRANCHING
+    if not graph.may_have(WIDE_TYPES):
+        return graph.nodes_of(*ways)
     nodes = graph.nodes()
     wide = {x for node in nodes for x in node.outputs if is_wide(x)}
-    ways = (*_BRANCHING, RESULT) if graph.parent else _BRANCHING
     return [n for n in nodes if n.op in ways or not (wide.isdisjoint(n.inputs) and wide.isdisjoint(n.outputs))]
 
 

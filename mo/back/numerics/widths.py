@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mo import ops
-from mo.core.dtype import i32, i64
+from mo.core.dtype import i32, i64, u32, u64
 from mo.graph.node import Node, Value
 from mo.ops.ranges import bounds, data_operands, is_from_sizes, is_move, propagate
 
@@ -17,12 +17,11 @@ _MODULAR = (
     *CASTS, *BITWISE, ops.add, ops.subtract, ops.multiply, ops.negative, ops.reduce_sum, ops.cum_sum, ops.matmul,
     ops.reduce_prod, ops.power,
 )  # fmt: skip
+WIDE_TYPES = frozenset((i64, u32, u64))
 
 
 def is_wide(x: Value) -> bool:
-    if not x.dtype.is_integer or x.dtype.bits < 32 or x.dtype is i32:
-        return False
-    return not bounds(x).is_within(*i32.limits)
+    return x.dtype in WIDE_TYPES and not bounds(x).is_within(*i32.limits)
 
 
 def is_small(x: Value) -> bool:

@@ -36,7 +36,9 @@ def compute_at_inference(node: Node) -> tuple[Value, ...] | None:
     return outputs
 
 
-@workaround(CONST, quirk=Quirk("u32-constant-saturates", "clamps a u32 constant to 31 bits", ("2025.4", "2026.5")))
+@workaround(
+    CONST, needs=[u32], quirk=Quirk("u32-constant-saturates", "clamps a u32 constant to 31 bits", ("2025.4", "2026.5"))
+)
 def give_unsigned_output_by_its_bits(node: Node) -> Value | None:
     y = node.output
     if y.dtype is not u32 or y.tensor is None or any(use.op is not RESULT for use, _ in y.uses()):

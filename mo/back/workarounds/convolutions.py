@@ -82,6 +82,7 @@ def _padded_apart(node: Node, margins: tuple[int, ...]) -> Value | None:
 @workaround(
     ops.convolution,
     *_ELEMENTWISE,
+    needs=[ops.convolution],
     quirk=Quirk(
         "strides-lost-at-split",
         "moves the strides of a 1x1 Convolution to earlier layers, and loses them at any output but a layer's first",

@@ -21,6 +21,7 @@ _TAKE_CONSTANTS = (
 
 @workaround(
     *_TAKE_CONSTANTS,
+    needs=[bf16],
     quirk=Quirk(
         "bf16-constant-clamped",
         "clamps a bf16 constant to the finite range when it widens it",

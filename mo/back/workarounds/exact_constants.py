@@ -10,6 +10,7 @@ from mo.targets.quirk import Quirk
 
 @workaround(
     ops.multiply,
+    needs=[ops.subtract],
     quirk=Quirk("offset-multiplied-out", "computes (x - a) * b as x * b - a * b, which cancels", ("2026.5", "2026.5")),
 )
 def keep_offset_before_scale(node: Node) -> Value | None:

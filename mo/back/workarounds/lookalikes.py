@@ -18,6 +18,7 @@ _KEEP_RATIOS = (
 
 @workaround(
     ops.multiply,
+    needs=[ops.relu, ops.absolute],
     quirk=Quirk(
         "slopes-of-decomposed-prelu",
         "makes a PReLU of its formula even if the slopes run along the last axis or enlarge the data",

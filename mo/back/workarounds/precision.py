@@ -58,7 +58,7 @@ def keep_exact_in_f32(model: Graph) -> None:
     is_marked, guards_tables = False, NARROW_TABLES.affects(model.context.target)
     for graph in model.graphs():
         nodes = graph.nodes()
-        if needs := [(node, operands) for node in nodes if (operands := _exact_operands(node))]:
+        if needs := [(node, operands) for node in nodes if node.inputs and (operands := _exact_operands(node))]:
             for node in filter(_is_markable, _Origins(nodes).behind(needs)):
                 mark(node)
         for node in nodes:

@@ -17,6 +17,7 @@ _TIME_FIRST = [2, 1, 0, 3]
 
 @workaround(
     *_ACTIVATIONS,
+    needs=[ops.add],
     quirk=Quirk(
         "gates-of-decomposed-lstm",
         "makes an LSTMCell of its formula whatever the order of the gates, and fails if the weights are not plain",

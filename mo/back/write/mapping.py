@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from mo.back.write.naming import writable
-from mo.back.write.xml_writer import escape
+from mo.back.write.xml_writer import escape, is_plain
 from mo.graph.graph import Graph, Node
 
 
@@ -15,11 +15,12 @@ def mapping_lines(graph: Graph, layers: Mapping[Node, str]) -> Iterator[str]:
     for node in graph.nodes():
         for value in node.outputs:
             for tensor in value.names:
-                port_id = escape(tensor)
-                source = escape(writable(producers[tensor])) if tensor in producers else port_id
+                source, layer = producers.get(tensor, tensor), layers[node]
+                if not is_plain(f"{tensor}{source}{layer}"):
+                    tensor, source, layer = escape(tensor), escape(writable(source)), escape(layer)
                 yield (
-                    f'\t<map>\n\t\t<framework name="{source}" output_port_id="{port_id}"/>\n'
-                    f'\t\t<IR name="{escape(layers[node])}" output_port_id="{len(node.inputs) + value.port}"/>\n'
+                    f'\t<map>\n\t\t<framework name="{source}" output_port_id="{tensor}"/>\n'
+                    f'\t\t<IR name="{layer}" output_port_id="{len(node.inputs) + value.port}"/>\n'
                     "\t</map>\n"
                 )
     yield "</mapping>\n"

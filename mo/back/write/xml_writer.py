@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
 from itertools import count
 from typing import Any
@@ -41,6 +41,7 @@ class _GraphWriter:
     def __init__(self, graph: Graph, layout: BinLayout, indent: str, names: Mapping[Node, str]) -> None:
         self._layout, self._names, self._target = layout, names, graph.context.target
         self._indent, self._inner = indent, indent + "\t\t"
+        self._escape, self._listed = _name_writers(names)
         self._ids = dict(zip(graph.nodes(), map(str, count())))
         unknown = "-1" if self._target.ir_version > 10 else "1"  # v10 wants any positive number
         self._dims = cache(lambda shape: "".join(f"<dim>{d if isinstance(d, int) else unknown}</dim>" for d in shape))
@@ -72,7 +73,7 @@ class _GraphWriter:
         outputs = ports and f"{inner}<output>\n{ports}{inner}</output>\n"
         within = "" if op.pure else "".join(self._bodies(node))
         return (
-            f'{indent}\t<layer id="{number}" name="{escape(self._names[node])}" type="{op.type}" '
+            f'{indent}\t<layer id="{number}" name="{self._escape(self._names[node])}" type="{op.type}" '
             f'version="{op.version}"{names}>\n{self._data(node)}{hints}{inputs}{outputs}{within}{indent}\t</layer>\n'
         )
 
@@ -103,7 +104,7 @@ class _GraphWriter:
 
     def _output_port(self, y: Value) -> str:
         dims = self._dims_of[y] = self._dims(y.shape)
-        names = f' names="{_tensor_names(y.names)}"' if y.names else ""
+        names = f' names="{self._listed(y.names)}"' if y.names else ""
         return (
             f'{self._inner}\t<port id="{len(y.inputs) + y.port}" precision="{y.dtype.precision}"{names}>'
             f"{dims}{_layout_hint(y.node) if y.op is PARAMETER else ''}</port>\n"
@@ -136,6 +137,12 @@ class _GraphWriter:
         yield f"{indent}</{key}>\n"
 
 
+def _name_writers(layers: Mapping[Node, str]) -> tuple[Callable[[str], str], Callable[[list[str]], str]]:
+    """For a layer's name, and for a tensor's names. Most models have nothing to escape in any."""
+    names = "".join([*layers.values(), *(name for node in layers for y in node.outputs for name in y.names)])
+    return (str, ",".join) if is_plain(names) and "," not in names else (escape, _tensor_names)
+
+
 def _input_ports(indent: str, *dims: str) -> str:
     ports = "".join(f'{indent}\t<port id="{port}">{text}</port>\n' for port, text in enumerate(dims))
     return f"{indent}<input>\n{ports}{indent}</input>\n"
@@ -165,14 +172,16 @@ def _declared(dim: Dim) -> str:
     return "?" if (text := "..".join(ends)) == ".." else text
 
 
+def is_plain(text: str) -> bool:
+    """Whether it needs no escaping, which takes twenty times as long as this test."""
+    return text.isprintable() and not ("&" in text or "<" in text or ">" in text or '"' in text)
+
+
 def escape(text: str) -> str:
-    is_plain = text.isprintable() and not ("&" in text or "<" in text or ">" in text or '"' in text)
-    return text if is_plain else text.translate(_ESCAPES)  # which takes twenty times as long
+    return text if is_plain(text) else text.translate(_ESCAPES)
 
 
 def _tensor_names(names: list[str]) -> str:
-    if len(names) == 1 and "," not in names[0]:
-        return escape(names[0])
     return escape(",".join([name.replace(",", "\\,") for name in names]))
 
 

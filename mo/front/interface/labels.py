@@ -37,7 +37,7 @@ def without_labels(binding: OutputBinding, value: Value) -> tuple[OutputBinding,
 
 def remove_strings(model: Graph) -> None:
     """Afterwards only inputs are strings, and are only unpacked."""
-    for graph in model.graphs():
+    for graph in (graph for graph in model.graphs() if string in graph.dtypes):
         users = list({node: None for node in graph.nodes() for x in node.inputs if x.dtype is string})
         for node in users:
             with building(graph, node.origin):

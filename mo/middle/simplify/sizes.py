@@ -17,9 +17,9 @@ from mo.graph.node import Value
 def share_sizes(model: Graph) -> None:
     """One sweep in order: a value is only ever replaced by earlier ones, so no cycle can form."""
     for graph in model.graphs():
-        nodes = graph.nodes()
-        if not any(node.op is ops.measure for node in nodes):
+        if not graph.nodes_of(ops.measure):
             continue
+        nodes = graph.nodes()
         with building(graph) as builder:
             known = _KnownSizes()
             for parameter in graph.parameters:

@@ -1,4 +1,5 @@
 import pytest
+from defusedxml import ElementTree
 
 from unit_tests.support import Converted, convert, parse
 
@@ -12,6 +13,18 @@ AWKWARD_OUTPUTS = """g (float[2,4] x) => (float[2,4] y, float[2,4] twin, float[2
     same = Identity(total)
     fixed = Constant<value = float[2] {1, 2}>()
 }""".replace("float[]", "float")
+
+
+@pytest.mark.parametrize(("layer", "tensor"), [('<a> & "b"', "t"), ("n", '<a> & "b"'), ("n", "a,b"), ("a\tb", "t")])
+def test_one_odd_name_among_plain_ones_stays_text(layer, tensor, tmp_path):
+    model = parse("g (float[2] x) => (float[2] y) { t = Sin(x)  y = Cos(t) }")
+    model.graph.node[0].name, model.graph.node[0].output[0], model.graph.node[1].input[0] = layer, tensor, tensor
+    converted = Converted(model)
+    (sine,) = (op for op in converted.read().get_ops() if op.get_type_name() == "Sin")
+    assert (sine.friendly_name, sine.output(0).get_names()) == (layer, {tensor})
+    converted.ir.save(tmp_path / "m.xml")
+    source, target = ElementTree.parse(tmp_path / "m.mapping").getroot()[1]
+    assert (source.get("name"), source.get("output_port_id"), target.get("name")) == (layer, tensor, layer)
 
 
 def test_ir_v10_names_the_layer_before_each_output_after_it():

@@ -15,7 +15,6 @@ MAX_NESTING = 30  # bodies within bodies; protobuf's own parser stops just above
 _KEPT_WHOLE = 4096  # bytes of a message that is not worth looking into
 _WINDOW = 1 << 14
 _LONGEST_HEADER = 20
-_SHORT_FIELD = 2 + 127  # bytes at most
 _VARINT, _FIXED64, _DELIMITED, _GROUP, _FIXED32 = 0, 1, 2, 3, 5
 
 # For each message type, the fields that lead to tensors.
@@ -81,11 +80,15 @@ class _Scanner:
         return b"".join([*pieces, self._bytes(copied, end)])
 
     def _past_short_fields(self, position: int, end: int) -> int:
-        """Skip, within the window, those whose length fits one byte. A large graph is mostly such nodes."""
+        """Skip, within the window, those that are kept whole. A large graph is mostly such nodes."""
         window, start = self._window, self._window_start
-        at, stop = position - start, min(end - start, len(window)) - _SHORT_FIELD
-        while 0 <= at < stop and window[at] & 0x87 == _DELIMITED and window[at + 1] < 0x80:
-            at += 2 + window[at + 1]
+        at, stop = position - start, min(end - start, len(window)) - _LONGEST_HEADER
+        while 0 <= at < stop and window[at] & 0x87 == _DELIMITED:
+            low = window[at + 1]
+            size = 2 + low if low < 128 else 3 + (low & 127) + (window[at + 2] << 7)
+            if size > _KEPT_WHOLE or at + size >= stop:
+                break
+            at += size
         return start + at
 
     def _field(self, position: int, end: int) -> tuple[int, int, int]:

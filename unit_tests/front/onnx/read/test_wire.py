@@ -59,6 +59,16 @@ def test_weights_are_left_out_wherever_they_sit():
     assert (scanned.xml, scanned.weights) == (whole.xml, whole.weights)
 
 
+def test_nodes_of_any_length_are_passed_over():
+    model = model_with_weights_everywhere(5000)
+    for length in (*range(100, 140), *range(4060, 4110, 7), 16400):
+        model.graph.node.insert(0, helper.make_node("Neg", ["x"], [f"n{length}"], doc_string="." * length))
+    data = model.SerializeToString()
+    slim = wire.without_weights(MemoryStorage(data))
+    assert len(data) - len(slim) > 4 * 19_000
+    assert restored(onnx.ModelProto.FromString(slim), data) == model
+
+
 def mutated(data, rng):
     data = bytearray(data)
     for _ in range(rng.randint(1, 3)):
