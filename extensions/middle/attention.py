@@ -46,6 +46,7 @@ def fuse_attention(node: Node) -> Value | None:
         return None
     y = ops.attend(query, key, heads, mask, float(scores.scale * query_scale * key_scale), sink=sink)
     y = ops.zero_hidden_rows(y, mask) if guarded is not None and mask is not None and _may_hide(mask) else y
+    y = y if guarded is None else ops.zero_rows_of_nan(y, query, key, heads)
     return regrouped(y, node.output.shape[:-2]) if is_regrouped else y
 
 

@@ -186,6 +186,18 @@ def atoms(dim: Dim) -> list[Atom]:
     return [atom for monomial in terms(dim) for atom, _ in monomial]
 
 
+def label_of(dim: Dim) -> str | None:
+    """The name that the model gives to a dynamic size."""
+    atom = as_atom(dim) if isinstance(dim, Sym) else None
+    return atom.kind if atom and not atom.operands and atom.kind != "?" else None
+
+
+def free_atoms(dim: Dim) -> set[Atom]:
+    """Those that `dim` is computed from: the sizes of inputs and states, and those that depend on data."""
+    inner = (free for atom in atoms(dim) for operand in atom.operands for free in free_atoms(operand))
+    return {*(atom for atom in atoms(dim) if not atom.operands), *inner}
+
+
 def as_atom(dim: Dim) -> Atom | None:
     """The atom that `dim` consists of, if it is nothing more."""
     match list(terms(dim).items()):

@@ -64,7 +64,9 @@ def follow_contents(
             arrays = [x.known() if i in indices else _size_array(x) for i, x in enumerate(inputs)]
             if (result := op.symbolic_fold(arrays, attrs, types[0])) is not None:
                 parts = result if op.has_many_outputs else [result]
-                return [np.asarray(part, object).reshape(static(t.shape)) for part, t in zip(parts, types)]
+                contents = [np.asarray(part, object).reshape(static(t.shape)) for part, t in zip(parts, types)]
+                if all(map(_fits, contents, types)):  # or else they wrap around
+                    return contents
     if op.fold is None:
         return None
     for x in inputs:
@@ -77,12 +79,15 @@ def follow_contents(
 
 
 def as_constant(contents: Array, type: TensorType) -> Tensor | None:
-    """The contents as a constant, if they depend on no input's size and fit their type."""
+    """The contents as a constant, if they depend on no input's size."""
     if contents.dtype != object or not all(map(is_plain, (*contents.flat, *type.shape))):
         return None
+    return tensor_of(contents.astype(type.dtype.numpy), type.dtype)
+
+
+def _fits(contents: Array, type: TensorType) -> bool:
     least, greatest = type.dtype.limits
-    fits = all(least <= number <= greatest for number in contents.flat)
-    return tensor_of(contents.astype(type.dtype.numpy), type.dtype) if fits else None
+    return all(least <= number <= greatest for number in contents.flat if isinstance(number, int))
 
 
 def _holds_sizes(type: TensorType | Value) -> bool:

@@ -24,6 +24,7 @@ from mo.ops.composite.heads import (
     split_heads,
     unpack_heads,
     zero_hidden_rows,
+    zero_rows_of_nan,
 )
 from mo.ops.composite.integers import EXACT_IN_F32, magnitude, narrowed, wrapping
 from mo.ops.composite.rotary import rotate_halves, rotate_heads, rotate_neighbours

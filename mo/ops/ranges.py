@@ -34,6 +34,10 @@ _MAX_OFFSET, _MAX_SIZE_FACTOR, _MAX_COUNT_FACTOR = 2**20, 2**4, 2**12  # constan
 _POSITIONS = ValueRange(Interval(0, MAX_SIZE), True, MAX_SIZE)
 
 VIEWS = (ops.reshape, ops.squeeze, ops.unsqueeze, ops.transpose)
+# They give some of their operands' numbers, but for the sign, and so round nothing.
+CHOOSING = (
+    ops.minimum, ops.maximum, ops.reduce_min, ops.reduce_max, ops.relu, ops.absolute, ops.negative, ops.max_pool,
+)  # fmt: skip
 _MOVING = (
     *VIEWS, ops.concat, ops.broadcast, ops.tile, ops.select, ops.gather, ops.gather_elements, ops.gather_nd,
     ops.slice_, ops.split, ops.split_evenly, ops.pad, ops.scatter, ops.scatter_elements, ops.scatter_nd,
@@ -44,6 +48,12 @@ _MOVING = (
 def is_move(node: Node) -> bool:
     """Whether each element of the result is one of the data's, or a zero of padding."""
     return node.op in _MOVING and node.attrs.get("reduction", "none") == "none"
+
+
+def unviewed(x: Value) -> Value:
+    while x.op in VIEWS:
+        x = x.inputs[0]
+    return x
 
 
 def is_data(node: Node, place: int) -> bool:

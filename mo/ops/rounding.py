@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
+from mo.graph.folding import SMALL
 from mo.graph.node import Value
 from mo.ops.elementwise import add, divide, multiply, subtract
 
@@ -20,9 +23,15 @@ def is_lost_in_regrouping(shift: float, factor: float) -> bool:
     return shift > _MAX_SHIFT and shift * factor > _MAX_SCALED_SHIFT
 
 
+def is_power_of_two(x: Value) -> bool:
+    if x.tensor is None or x.tensor.size > SMALL:
+        return False
+    return all(abs(math.frexp(number)[0]) == 0.5 for number in x.tensor.array().reshape(-1).tolist())
+
+
 def constant_size(y: Value) -> float:
     """The greatest finite magnitude that `y`, a shift or a scaling by a constant, adds or multiplies by."""
-    constant = y.inputs[y.inputs[1].is_constant].require("constant")
+    constant = y.inputs[y.inputs[1].known() is not None].require("constant")
     with np.errstate(divide="ignore"):
         sizes = np.abs(constant.astype(np.float64)) ** (-1 if y.op is divide else 1)
     return float(sizes.max(where=np.isfinite(sizes), initial=0))

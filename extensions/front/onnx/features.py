@@ -19,7 +19,7 @@ def array_feature_extractor(x: Value, indices: Value) -> Value:
 
 @extractor("Binarizer", domain=DOMAIN)
 def binarizer(x: Value, *, threshold: float = 0.0) -> Value:
-    return ops.cast(ops.less(threshold, x if x.dtype.is_float else ops.cast(x, dtypes.f32)), x.dtype)
+    return ops.cast((x if x.dtype.is_float else ops.cast(x, dtypes.f32)) > threshold, x.dtype)
 
 
 @extractor("FeatureVectorizer", domain=DOMAIN)

@@ -80,7 +80,12 @@ def gather_block_quantized(
     if data.dtype.is_float and scales.size != 1:
         scales = ops.broadcast(scales, [1 if other == axis else size for other, size in enumerate(sizes)])
     table = standard_op("DequantizeLinear", 21)(data, scales, zero_points, axis=axis, block_size=block)
-    return ops.gather(table, indices, data.axis(gather_axis))
+    along = data.axis(gather_axis)
+    if indices.is_constant:
+        return ops.gather(table, indices, along)
+    is_inside = (indices >= -sizes[along]) & (indices < sizes[along])  # other indices give zeros
+    rows = ops.gather(table, ops.select(is_inside, indices, 0), along)
+    return ops.select(ops.unsqueeze(is_inside, list(range(along + 1 - data.rank, 0))), rows, 0)
 
 
 def _flattened_blocks(codes: Value, scale: Value, zero: Value) -> Value:

@@ -16,9 +16,11 @@ from mo.core.half import OVERFLOWS_FROM, VANISHES_UP_TO
 from mo.core.tensor import CHUNK, Tensor
 from mo.graph.context import Context, Guess, WrongGuess
 from mo.graph.node import Value
+from mo.ops.rounding import SHIFTS
 
 _LEAST_PEAK = 2.0**-16  # below it, even the largest value has only eight bits left
 _MAX_VANISHING = 0.05  # share of a weight's nonzero values
+_MAX_OFFSET_ROUNDING = 2.0**-8  # which f16 keeps to below 16
 _SAMPLE_STRIDE = 61
 _GLANCE = 4096  # elements
 _GUESS_FROM_BYTES = 8 << 20
@@ -32,12 +34,13 @@ _Guess = TypeVar("_Guess", bound=Guess)
 class Role(NamedTuple):
     is_weight: bool
     raw_axis: int | None = None  # of a matrix: along a model's input features, which may be in any units
+    is_offset: bool = False  # it may be there to cancel data of its own size
 
 
 def role_of(value: Value) -> Role:
     uses = list(value.uses())
     if not all(node.op.takes_weights for node, _ in uses):
-        return Role(is_weight=False)
+        return Role(is_weight=False, is_offset=any(node.op in SHIFTS for node, _ in uses))
     match uses:
         case [(product, 1)] if product.op is ops.matmul and value.rank == 2:
             data, inputs_axis = _source_of_scale(product.inputs[0]), int(product.attrs["transpose_b"])
@@ -58,6 +61,7 @@ class _Figures(NamedTuple):
     peak: float
     nonzero: int  # among those sampled, like the next
     vanishing: int
+    rounding: float  # the greatest, of an offset
 
 
 class Survey:
@@ -103,6 +107,8 @@ class Survey:
             peak = float(np.max([part.peak for part in parts]))
             vanishes = 0 < peak < _LEAST_PEAK or self._loses_values(parts)
             objection = "would overflow" if not peak < OVERFLOWS_FROM else "would vanish" * vanishes
+            if not objection and any(part.rounding > _MAX_OFFSET_ROUNDING for part in parts):
+                objection = "would be too coarse for an offset"
             self._found = objection, math.isfinite(peak)
         return self._found
 
@@ -111,7 +117,10 @@ class Survey:
         sizes = np.abs(flat[::_SAMPLE_STRIDE] if self._role.is_weight and self.tensor.size > 1 << 16 else flat)
         nonzero = int(np.count_nonzero(sizes))
         vanishing = nonzero - int(np.count_nonzero(sizes > VANISHES_UP_TO))
-        return _Figures(flat.size, float(np.maximum(-flat.min(), flat.max())), nonzero, vanishing)
+        peak = float(np.maximum(-flat.min(), flat.max()))
+        is_coarse = self._role.is_offset and _MAX_OFFSET_ROUNDING * 2**11 < peak < OVERFLOWS_FROM
+        rounding = float(np.abs(flat.astype(np.float16) - flat).max()) if is_coarse else 0.0
+        return _Figures(flat.size, peak, nonzero, vanishing, rounding)
 
     def _loses_values(self, parts: Sequence[_Figures]) -> bool:
         role, nonzero = self._role, sum(part.nonzero for part in parts)

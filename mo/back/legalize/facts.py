@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mo import ops
-from mo.back.workarounds.neighbours import search
+from mo.back.workarounds.neighbours import readers, search
 from mo.core import dim as dims
 from mo.core.dtype import DType, f16, f32
 from mo.core.shape import count
@@ -29,17 +29,24 @@ def is_never_negative(x: Value) -> bool:
     return x.contents is not None and all(dims.at_most(0, number) for number in x.elements())
 
 
-def is_foldable(x: Value, within: int = _MAX_FOLLOWED) -> bool:
-    """Whether the runtime will make a constant of `x`."""
+def is_foldable(x: Value, within: int = _MAX_FOLLOWED, *, with_states: bool = False) -> bool:
+    """Whether the runtime will make a constant of `x`. Some of its rewrites take a state for one too."""
     seen, pending = {x}, [x]
     while pending:
         value = pending.pop()
-        if not value.op.pure or len(seen) > within:
+        if not (value.op.pure or (with_states and value.op is ops.read_value)) or len(seen) > within:
             return False
-        if value.op is not ops.measure or value.inputs[0].size is None:
+        if not _is_fixed_size(value):
             pending += [source for source in value.inputs[::-1] if source not in seen]  # the data mostly come first
             seen.update(value.inputs)
     return True
+
+
+def _is_fixed_size(x: Value) -> bool:
+    """The runtime also folds the fixed sizes that are picked from a dynamic shape."""
+    if x.op is ops.measure:
+        return x.inputs[0].size is not None
+    return x.op in (ops.gather, ops.slice_) and x.inputs[0].op is ops.measure and x.known() is not None
 
 
 def is_folded_in_f16(x: Value) -> bool:
@@ -87,16 +94,22 @@ def has_many_weighted_rows(product: Node) -> bool:
 
 def is_view_of_shared(x: Value) -> bool:
     """Whether `x` is a fixed tensor of data that others read under another shape."""
-    while _is_view(x) and _reader_count(x) == 1 and x.size and x.contents is None:
+    if (
+        x.size
+        and x.contents is None
+        and any(_is_view(user.output) and _readers(x) - {user} for user in _readers(x) if user.outputs)
+    ):
+        return not is_foldable(x)
+    while _is_view(x) and len(_readers(x)) == 1 and x.size and x.contents is None:
         x = x.inputs[0]
-        if _reader_count(x) > 1:
+        if len(_readers(x)) > 1:
             return not is_foldable(x)
     return False
 
 
-def _reader_count(x: Value) -> int:
+def _readers(x: Value) -> set[Node]:
     """A fixed shape is folded."""
-    return sum(user.op is not ops.measure for user, _ in x.uses())
+    return set(readers(x))
 
 
 def may_compute_in_place(node: Node) -> bool:

@@ -13,7 +13,7 @@ from mo.back.numerics.integers import decompose_totals, keep_integers_exact
 from mo.back.numerics.nan import keep_nan
 from mo.back.numerics.proven_ranges import prove_ranges
 from mo.back.numerics.states import mend_states
-from mo.back.numerics.steps import keep_ties
+from mo.back.numerics.steps import keep_roundings, keep_ties
 from mo.back.numerics.wide_integers import compute_wide_integers
 from mo.graph.graph import Graph
 
@@ -22,6 +22,7 @@ def protect_rounding(model: Graph) -> None:
     """Looks at the arithmetic as the model has it, before any pass regroups it."""
     refuse_doubles(model)
     keep_ties(model)
+    keep_roundings(model)
 
 
 def make_numbers_exact(model: Graph) -> None:

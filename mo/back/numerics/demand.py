@@ -12,7 +12,7 @@ from mo.graph.node import Node, Value
 from mo.graph.op import RESULT
 from mo.ops.ranges import bounds, is_data, is_move
 
-BOUNDS = {ops.slice_: (1, 2, 3), ops.loop_: (0,), ops.non_max_suppression: (2,)}  # by operand
+BOUNDS = {ops.slice_: (1, 2, 3), ops.loop_: (0,), ops.non_max_suppression: (2,), ops.one_hot: (0,)}  # by operand
 SATURATED = 2.0**30
 
 

@@ -9,24 +9,24 @@ import numpy as np
 
 from mo import ops
 from mo.back.numerics.repair import substitute
-from mo.back.numerics.steps import is_power_of_two, is_step
+from mo.back.numerics.steps import is_step
 from mo.core.dtype import Array, f32, f64
+from mo.core.size_limits import MAX_COUNT
 from mo.graph.builder import building
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
 from mo.graph.op import PARAMETER, RESULT
 from mo.graph.order import postorder
 from mo.ops.composite.checks import checked
-from mo.ops.ranges import VIEWS, bounds, data_operands, is_exact_in_f32, is_from_sizes, is_move
+from mo.ops.ranges import CHOOSING, bounds, data_operands, is_exact_in_f32, is_from_sizes, is_move, unviewed
+from mo.ops.rounding import SHIFTS, is_power_of_two
 
 _MODEST = 2**5  # the rounding of a number up to here is still small beside 1
 _MAX_ANGLE = 2**10
 _MAX_EXPONENT = 80
 _MAX_GUARDS = 3
-_CHOOSING = (
-    ops.minimum, ops.maximum, ops.reduce_min, ops.reduce_max, ops.relu, ops.absolute, ops.negative, ops.max_pool,
-    ops.is_nan, ops.is_inf, ops.measure,
-)  # fmt: skip
+_MAX_ITERATIONS = 2**10  # whose roundings may add up
+_UNROUNDED = (*CHOOSING, ops.is_nan, ops.is_inf, ops.measure)
 _SMOOTH = (ops.sigmoid, ops.tanh, ops.erf, ops.atan, ops.softsign, ops.softplus, ops.softmax, ops.clamp)
 
 
@@ -130,9 +130,11 @@ def _error(node: Node, given: list[Error]) -> Error:
     worst = max(given, default=Error.NONE)
     if operands and all(x.size == 0 for x in operands):
         return Error.NONE
+    if op is ops.loop_ and _MAX_ITERATIONS < (node.inputs[0].scalar() or 0) < MAX_COUNT:
+        return Error.UNBOUNDED if any(x.dtype is f64 for x in node.outputs) else Error.RELATIVE
     if op is PARAMETER or not op.pure:
         return max(worst, Error.RELATIVE)
-    if is_move(node) or op in _CHOOSING:
+    if is_move(node) or op in _UNROUNDED:
         return worst
     if is_step(node) or op in (ops.sign, ops.top_k, ops.unique, ops.non_zero):
         return _of_step(node, worst)
@@ -161,7 +163,7 @@ def _of_arithmetic(node: Node, given: list[Error]) -> Error:
         if worst is Error.NONE or min(a.low, b.low) >= 0 or max(a.high, b.high) <= 0:
             return Error.RELATIVE
         return Error.ABSOLUTE if any(map(_is_modest, operands)) else Error.UNBOUNDED
-    if op in (ops.multiply, ops.divide):
+    if op in (ops.multiply, ops.divide, ops.prelu):
         if worst is not Error.ABSOLUTE:
             return Error.NONE if is_power_of_two(operands[1]) else Error.RELATIVE
         factors = sizes[1].reciprocal() if op is ops.divide else sizes[1], sizes[0]
@@ -170,19 +172,39 @@ def _of_arithmetic(node: Node, given: list[Error]) -> Error:
         return Error.ABSOLUTE if is_tame and not grows else Error.UNBOUNDED
     if op in (ops.sin, ops.cos):
         return Error.ABSOLUTE if worst is Error.NONE or _is_modest_angle(operands[0]) else Error.UNBOUNDED
+    if op in (ops.exp, ops.sigmoid) and sizes[0].low < -_MAX_EXPONENT and _has_underflow_shown(node.output):
+        return Error.UNBOUNDED
+    if op is ops.sigmoid and worst is not Error.ABSOLUTE:
+        return Error.RELATIVE
+    if op is ops.softmax and _has_large_offset(operands[0]):
+        return Error.UNBOUNDED
     if op in _SMOOTH:
         return Error.ABSOLUTE
     if worst is Error.ABSOLUTE:
         return Error.UNBOUNDED
-    if op in (ops.reduce_sum, ops.reduce_mean):
+    if op in (ops.reduce_sum, ops.reduce_mean, ops.cum_sum):
         return Error.RELATIVE if sizes[0].low >= 0 else Error.UNBOUNDED
     if op is ops.exp:
         is_last = all(user.op is ops.convert for user, _ in node.output.uses())
         is_finite = sizes[0].high <= _MAX_EXPONENT or _is_less_its_maximum(operands[0])
         return Error.RELATIVE if is_last or is_finite else Error.UNBOUNDED
-    if op in (ops.sqrt, ops.reduce_l1, ops.reduce_l2) or (op is ops.power and sizes[1].magnitude <= _MODEST):
+    if op in (ops.sqrt, ops.reduce_l1, ops.reduce_l2) or (op is ops.power and _is_modest_exponent(operands[1])):
         return Error.RELATIVE
     return Error.ABSOLUTE if op is ops.log else Error.UNBOUNDED
+
+
+def _has_underflow_shown(y: Value) -> bool:
+    return any(user.op is ops.log or (user.op is ops.divide and place == 1) for user, place in y.uses())
+
+
+def _has_large_offset(x: Value) -> bool:
+    """A mask is none, as it leaves some numbers as they are."""
+    return x.op in SHIFTS and any(bounds(term).least_magnitude > _MAX_ANGLE for term in x.inputs)
+
+
+def _is_modest_exponent(x: Value) -> bool:
+    """A ratio of sizes, as in the frequencies of positions, is taken to be."""
+    return bounds(x).magnitude <= _MODEST or (x.op is ops.divide and all(map(is_from_sizes, x.inputs)))
 
 
 def _is_less_its_maximum(x: Value) -> bool:
@@ -195,9 +217,7 @@ def _is_less_its_maximum(x: Value) -> bool:
 
 def _is_modest(x: Value) -> bool:
     """A logarithm is, unless it is infinite."""
-    while x.op in VIEWS:
-        x = x.inputs[0]
-    return x.op is ops.log or bounds(x).magnitude <= _MODEST
+    return unviewed(x).op is ops.log or bounds(x).magnitude <= _MODEST
 
 
 def _is_modest_angle(x: Value) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from mo import ops
 from mo.back.numerics.repair import repair
-from mo.back.workarounds.neighbours import COMPARING, MAX_STEPS, fused_after
+from mo.back.workarounds.neighbours import COMPARING, MAX_STEPS, does_nothing, fused_after, readers, search
 from mo.core.dim import Sym
 from mo.core.dtype import f32
 from mo.graph.folding import SMALL
@@ -16,12 +16,13 @@ from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
 from mo.graph.op import PARAMETER, RESULT
 from mo.graph.order import postorder
-from mo.ops.ranges import bounds, data_operands, is_data, is_move, terms_of
+from mo.ops.ranges import VIEWS, bounds, data_operands, is_data, is_move, terms_of
 from mo.targets.quirks.floats import FINITE_START
 from mo.targets.quirks.kernels import EMPTY_SUM
 
 _SEARCHES = (ops.reduce_max, ops.reduce_min, ops.max_pool, ops.indexed_max_pool)
-_TELLING = (*COMPARING, ops.is_inf, ops.is_nan, RESULT)
+_TESTING = (*COMPARING, ops.is_inf, ops.is_nan)
+_TELLING = (*_TESTING, RESULT)
 _BOUNDING = (ops.clamp, ops.sigmoid, ops.tanh, ops.measure)
 _PASSING = (
     ops.add, ops.subtract, ops.multiply, ops.divide, ops.negative, ops.absolute, ops.minimum, ops.maximum, ops.convert,
@@ -69,20 +70,22 @@ def _passes_on(user: Node) -> bool:
     return user.op in _PASSING or is_move(user)
 
 
-def _hides_start(search: Node, user: Node, place: int) -> bool:
+def _hides_start(extreme: Node, user: Node, place: int) -> bool:
     """A bound hides it. So does a softmax, which subtracts the maximum from what was searched."""
-    is_min = search.op is ops.reduce_min
-    if user.op is (ops.minimum if is_min else ops.maximum) or user.op in _BOUNDING:
-        return True
-    is_centring = user.op is ops.subtract and place == 1 and user.inputs[0] is search.inputs[0]
-    return is_centring or (user.op in (ops.relu, ops.exp) and not is_min)
+    is_min = extreme.op is ops.reduce_min
+    if user.op is (ops.minimum if is_min else ops.maximum):
+        other = bounds(user.inputs[1 - place])
+        return math.isfinite(other.high if is_min else other.low)
+    if user.op is ops.subtract and place == 1 and user.inputs[0] is extreme.inputs[0]:
+        return not any(later.op in _TESTING for later in readers(user.output))
+    return user.op in _BOUNDING or (user.op in (ops.relu, ops.exp) and not is_min)
 
 
-def _may_find_nothing(search: Node) -> bool:
+def _may_find_nothing(extreme: Node) -> bool:
     """Whether it may have no elements, or infinite ones that no layer with weights has turned into NaN before."""
-    if search.op in (ops.reduce_max, ops.reduce_min) and search.inputs[0].size is None and not terms_of(search).low:
+    if extreme.op in (ops.reduce_max, ops.reduce_min) and extreme.inputs[0].size is None and not terms_of(extreme).low:
         return True
-    sources = postorder(search.inputs[:1], _float_operands)
+    sources = postorder(extreme.inputs[:1], _float_operands)
     return any(x.op in (PARAMETER, ops.log) or not x.op.pure or _holds_infinity(x) for x in sources)
 
 
@@ -96,10 +99,16 @@ def _holds_infinity(x: Value) -> bool:
 
 
 def add_a_term_of_zero(node: Node) -> Value | None:
-    """A product whose inner size turns out to be 0 fails only if something is fused into it."""
+    """A product whose inner size only turns out to be 0 fails if something is fused into it, also past a view."""
     a, b = node.inputs
     in_a, in_b = ops.inner_axes(a, b, **node.attrs)
     is_open = isinstance(a.shape[in_a], Sym) and isinstance(b.shape[in_b], Sym)
-    if not is_open or terms_of(node).low or next(fused_after(node.output), None) is None:
+    viewed = search(node.output, lambda y: (user.output for user in readers(y) if _is_idle(user)))
+    may_fail = is_open and not terms_of(node).low and any(next(fused_after(y), None) is not None for y in viewed)
+    if not may_fail and 0 not in (a.shape[in_a], b.shape[in_b]):
         return None
     return node.with_inputs(ops.pad_end(a, in_a, 1), ops.pad_end(b, in_b, 1))
+
+
+def _is_idle(node: Node) -> bool:
+    return node.op in VIEWS or does_nothing(node)

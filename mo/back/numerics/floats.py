@@ -7,14 +7,15 @@ from collections.abc import Mapping, Sequence
 from mo import ops
 from mo.back.numerics.channels import Use, all_channels
 from mo.back.numerics.repair import in_full_precision, repair
-from mo.back.numerics.steps import is_power_of_two, is_step
+from mo.back.numerics.steps import is_step
 from mo.back.workarounds.neighbours import MAX_STEPS
 from mo.core.dtype import bf16, f16, f32
 from mo.graph.builder import current_builder
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
 from mo.ops.composite.floats import halves, rounded_like
-from mo.ops.ranges import bounds, is_data, is_exact_in_f32, is_move, value_range
+from mo.ops.ranges import CHOOSING, bounds, is_data, is_exact_in_f32, is_move, value_range
+from mo.ops.rounding import is_power_of_two
 from mo.targets.quirks.floats import ROUGH_REMAINDER, UNROUNDED_CAST
 
 _WHOLE_UP_TO = {f16: 2**11, bf16: 2**8}
@@ -55,7 +56,8 @@ def _is_looked_at(x: Value, ends: Mapping[Use, list[Value]], steps: int = MAX_ST
     for user, place in x.uses():
         if is_step(user) or user.op in (ops.convert, ops.is_inf, ops.sign, ops.top_k, ops.unique, ops.non_zero):
             return True
-        onward = user.outputs if is_move(user) and is_data(user, place) else ends.get((user, place), ())
+        passes_on = (is_move(user) or user.op in CHOOSING) and is_data(user, place)
+        onward = user.outputs if passes_on else ends.get((user, place), ())
         if steps and any(_is_looked_at(y, ends, steps - 1) for y in onward):
             return True
     return False
@@ -63,10 +65,14 @@ def _is_looked_at(x: Value, ends: Mapping[Use, list[Value]], steps: int = MAX_ST
 
 def remainder_by_exact_products(node: Node) -> Value | None:
     """Takes multiples of the divisor away, each of so few bits that nothing is rounded."""
-    if is_power_of_two(node.inputs[1]) or all(map(is_exact_in_f32, node.inputs)):
+    if all(map(is_exact_in_f32, node.inputs)):
         return None
     least = bounds(node.inputs[1]).least_magnitude
     most = bounds(node.inputs[0]).magnitude / least if least else float("inf")
+    if is_power_of_two(node.inputs[1]):
+        a, b = node.inputs
+        may_overflow = bounds(b).magnitude <= 1 > least and most > f32.limits[1]
+        return node.with_inputs(ops.truncated_mod(a, 1), b) if may_overflow else None
     rounds = next((count for count in range(1, _MAX_UNROLLED + 1) if most <= _ONE_ROUND**count), None)
     with in_full_precision(current_builder()):
         a, b = (ops.cast(x, f32) for x in node.inputs)
@@ -91,7 +97,7 @@ def _reduced_in_a_loop(rest: Value, divisor: Value) -> Value:
     def step(_: Value, carried: Sequence[Value]) -> tuple[Value, list[Value], list[Value]]:
         with in_full_precision(current_builder()):
             left, quotient = _reduced(carried[0], divisor)
-            goes_on = ops.less(_ONE_ROUND, quotient)
+            goes_on = quotient > _ONE_ROUND
         return ops.reduce_any(goes_on, list(range(left.rank))) if left.rank else goes_on, [left], []
 
     first = _reduced(rest, divisor)[0]  # it has the shape of the result

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from functools import reduce
 
 import numpy as np
 
 from mo import ops
 from mo.back.numerics.repair import repair
+from mo.back.workarounds.neighbours import COMPARING, is_folded
 from mo.core.dtype import f32
 from mo.graph.folding import SMALL
 from mo.graph.graph import Graph, bodies
@@ -22,7 +24,7 @@ _CHOOSING = (ops.minimum, ops.maximum)
 _OVER_AXES = (ops.reduce_min, ops.reduce_max)
 _OVER_ROWS = (ops.softmax, ops.log_softmax)
 _OVER_WINDOWS = (ops.max_pool, ops.indexed_max_pool)
-_TESTS = (ops.is_nan, ops.equal, ops.not_equal, ops.if_, ops.loop_)
+_TESTS = (ops.is_nan, *COMPARING, ops.if_, ops.loop_)
 _FEW = 64  # numbers that Python looks at faster than NumPy
 _LOSING = {*_UNARY, *_CHOOSING, *_OVER_AXES, *_OVER_ROWS, *_OVER_WINDOWS}
 
@@ -53,7 +55,13 @@ def _is_test(node: Node) -> bool:
         return any(map(_is_test, _inner_nodes(node)))
     if node.op is ops.is_nan:
         return not all(map(_is_softmax_guard, (user for user, _ in node.output.uses())))
-    return node.op in (ops.equal, ops.not_equal) and node.inputs[0] is node.inputs[1]
+    return node.op in COMPARING and any(_tells_nan(*pair) for pair in (node.inputs, node.inputs[::-1]))
+
+
+def _tells_nan(x: Value, other: Value) -> bool:
+    """`x` against itself, `x - x` against anything, or `abs(x)` against infinity."""
+    is_difference = x.op is ops.subtract and x.inputs[0] is x.inputs[1]
+    return x is other or is_difference or (x.op is ops.absolute and other.scalar() == math.inf)
 
 
 def _is_softmax_guard(node: Node) -> bool:
@@ -68,17 +76,29 @@ def _replaces_nan(node: Node) -> bool:
 
 
 def _ahead_of_tests(graph: Graph) -> set[Node]:
-    return {
-        *postorder(
-            filter(_is_test, graph.nodes_of(*_TESTS)), lambda node: (x.node for x in node.inputs if x.dtype.is_float)
-        )
-    }
+    ahead = {*postorder(filter(_is_test, graph.nodes_of(*_TESTS)), _float_sources)}
+    if not ahead.isdisjoint(graph.nodes_of(ops.read_value)):  # the next inference tests what this one keeps
+        ahead.update(postorder(graph.sinks, _float_sources))
+    return ahead
+
+
+def _float_sources(node: Node) -> Iterator[Node]:
+    return (x.node for x in node.inputs if x.dtype.is_float)
 
 
 def _holds_nan(x: Value) -> bool:
-    if x.tensor is None or not x.dtype.is_float or x.tensor.size > SMALL:
+    """Weights are not read, but a table that meets the data element by element is."""
+    if (tensor := x.tensor) is None or not x.dtype.is_float:
         return False
-    return any(map(math.isnan, x.tensor.numbers())) if x.tensor.size <= _FEW else bool(np.isnan(x.tensor.array()).any())
+    if tensor.size <= _FEW:
+        return any(map(math.isnan, tensor.numbers()))
+    if tensor.size > SMALL and (tensor.is_costly or not any(_meets_data(user) for user, _ in x.uses())):
+        return False
+    return any(np.isnan(tensor.read(*span)).any() for span in tensor.spans())
+
+
+def _meets_data(user: Node) -> bool:
+    return (user.op.elementwise or user.op is ops.select) and not is_folded(user.output)
 
 
 def _after_sources(nodes: list[Node]) -> set[Node]:
@@ -116,5 +136,5 @@ def restore_nan(node: Node) -> Value | None:
     elif node.op in _OVER_ROWS:  # an infinite score makes NaN too, as it is subtracted from itself
         is_nan = ops.reduce_any(~(node.inputs[0] < math.inf), [y.axis(node.attrs["axis"])], keep_dims=True)
     elif node.op in _OVER_WINDOWS:
-        is_nan = ops.less(0, node.with_inputs(ops.cast(is_nan, f32)))
+        is_nan = node.with_inputs(ops.cast(is_nan, f32)) > 0
     return ops.select(is_nan, math.nan, y)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
+from mo import ops
+from mo.back.workarounds.neighbours import search
 from mo.core.errors import as_conversion_error
 from mo.graph.builder import Builder, building
 from mo.graph.graph import Graph
@@ -31,7 +33,8 @@ def repair(graph: Graph, nodes: Iterable[Node], function: Repair) -> None:
 
 def is_folded(x: Value) -> bool:
     """Whether the runtime computes `x` as it loads the IR, in all its bits. Algebra alone may also tell a value."""
-    return x.known() is not None and all(y.known() is not None for y in x.inputs)
+    sources = search(x, lambda y: () if y.op is ops.measure else y.inputs)
+    return all(y.is_constant or y.known() is not None for y in sources)
 
 
 @contextmanager

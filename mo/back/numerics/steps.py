@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-
 from mo import ops
 from mo.back.numerics.channels import all_channels
 from mo.back.numerics.repair import is_folded, repair
@@ -13,14 +11,17 @@ from mo.graph.folding import SMALL
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
 from mo.graph.order import postorder
-from mo.ops.ranges import data_operands, is_move
-from mo.targets.quirks.floats import ROUGH_QUOTIENT
+from mo.ops.ranges import data_operands, is_exact_in_f32, is_move, unviewed
+from mo.ops.rounding import is_power_of_two
+from mo.targets.quirks.floats import ROUGH_QUOTIENT, SKIPPED_ROUNDING
 
 STEPS = (*COMPARING, ops.floor, ops.ceiling, ops.round_to_even, ops.floor_mod, ops.truncated_mod, ops.range_)
 _KEEPING_TIES = (
     ops.add, ops.subtract, ops.multiply, ops.divide, ops.negative, ops.absolute, ops.minimum, ops.maximum, ops.clamp,
-    ops.relu, ops.convert, ops.reduce_max, ops.reduce_min,
+    ops.relu, ops.convert, ops.reduce_max, ops.reduce_min, ops.reduce_sum, ops.reduce_mean, ops.cum_sum, ops.prelu,
+    ops.power, ops.top_k, ops.max_pool,
 )  # fmt: skip
+_MERGING = (ops.add, ops.subtract, ops.multiply)
 _IRRATIONAL = (ops.sqrt, ops.power, ops.reduce_l2, ops.exp)
 
 
@@ -42,6 +43,41 @@ def keep_ties(model: Graph) -> None:
         repair(
             graph, [node for node in own if node not in costly or node.output not in rough], divide_with_one_rounding
         )
+
+
+def keep_roundings(model: Graph) -> None:
+    target = model.context.target
+    if target.computes_in_f16 or not SKIPPED_ROUNDING.affects(target):
+        return
+    pairs = [x.node for x in _ahead_of_steps(model) if _merged_operands(x.node)]
+    for graph in dict.fromkeys(node.graph for node in pairs if node.graph):
+        rough = _activations(graph)
+        repair(graph, [node for node in pairs if node.graph is graph and node.output not in rough], round_each_step)
+
+
+def round_each_step(node: Node) -> Value:
+    """PReLU(x, 1) == x, and the runtime does not look through it."""
+    merged = _merged_operands(node)
+    return node.with_inputs(*(ops.prelu(x, [1]) if x in merged else x for x in node.inputs))
+
+
+def _merged_operands(node: Node) -> list[Value]:
+    """Those that the runtime computes in one step with the node, where that may round otherwise."""
+    if node.op not in _MERGING or node.output.dtype is not f32 or is_exact_in_f32(node.output):
+        return []
+    return [x for x in node.inputs if _rounds_otherwise(unviewed(x), node.output)]
+
+
+def _rounds_otherwise(x: Value, y: Value) -> bool:
+    if (
+        x.op not in _MERGING
+        or is_folded(x)
+        or any(z.op is ops.multiply and is_power_of_two(z.inputs[1]) for z in (x, y))
+    ):
+        return False
+    if x.op is ops.multiply and y.op is not ops.multiply:
+        return not is_exact_in_f32(x)
+    return all(any(map(is_folded, z.inputs)) for z in (x, y))
 
 
 def _ahead_of_steps(model: Graph) -> dict[Value, None]:
@@ -78,7 +114,7 @@ def _is_own_share(node: Node) -> bool:
     """Whatever the data, x / max(x) is 1 somewhere. So is x / |x|, and x / sum(x) for a single term."""
     dividend, divisor = node.inputs
     while divisor is not dividend and divisor.op is not ops.reduce_max:
-        if not (divisor.op in (*_KEEPING_TIES, ops.reduce_sum) or is_move(divisor.node)):
+        if not (divisor.op in _KEEPING_TIES or is_move(divisor.node)):
             return False
         divisor = divisor.inputs[0]
     return True
@@ -98,12 +134,6 @@ def _is_normalizing(node: Node) -> bool:
     while divisor.op in (ops.add, ops.maximum, ops.clamp, ops.broadcast):
         divisor = divisor.inputs[0]
     return divisor.op in _IRRATIONAL
-
-
-def is_power_of_two(x: Value) -> bool:
-    if x.tensor is None or x.tensor.size > SMALL:
-        return False
-    return all(abs(math.frexp(number)[0]) == 0.5 for number in x.tensor.array().reshape(-1).tolist())
 
 
 def divide_with_one_rounding(node: Node) -> Value | None:

@@ -14,18 +14,20 @@ from mo.back.numerics.wide_plan import WidePlan
 from mo.back.numerics.wide_values import WideValues, has_words
 from mo.back.numerics.widths import LARGE_FACTOR, is_modular, is_small, is_wide
 from mo.back.workarounds.neighbours import COMPARING
-from mo.core.dtype import boolean, i32
+from mo.core.dtype import boolean, i32, u32
 from mo.core.interval import Interval, hull
 from mo.graph.builder import Builder, building
 from mo.graph.graph import Graph, bodies
 from mo.graph.node import Node, Value
 from mo.graph.op import PARAMETER, RESULT
+from mo.graph.order import postorder
 from mo.ops.composite.checks import checked
-from mo.ops.ranges import bounds, data_operands, is_data, is_from_sizes, is_move, may_be_long, propagate
+from mo.ops.ranges import bounds, data_operands, is_data, is_from_sizes, is_move, may_be_long, propagate, unviewed
 
 _ORDINARY = 2**15  # what data is taken to keep to, when asking if the model itself takes it past 32 bits
 _UNIQUE_SLICES_FROM = "2023.3"
 _CHOOSING = (ops.minimum, ops.maximum)
+_PICKING = (ops.reduce_min, ops.reduce_max, ops.gather_elements, ops.select)
 _PASSING_LOW_WORDS = (RESULT, ops.if_, ops.loop_, ops.range_)
 
 
@@ -91,7 +93,9 @@ class _Widening:
         return not y.inputs[0].dtype.is_float or y in self.plan.only_estimated
 
     def _usual(self, x: Value) -> Interval:
-        return self.usual.get(x) or (bounds(x) if x.is_constant else bounds(x).clipped(-_ORDINARY, _ORDINARY))
+        if x in self.usual:
+            return self.usual[x]
+        return _at_given_sizes(x) or (bounds(x) if x.dtype is u32 else bounds(x).clipped(-_ORDINARY, _ORDINARY))
 
     def _visit_cast(self, node: Node) -> None:
         (x,) = node.inputs
@@ -187,14 +191,35 @@ class _Widening:
             return
         if can_work and is_data(node, place) and self._serves(node, place, x):
             return
+        is_checked = is_data(node, place) and node.op not in _PASSING_LOW_WORDS and not _accumulates(node)
         if is_data(node, place) and not (node.op is RESULT and x.dtype.bits == 32):
             is_output = node.op is RESULT and self.graph.parent is None
-            self._refuse_if_raised(x.node if node.op is RESULT else node, x, "in this output" if is_output else "here")
+            if is_output and can_work and self._only_data_tells(x):
+                is_checked = True
+            else:
+                where = "in this output" if is_output else "here"
+                self._refuse_if_raised(x.node if node.op is RESULT else node, x, where)
         if x not in self.wrapped and can_work:
             is_past_saving = x in self.saturated and x.dtype.bits == 64
             self.replacements[x] = x if is_past_saving else self.wide.narrowed(x)
-        if can_work and is_data(node, place) and node.op not in _PASSING_LOW_WORDS and not _accumulates(node):
-            self.operands.append((node, place, checked(x, _fits(self.wide.estimate(x)))))
+        if can_work and is_checked:
+            excess = self.wide.estimate(x) - words.as_float(self.wide.words(x).low)
+            self.operands.append((node, place, checked(x, _fits(excess))))
+
+    def _only_data_tells(self, x: Value) -> bool:
+        """Whether ordinary data may take `x` past 32 bits, though no constant has to."""
+        is_forced = x in self.raised and not self._may_drop_sentinels(x)
+        return not (is_forced or self.graph.context.options.allow_inexact or self._usual(x).is_within(*i32.limits))
+
+    def _may_drop_sentinels(self, x: Value) -> bool:
+        """Whether wide constants were only mixed into the data, among which `x` then picks."""
+        raised = postorder([x := unviewed(x)], lambda y: filter(self.raised.__contains__, data_operands(y.node)))
+        is_plain_mix = is_move(x.node) and any(y.is_constant for y in raised if y in x.inputs)
+        return (
+            x.op in _PICKING
+            and not is_plain_mix
+            and all(y.is_constant or is_move(y.node) or y.op in _PICKING for y in raised)
+        )
 
     def _serves(self, node: Node, place: int, x: Value) -> bool:
         """Gives the node another form of `x`, if it can take one."""
@@ -205,14 +230,21 @@ class _Widening:
         return node.op in (ops.non_zero, ops.top_k)
 
     def _refuse_if_raised(self, node: Node, x: Value, where: str) -> None:
-        known = None if x.is_constant else x.ints()
-        usual = self._usual(x) if known is None else Interval(min(known, default=0), max(known, default=0))
-        if x in self.raised and not usual.is_within(*i32.limits):
+        if x in self.raised and not (_at_given_sizes(x) or self._usual(x)).is_within(*i32.limits):
             self.graph.context.refuse_inexact(
                 f"The runtime holds integers in 32 signed bits, and the model's constants take them past that {where}",
                 node.origin,
                 "Cut the model before this node with --output",
             )
+
+
+def _at_given_sizes(x: Value) -> Interval | None:
+    """The bounds of constants, sizes and positions, unless the IR is reshaped."""
+    if (x := unviewed(x)).is_constant:
+        return bounds(x)
+    if x.op is ops.top_k and x.port and isinstance(size := x.inputs[0].shape[x.attrs["axis"]], int):
+        return Interval(0, int(size))
+    return None if (known := x.ints()) is None else Interval(min(known, default=0), max(known, default=0))
 
 
 def _fits(estimate: Value) -> Value:

@@ -14,7 +14,7 @@ from mo import ops
 from mo.back.numerics import words
 from mo.back.numerics.widths import BITWISE, CASTS, MONOTONE, is_small, is_wide, keeps_estimates, takes_low_bits
 from mo.back.numerics.words import Words, as_float
-from mo.core.dtype import f32, i32
+from mo.core.dtype import f32, i32, i64
 from mo.core.interval import Interval
 from mo.graph.node import Node, Value
 from mo.graph.op import PARAMETER, Op
@@ -69,6 +69,9 @@ class WideValues:
         if is_small(a) or is_small(b):
             return rough
         gap = ops.absolute(rough)
+        if side := _end_of(a) - _end_of(b):  # nothing lies beyond a sentinel
+            is_equal = ops.equal(gap, 0) & ops.equal(self.words(a).low, self.words(b).low)
+            return ops.select(is_equal, ops.const(0.0), side)
         if min(bounds(a).magnitude, bounds(b).magnitude) > words.MAX_FROM_ESTIMATE:
             limits = [limit for x in (a, b) if (limit := _rough_limit(x)) or not x.is_constant]
             if not all(limits):
@@ -152,6 +155,12 @@ def _with_data(x: Value, form: Callable[[Value], Value]) -> Value:
     outputs: Any = x.op(*operands, **x.attrs)
     result: Value = outputs[x.port] if x.op.has_many_outputs else outputs
     return result
+
+
+def _end_of(x: Value) -> int:
+    """1 for the greatest int64, -1 for the least, and otherwise 0."""
+    number = x.scalar() if x.dtype is i64 else None
+    return int(number == i64.limits[1]) - int(number == i64.limits[0])
 
 
 def _rough_limit(x: Value) -> float | None:

@@ -13,6 +13,7 @@ from mo.back.workarounds import (
     lookalikes,
     model_blocks,
     movement,
+    outputs,
     packed_weights,
     pointwise,
     products,
@@ -24,10 +25,10 @@ from mo.back.workarounds import (
     regrouping,
     rotations,
     selection,
+    shared_weights,
 )
 from mo.back.workarounds.precision import LOW_PRECISION, keep_exact_in_f32
-from mo.back.workarounds.shared_weights import WEIGHTS_BOTH_WAYS, transpose_shared_weights
-from mo.back.workarounds.workaround import Workaround
+from mo.back.workarounds.workaround import Sweep, Workaround
 from mo.core.discover import definitions
 from mo.graph.graph import Graph
 from mo.rewrite.driver import rewrite
@@ -55,13 +56,17 @@ SUBJECTS = (
     fused_kernels,
     quantized,
     int8_kernels,
+    shared_weights,
+    outputs,
 )
 
 
 def apply_workarounds(model: Graph) -> None:
     target = model.context.target
-    rewrite(model, [r for r in definitions(SUBJECTS) if isinstance(r, Workaround) and r.quirk.affects(target)])
-    if WEIGHTS_BOTH_WAYS.affects(target):
-        transpose_shared_weights(model)
+    needed = [x for x in definitions(SUBJECTS) if isinstance(x, Workaround | Sweep) and x.quirk.affects(target)]
+    rewrite(model, [x for x in needed if isinstance(x, Workaround)])
+    for sweep in needed:
+        if isinstance(sweep, Sweep):
+            sweep.function(model)
     if target.ir_version > 10 and LOW_PRECISION.affects(target):
         keep_exact_in_f32(model)

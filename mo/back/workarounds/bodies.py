@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from mo import ops
-from mo.back.workarounds.neighbours import is_folded
+from mo.back.workarounds.neighbours import is_folded, search
 from mo.core.shape import compatible, unknown_shape
 from mo.graph.builder import building
 from mo.graph.graph import Body, Graph, Link, bodies
@@ -171,7 +171,7 @@ def _copy_captured(body: Body) -> int:
         (node, place)
         for node in body.graph.nodes()
         for place, x in enumerate(node.inputs)
-        if _memory_of(x).node in captured and _may_overwrite(node, place, node in invariant)
+        if any(y.node in captured for y in _memories_of(x)) and _may_overwrite(node, place, node in invariant)
     ]
     for node, place in uses:
         with building(body.graph, node.origin):
@@ -206,6 +206,13 @@ def _memory_of(value: Value) -> Value:
     while value.op in _MAY_SHARE and (value.op is not ops.gather or value.inputs[1].is_constant):
         value = value.inputs[0]
     return value
+
+
+def _memories_of(value: Value) -> Iterator[Value]:
+    """The parts of a Concat may lie in the memory of its result."""
+    return search(
+        _memory_of(value), lambda y: map(_memory_of, y.inputs) if y.op is ops.concat and y.contents is None else ()
+    )
 
 
 def _keep_changing_outputs(graph: Graph, loop: Node) -> None:

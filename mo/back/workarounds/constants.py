@@ -6,12 +6,15 @@ import numpy as np
 
 from mo import ops
 from mo.back.legalize.facts import is_foldable
+from mo.back.workarounds.neighbours import readers, search
 from mo.back.workarounds.workaround import workaround
-from mo.core.dtype import f32, i64, u32
+from mo.core.dtype import f32, u32
 from mo.graph.graph import bodies
 from mo.graph.node import Node, Value
 from mo.graph.op import CONST, RESULT
 from mo.targets.quirk import Quirk
+
+_SIZED = (ops.broadcast, ops.tile, ops.reshape, ops.slice_, ops.pad, ops.split, ops.top_k, ops.one_hot)
 
 
 @workaround(
@@ -24,15 +27,40 @@ from mo.targets.quirk import Quirk
         ("2025.4", "2026.5"),
     ),
 )
-def compute_at_inference(node: Node) -> tuple[Value, ...] | None:
+def compute_at_inference(node: Node) -> Value | tuple[Value, ...] | None:
     """mo has already folded the small cases."""
     if not all(map(is_foldable, node.inputs)):
         return None
     inner = (x for body in bodies(node).values() for part in body.graph.nodes() for x in part.outputs)
     if node.op is ops.loop_ and all(x.size is not None for x in (*inner, *node.outputs)):
         return None
+    return _at_inference(node)
+
+
+@workaround(
+    *(ops.cum_sum, ops.bitwise_and, ops.bitwise_or, ops.bitwise_xor, ops.bitwise_not, ops.truncated_mod),
+    *(ops.elu, ops.selu, ops.loop_),
+    quirk=Quirk(
+        "size-left-unfolded",
+        "does not fold some operations, such as CumSum, and cannot compile a constant whose size comes from one",
+        ("2025.4", "2026.5"),
+    ),
+)
+def compute_size_at_inference(node: Node) -> Value | tuple[Value, ...] | None:
+    if (node.op is ops.truncated_mod and node.output.dtype.is_integer) or not all(map(is_foldable, node.inputs)):
+        return None
+    later = (y for x in node.outputs for y in search(x, lambda y: (z for user in readers(y) for z in user.outputs)))
+    return _at_inference(node) if any(_sizes_a_constant(*use) for y in later for use in y.uses()) else None
+
+
+def _sizes_a_constant(user: Node, place: int) -> bool:
+    is_size = user.op is ops.range_ or (user.op in _SIZED and place in user.op.index_operands)
+    return is_size and is_foldable(user.inputs[0])
+
+
+def _at_inference(node: Node) -> Value | tuple[Value, ...]:
     first, *others = node.inputs
-    outputs: tuple[Value, ...] = node.op(_unfoldable(first), *others, **node.attrs)
+    outputs: Value | tuple[Value, ...] = node.op(unfoldable(first), *others, **node.attrs)
     return outputs
 
 
@@ -44,10 +72,10 @@ def give_unsigned_output_by_its_bits(node: Node) -> Value | None:
     if y.dtype is not u32 or y.tensor is None or any(use.op is not RESULT for use, _ in y.uses()):
         return None
     bits = y.tensor.array().view(np.int32)
-    return ops.cast(_unfoldable(ops.const(bits)), u32) if (bits < 0).any() else None
+    return ops.cast(unfoldable(ops.const(bits)), u32) if (bits < 0).any() else None
 
 
-def _unfoldable(x: Value) -> Value:
-    """x == [x][floor(random)]"""
+def unfoldable(x: Value) -> Value:
+    """x == Select(random < 1, x, 0)"""
     fraction = ops.random_uniform([1], ops.const(0.0), ops.const(0.5), output_type=f32, global_seed=1, op_seed=1)
-    return ops.gather(ops.unsqueeze(x, [0]), ops.as_scalar(ops.cast(ops.floor(fraction), i64)), 0)
+    return ops.select(ops.as_scalar(fraction) < 1, x, 0)

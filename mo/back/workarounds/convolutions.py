@@ -85,14 +85,14 @@ def _padded_apart(node: Node, margins: tuple[int, ...]) -> Value | None:
     needs=[ops.convolution],
     quirk=Quirk(
         "strides-lost-at-split",
-        "moves the strides of a 1x1 Convolution to earlier layers, and loses them at any output but a layer's first",
+        "moves the strides of a 1x1 Convolution to earlier layers, and loses them at one of several outputs",
         ("2022.3", "2026.5"),
     ),
 )
 def keep_strides_behind_split(node: Node) -> Value | None:
     """The runtime also makes a split of Slices that share their operand."""
     for place, x in enumerate(() if is_fenced(node.output) else node.inputs):
-        if as_seen(x).port or (x.op is ops.slice_ and not x.inputs[0].sole_use):
+        if as_seen(x).op.has_many_outputs or (x.op is ops.slice_ and not x.inputs[0].sole_use):
             return fence_input(node, place) if _hands_strides_back(node) and not is_fenced(node.output) else None
     return None
 

@@ -20,6 +20,22 @@ _TAKE_CONSTANTS = (
 
 
 @workaround(
+    ops.greater,
+    ops.greater_equal,
+    quirk=Quirk(
+        "nan-is-greater",
+        "holds NaN to be greater than any number, but rightly not to be less",
+        ("2026.5", "2026.5"),
+        isa="with AVX-512, or without AVX2",
+    ),
+)
+def compare_floats_by_less(node: Node) -> Value | None:
+    """(a > b) == (b < a)"""
+    a, b = node.inputs
+    return (b < a if node.op is ops.greater else b <= a) if a.dtype.is_float else None
+
+
+@workaround(
     *_TAKE_CONSTANTS,
     needs=[bf16],
     quirk=Quirk(

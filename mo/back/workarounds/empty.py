@@ -9,9 +9,11 @@ import math
 from collections.abc import Iterable, Sequence
 
 from mo import ops
-from mo.back.workarounds.bodies import redirect
+from mo.back.workarounds.bodies import redirect, withdrawn_uses
+from mo.back.workarounds.fences import separated
+from mo.back.workarounds.fused_kernels import ends_attention
 from mo.core import dim as dims
-from mo.core.dim import Atom, Dim
+from mo.core.dim import Dim
 from mo.graph.builder import building, has_quirk
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
@@ -23,6 +25,9 @@ STALE_SUM = Quirk(
     "stale-sum-of-nothing", "skips a reduction or a product over a dynamic size of 0", ("2022.3", "2023.3")
 )
 STALE_SUM_ON_GPU = STALE_SUM._replace(name="unset-sum-of-nothing", seen=("2026.5", "2026.5"), device="GPU")
+UNSET_ATTENTION = Quirk(
+    "attention-over-no-keys", "leaves attention over a dynamic number of 0 keys unset", ("2024.6", "2026.5")
+)
 STALE_PAD = Quirk("stale-pad-of-nothing", "skips a Pad of an empty tensor by computed amounts", ("2022.3", "2022.3"))
 STALE_UNIQUE = Quirk("stale-unique-of-nothing", "skips a Unique of an empty tensor", ("2022.3", "2026.5"))
 EMPTY_BATCH = Quirk("pooling-of-no-samples", "fails to pool a batch of no samples", ("2022.3", "2026.5"))
@@ -42,6 +47,7 @@ def guard_empty_operands(model: Graph) -> None:
     target = model.context.target
     sums = (*EMPTY_REDUCTIONS, ops.matmul, ops.attention)
     guards = (
+        (UNSET_ATTENTION, (ops.attention, ops.matmul), _select_attention_to_nothing),
         (STALE_SUM, sums, _select_sum_of_nothing),
         (STALE_SUM_ON_GPU, sums, _select_sum_of_nothing),
         (STALE_PAD, (ops.pad,), _pad_one_more),
@@ -52,7 +58,7 @@ def guard_empty_operands(model: Graph) -> None:
     for graph in model.graphs():
         for node in graph.nodes_of(*by_op):
             if any(x.size is None for x in node.inputs):
-                uses = [list(value.uses()) for value in node.outputs]
+                uses = [withdrawn_uses(value) for value in node.outputs]
                 with building(graph, node.origin) as builder:
                     results = by_op[node.op](node)
                 for old, new, its_uses in zip(node.outputs, results, uses):
@@ -91,10 +97,22 @@ def _select_sum_of_nothing(node: Node) -> Sequence[Value]:
     if node.op is ops.reduce_mean or not (risky := [axis for axis in axes if _may_vanish(x.shape[axis], y)]):
         return ()
     least, greatest = y.dtype.limits
+    y = separated(y) if ends_attention(y) and has_quirk(UNSET_ATTENTION) else y  # or its kernel takes in the Select
     number = EMPTY_REDUCTIONS.get(node.op, -0.0 if has_quirk(SHARED_ATTENTION_SCALAR) else 0)
     return [
         ops.select(ops.count_of(x, risky) > 0, y, number if y.dtype.is_float else min(max(number, least), greatest))
     ]
+
+
+def _select_attention_to_nothing(node: Node) -> Sequence[Value]:
+    """Keys that are declared to be as many as the queries are taken to be."""
+    if not ends_attention(node.output):
+        return ()
+    queries, keys = (
+        node.inputs[0].shape[-2:][0],
+        node.inputs[1].shape[-2] if node.op is ops.attention else node.inputs[0].shape[-1],
+    )
+    return () if dims.label_of(keys) and dims.label_of(keys) == dims.label_of(queries) else _select_sum_of_nothing(node)
 
 
 def _least_size(place: tuple[Value, int]) -> float:
@@ -134,13 +152,6 @@ def _pool_at_least_one(node: Node) -> Sequence[Value]:
         model = model.parent
     assert model
     given = {atom for each in model.parameters for size in each.output.shape for atom in dims.atoms(size)}
-    if not may_be_zero(x.shape[0]) or _free_atoms(x.shape[0]) <= given:
+    if not may_be_zero(x.shape[0]) or dims.free_atoms(x.shape[0]) <= given:
         return ()
     return [ops.slice_axis(node.with_inputs(at_least_one(x, 0)), 0, stop=ops.size_of(x, 0))]
-
-
-def _free_atoms(size: Dim) -> set[Atom]:
-    inner = (
-        {atom} if not atom.operands else set().union(*map(_free_atoms, atom.operands)) for atom in dims.atoms(size)
-    )
-    return set().union(*inner)

@@ -48,13 +48,12 @@ _NOT_RISING = (ops.absolute, ops.gelu, ops.swish, ops.hswish, ops.mish, ops.sqrt
 def keep_constant_from_dynamic_axis(node: Node) -> Value | None:
     """The runtime computes a bidirectional Broadcast as a product with ones."""
     for place, (x, k) in enumerate((node.inputs, node.inputs[::-1])):
-        if x.size is not None or not is_folded(k) or (place and node.op not in ARITHMETIC):
+        if (x.size is not None and not x.op.elementwise) or (place and node.op not in ARITHMETIC) or not is_folded(k):
             continue
         sizes = (k.ints() or ()) if node.op is ops.broadcast else k.shape
         axes = [axis for axis, size in enumerate(sizes, -len(sizes)) if size != 1]
-        if len(axes) != 1 or (-axes[0] <= x.rank and not isinstance(x.shape[axes[0]], Sym)):
-            continue
-        if any(map(_takes_followers, search(x, _fused_before))):
+        layers = (y for y in search(x, _fused_before) if y.size is None and _takes_followers(y))
+        if len(axes) == 1 and any(-axes[0] > y.rank or isinstance(y.shape[axes[0]], Sym) for y in layers):
             return with_input(node, place, separated(x))
     return None
 
@@ -95,8 +94,9 @@ def keep_channels_from_product(node: Node) -> Value | None:
     needs=[ops.matmul],
     quirk=Quirk(
         "columns-fused-into-stacked-product",
-        "fails or crashes on a constant for the last axis that it fuses into a product of stacks of rank 5 or more",
+        "misreads a constant for the last axis that it fuses into a product of stacks of rank 5 or more",
         ("2026.5", "2026.5"),
+        isa="without AVX-512",
     ),
 )
 def keep_columns_from_stacked_product(node: Node) -> Value | None:
@@ -209,7 +209,7 @@ def keep_operands_from_attention(node: Node) -> Value | None:
     is_last = all(y.sole_use and not users(y)[0].op.elementwise for y in later)
     for place, x in enumerate(node.inputs):
         is_risky = not is_last or x.rank < node.output.rank
-        if is_risky and any(map(_ends_attention, search(as_seen(x), _unary_before))):
+        if is_risky and any(map(ends_attention, search(as_seen(x), _unary_before))):
             return with_input(node, place, separated(x))
     return None
 
@@ -224,7 +224,7 @@ def keep_operands_from_attention(node: Node) -> Value | None:
 )
 def keep_values_from_attention(node: Node) -> Value | None:
     weights, values = node.inputs
-    is_raised = weights.rank < values.rank and _ends_attention(node.output)
+    is_raised = weights.rank < values.rank and ends_attention(node.output)
     return node.with_inputs(ops.with_rank(separated(weights), values.rank), values) if is_raised else None
 
 
@@ -249,7 +249,7 @@ def _unary_before(y: Value) -> list[Value]:
     return [as_seen(operands[0])] if len(operands) == 1 else []
 
 
-def _ends_attention(y: Value) -> bool:
+def ends_attention(y: Value) -> bool:
     if y.op is not ops.matmul:
         return y.op is ops.attention
     weights = (x for x in search(y.inputs[0], _within_attention) if x.op is ops.softmax)

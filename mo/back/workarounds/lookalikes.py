@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import math
+
 from mo import ops
 from mo.back.workarounds.fences import fence_input, with_input
-from mo.back.workarounds.neighbours import PASS_ON, as_seen, does_nothing, is_folded, search, users, with_constant
+from mo.back.workarounds.neighbours import COMPARING, as_seen, does_nothing, is_folded, search, users, with_constant
 from mo.back.workarounds.workaround import workaround
 from mo.graph.node import Node, Value
+from mo.ops.ranges import CHOOSING, VIEWS, bounds, is_move
 from mo.targets.quirk import Quirk
 
 _TAIL = -5.0  # below this, two terms of the series are closer to Softplus than the kernel is
 _KEEP_RATIOS = (
-    *PASS_ON, ops.multiply, ops.divide, ops.add, ops.negative, ops.absolute, ops.maximum, ops.minimum, ops.clamp,
-    ops.slice_, ops.gather, ops.concat, ops.broadcast, ops.reduce_sum, ops.reduce_mean, ops.reduce_max,
+    *CHOOSING, ops.convert, ops.multiply, ops.divide, ops.add, ops.clamp, ops.tanh, ops.reduce_sum, ops.reduce_mean,
+    ops.cum_sum,
 )  # fmt: skip
 
 
@@ -94,6 +97,7 @@ def decompose_computed_slopes(node: Node) -> Value | None:
 
 @workaround(
     ops.softplus,
+    ops.mish,
     quirk=Quirk("softplus-tail", "rounds the SoftPlus of a very negative number to 0", ("2021.4", "2026.5")),
 )
 def compute_tail_of_softplus(node: Node) -> Value | None:
@@ -101,15 +105,47 @@ def compute_tail_of_softplus(node: Node) -> Value | None:
     (x,) = node.inputs
     if x.op is ops.maximum and x.inputs[1].scalar() == _TAIL:
         return None
-    later = search(node.output, lambda y: (user.output for user in users(y) if user.op in _KEEP_RATIOS))
+    later = search(node.output, lambda y: (z for user in users(y) if _keeps_ratios(user, y) for z in user.outputs))
     if not any(_magnifies(user, y) for y in later for user in users(y)):
         return None
     e = ops.exp(ops.minimum(x, _TAIL))
-    return ops.select(x < _TAIL, e * (e * -0.5 + 1), ops.softplus(ops.maximum(x, _TAIL)))
+    softplus = ops.select(x < _TAIL, e * (e * -0.5 + 1), ops.softplus(ops.maximum(x, _TAIL)))
+    return x * ops.tanh(softplus) if node.op is ops.mish else softplus
+
+
+def _keeps_ratios(user: Node, y: Value) -> bool:
+    """After weights of both signs, a tiny number is lost among the others."""
+    if user.op is ops.matmul:
+        return all(x is y or (x.is_constant and bounds(x).low >= 0) for x in user.inputs)
+    return user.op in _KEEP_RATIOS or is_move(user)
 
 
 def _magnifies(user: Node, y: Value) -> bool:
     """Whether a tiny error in a `y` near 0 becomes a large one."""
     if user.op is ops.power:
         return user.inputs[0] is y and (user.inputs[1].scalar() or 0) < 1
-    return user.op in (ops.log, ops.sqrt) or (user.op is ops.divide and user.inputs[1] is y)
+    if user.op in COMPARING:
+        return any(x.is_constant and bounds(x).magnitude < math.exp(_TAIL) for x in user.inputs)
+    return user.op in (ops.log, ops.sqrt, ops.sign) or (user.op is ops.divide and user.inputs[1] is y)
+
+
+@workaround(
+    ops.space_to_depth,
+    ops.depth_to_space,
+    quirk=Quirk(
+        "blocks-moved-to-batch",
+        "makes a SpaceToBatch or a BatchToSpace of any views around these that give the right shape",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_blocks_in_depth(node: Node) -> Value | None:
+    """View, Pad, SpaceToDepth, view; or view, DepthToSpace, Slice, view."""
+    x, last = as_seen(node.inputs[0]), [node]
+    if node.op is ops.depth_to_space:
+        last = [user for user in users(node.output) if user.op is ops.slice_]
+    elif x.op is ops.pad:
+        x = as_seen(x.inputs[0])
+    else:
+        return None
+    ends_in_view = any(user.op in VIEWS for each in last for user in users(each.output))
+    return fence_input(node) if x.op in VIEWS and x.rank == 4 and ends_in_view else None

@@ -6,8 +6,8 @@ from itertools import accumulate, pairwise
 
 from mo import ops
 from mo.back.workarounds.bodies import copy_of
-from mo.back.workarounds.fences import fence_input
-from mo.back.workarounds.neighbours import ARITHMETIC, as_seen, readers, users
+from mo.back.workarounds.fences import fence_input, separated, with_input
+from mo.back.workarounds.neighbours import ARITHMETIC, REMAINDERS, as_seen, readers, users
 from mo.back.workarounds.workaround import workaround
 from mo.core import dim as dims
 from mo.core.dtype import f32, i32
@@ -102,8 +102,7 @@ def broadcast_to_nothing_exactly(node: Node) -> Value | None:
 
 @workaround(
     *ARITHMETIC,
-    ops.floor_mod,
-    ops.truncated_mod,
+    *REMAINDERS,
     needs=[ops.broadcast],
     quirk=Quirk(
         "broadcast-moved-past-nothing",
@@ -137,6 +136,21 @@ def keep_repeated_parts(node: Node) -> Value | None:
     if first.op is not ops.split_evenly or len(node.inputs) <= len(first.node.outputs):
         return None
     return fence_input(node) if all(as_seen(part).node is first.node for part in node.inputs) else None
+
+
+@workaround(
+    ops.transpose,
+    needs=[ops.interpolate],
+    quirk=Quirk(
+        "shared-bytes-reordered",
+        "mixes up the axes of bytes that are transposed and resized, if a view of them is taken too",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_shared_bytes_from_resizing(node: Node) -> Value | None:
+    x = node.inputs[0]
+    is_resized = x.dtype.bits == 8 and any(user.op is ops.interpolate for user in users(node.output))
+    return with_input(node, 0, separated(x)) if is_resized and len(readers(x)) > 1 else None
 
 
 @workaround(

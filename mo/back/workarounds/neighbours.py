@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice, pairwise
 
 from mo import ops
 from mo.graph.node import Node, Value
@@ -13,10 +13,12 @@ REDUCTIONS = (*TOTALS, ops.reduce_max, ops.reduce_min)
 COMPARING = (ops.equal, ops.not_equal, ops.less, ops.less_equal, ops.greater, ops.greater_equal)
 PASS_ON = (ops.reshape, ops.squeeze, ops.unsqueeze, ops.transpose, ops.convert)
 ARITHMETIC = (ops.add, ops.subtract, ops.multiply, ops.divide, ops.maximum, ops.minimum, ops.power)
+REMAINDERS = (ops.floor_mod, ops.truncated_mod)
 CONVOLUTIONS = (ops.convolution, ops.group_convolution, ops.transposed_convolution, ops.transposed_group_convolution)
 MAX_STEPS = 16  # of a search among the neighbours
 _MAX_FOLDED_DEPTH = 6
-_MAY_DO_NOTHING = (ops.reshape, ops.broadcast, ops.tile, ops.slice_)
+_SCATTERS = (ops.scatter, ops.scatter_elements, ops.scatter_nd)
+_MAY_DO_NOTHING = {ops.reshape, ops.broadcast, ops.tile, ops.slice_, ops.gather, ops.select, ops.concat, *_SCATTERS}
 
 
 def is_folded(x: Value, depth: int = _MAX_FOLDED_DEPTH) -> bool:
@@ -33,9 +35,34 @@ def is_folded(x: Value, depth: int = _MAX_FOLDED_DEPTH) -> bool:
 def as_seen(x: Value) -> Value:
     """`x` without the layers that do nothing at the fixed input sizes, which the runtime drops before it matches."""
     steps = MAX_STEPS
-    while x.op in _MAY_DO_NOTHING and steps and x.shape == x.inputs[0].shape and x.size is not None:
-        x, steps = x.inputs[0], steps - 1
+    while x.op in _MAY_DO_NOTHING and steps and (source := _source_of(x)) is not None:
+        if x.shape != source.shape or x.size is None:
+            break
+        x, steps = source, steps - 1
     return x
+
+
+def _source_of(y: Value) -> Value | None:
+    """The value that the runtime may put in the place of `y`, should they have one fixed shape."""
+    first, *others = y.inputs
+    if y.op is ops.gather:
+        picked = others[0].ints()
+        if picked == [0] and first.op is ops.unsqueeze and not others[0].rank:
+            return first.inputs[0]
+        return first if picked and picked == list(range(len(picked))) else None
+    if y.op is ops.select:
+        truths = first.known()
+        return None if truths is None or truths.any() != truths.all() else others[not truths.all()]
+    if y.op is ops.concat:
+        return first.inputs[0] if _are_parts_in_order(y.inputs) else None
+    return None if y.op in _SCATTERS and others[1].size != 0 else first
+
+
+def _are_parts_in_order(parts: Sequence[Value]) -> bool:
+    if any(part.op is not ops.slice_ or part.inputs[0] is not parts[0].inputs[0] for part in parts):
+        return parts[0].op in (ops.split, ops.split_evenly) and tuple(parts) == parts[0].node.outputs
+    starts = [part.inputs[1].ints() or [-1] for part in parts]
+    return not any(starts[0]) and all(a != b for a, b in pairwise(starts))
 
 
 def does_nothing(node: Node) -> bool:
@@ -44,7 +71,7 @@ def does_nothing(node: Node) -> bool:
 
 def with_constant(y: Value) -> tuple[Value, Value] | None:
     """The operand that varies and the one that the runtime folds, if `y` is arithmetic on such a pair."""
-    if y.op not in ARITHMETIC:
+    if y.op not in ARITHMETIC and y.op not in REMAINDERS:
         return None
     a, b = y.inputs
     a_folds, b_folds = is_folded(a), is_folded(b)

@@ -71,6 +71,20 @@ def unpack_stack_apart(node: Node) -> Value | None:
 
 
 @workaround(
+    ops.matmul,
+    quirk=Quirk(
+        "packed-matrix-of-rank-4",
+        "cannot compile a product with a packed matrix of rank 4 or more",
+        ("2025.3", "2026.5"),
+    ),
+)
+def unpack_raised_matrix_apart(node: Node) -> Value | None:
+    x, weights = node.inputs
+    is_raised = weights.rank > 3 and all(size == 1 for size in weights.shape[:-2])
+    return node.with_inputs(x, opaque(weights)) if is_raised and _operands(_under_converts(weights)) else None
+
+
+@workaround(
     ops.gather,
     quirk=Quirk(
         "packed-table-scales", "misreads unusual layouts of the scales of a Gather's packed table", ("2024.6", "2026.5")

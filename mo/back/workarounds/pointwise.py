@@ -10,6 +10,7 @@ from mo.back.workarounds.fences import opaque, with_input
 from mo.back.workarounds.neighbours import as_seen, does_nothing, search, users
 from mo.back.workarounds.workaround import workaround
 from mo.graph.node import Node, Value
+from mo.graph.op import RESULT
 from mo.targets.quirk import Quirk
 
 _VIEWS = (ops.transpose, ops.reshape, ops.squeeze, ops.unsqueeze)
@@ -38,9 +39,14 @@ def unpack_apart_from_convolution(node: Node) -> Value | None:
         return None
     before = (y.node for y in search(x, lambda y: y.inputs if _lets_views_pass(y.node) else ()))
     after = (y.node for y in search(node.output, _next_results))
-    if is_foldable(x) or any(other.op in _VIEWS for side in (before, after) for other in side):
+    if is_foldable(x) or any(other.op in _VIEWS or _ends_body(other) for side in (before, after) for other in side):
         return with_input(node, 1, opaque(weights))
     return None
+
+
+def _ends_body(node: Node) -> bool:
+    """A later workaround may put a view there."""
+    return bool(node.graph and node.graph.parent) and any(user.op is RESULT for user in users(node.output))
 
 
 def _is_packed(weights: Value) -> bool:

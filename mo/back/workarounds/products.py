@@ -3,10 +3,20 @@
 from __future__ import annotations
 
 from mo import ops
-from mo.back.workarounds.neighbours import MAX_STEPS, is_folded
+from mo.back.legalize.facts import is_foldable
+from mo.back.workarounds.constants import unfoldable
+from mo.back.workarounds.neighbours import CONVOLUTIONS, MAX_STEPS, is_folded
 from mo.back.workarounds.workaround import workaround
+from mo.graph.builder import has_quirk
 from mo.graph.node import Node, Value
 from mo.targets.quirk import Quirk
+
+SLOPES_AFTER_PRODUCT = Quirk(
+    "slopes-after-product",
+    "gives NaN for a PReLU with a vector of slopes after a matrix product",
+    ("2023.3", "2023.3"),
+    isa="without AVX-512",
+)
 
 
 @workaround(
@@ -20,7 +30,7 @@ from mo.targets.quirk import Quirk
 def decompose_slopes_after_product(node: Node) -> Value | None:
     """PReLU(x, slope) == Select(x < 0, x * slope, x)"""
     x, slope = node.inputs
-    if slope.size == 1 or (slope.size == slope.shape[-1] and x.rank < 5):
+    if slope.size == 1 or (slope.size == slope.shape[-1] and x.rank < 5 and not has_quirk(SLOPES_AFTER_PRODUCT)):
         return None
     source = x
     for _ in range(MAX_STEPS):
@@ -45,6 +55,22 @@ def broadcast_to_stacked_weights(node: Node) -> Value | None:
         return None
     stack = ops.broadcast(a, [b.shape[0], 1, 1])
     return node.with_inputs(stack, b) if a.rank > 1 else ops.squeeze(node.with_inputs(stack, b, transpose_a=False), [1])
+
+
+@workaround(
+    ops.matmul,
+    *CONVOLUTIONS,
+    needs=[ops.read_value],
+    quirk=Quirk(
+        "state-as-weights",
+        "packs a state that starts from a constant like constant weights, once and before it has a value",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_state_from_weights(node: Node) -> Value | None:
+    x, weights = node.inputs
+    is_mistaken = is_foldable(weights, with_states=True) and not is_foldable(weights)
+    return node.with_inputs(x, unfoldable(weights)) if is_mistaken else None
 
 
 @workaround(

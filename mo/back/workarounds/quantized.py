@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from mo import ops
+from mo.back.workarounds.bodies import redirect, withdrawn_uses
 from mo.back.workarounds.fences import opaque, with_input
-from mo.back.workarounds.neighbours import CONVOLUTIONS, PASS_ON, TOTALS, is_folded, search, with_constant
-from mo.back.workarounds.workaround import workaround
+from mo.back.workarounds.neighbours import CONVOLUTIONS, PASS_ON, TOTALS, is_folded, readers, search, with_constant
+from mo.back.workarounds.workaround import sweep, workaround
 from mo.core.dim import Sym
-from mo.graph.builder import current_builder
+from mo.graph.builder import building
+from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
 from mo.targets.quirk import Quirk
 
@@ -49,19 +52,22 @@ def _has_zero_point(y: Value) -> bool:
     ops.fake_quantize,
     quirk=Quirk(
         "channels-into-quantization",
-        "folds a constant by channel into a FakeQuantize, even a negative factor or along a dynamic axis",
+        "folds a constant by channel into a FakeQuantize, even a negative factor, or across a Pad or a dynamic axis",
         _NOW,
     ),
 )
 def keep_channels_before_quantization(node: Node) -> Value | None:
     x = node.inputs[0]
-    steps = [(y.op, *pair) for y in search(x, _before_moved) if (pair := with_constant(y)) and pair[1].size != 1]
+    earlier = list(search(x, _before_moved))
+    steps = [(y.op, *pair) for y in earlier if (pair := with_constant(y)) and pair[1].size != 1]
     if not steps:
         return None
     op, _, k = steps[0]
     is_flipped = op in _FACTORS and (k.tensor is None or k.tensor.array().min(initial=1) <= 0)
     is_stretched = any(_is_along_dynamic(y, k) for _, y, k in steps)
-    return with_input(node, 0, opaque(x)) if is_flipped or is_stretched else None
+    moves = takewhile(lambda y: y.op not in _LINEAR, earlier)
+    is_moved = op in _FACTORS and any(y.op is ops.pad or (y.op is ops.transpose and not y.sole_use) for y in moves)
+    return with_input(node, 0, opaque(x)) if is_flipped or is_stretched or is_moved else None
 
 
 def _is_along_dynamic(x: Value, k: Value) -> bool:
@@ -131,14 +137,14 @@ def unpack_minuend_apart(node: Node) -> Value | None:
     needs=[ops.fake_quantize],
     quirk=Quirk(
         "total-of-packed-constant",
-        "adds only the first channel of a packed constant's sum or mean before a FakeQuantize in a body",
+        "adds only the first channel of a packed constant's sum or mean before a FakeQuantize",
         _NOW,
     ),
 )
 def fold_total_of_packed(node: Node) -> Value | None:
     """No layer hides a constant from the runtime, so the total is computed here."""
     x = node.inputs[0]
-    if current_builder().graph.parent is None or not is_folded(x):
+    if not is_folded(x):
         return None
     is_packed = any(map(_unpacks_constant, search(x, _before_moved)))
     return with_input(node, 0, plain) if is_packed and (plain := _unpacked(x)).is_constant else None
@@ -170,3 +176,30 @@ def gather_scaled_as_floats(node: Node) -> Value | None:
     steps = search(x, lambda y: _before_moved(y) if y.op in (*_LINEAR, *PASS_ON) else ())
     is_scaled = any(pair[1].size != 1 for y in steps if y.op in _FACTORS and (pair := with_constant(y)))
     return with_input(node, 0, opaque(x)) if is_scaled and x.dtype.is_float and x.rank > 1 else None
+
+
+@sweep(
+    Quirk(
+        "scale-fused-for-all-readers",
+        "gives each reader of an int8 product without a bias a scale of its own, and fuses them all into the product",
+        _NOW,
+    )
+)
+def give_int8_products_one_reader(model: Graph) -> None:
+    for graph in model.graphs():
+        for product in graph.nodes_of(ops.matmul, *CONVOLUTIONS) if graph.may_have([ops.fake_quantize]) else ():
+            *_, y = search(product.output, _scaled)
+            if len(readers(y)) > 1 and any(map(_is_quantized, search(product.inputs[0], _before_moved))):
+                with building(graph, y.node.origin):
+                    redirect(withdrawn_uses(y), y, opaque(y))
+
+
+def _scaled(y: Value) -> Sequence[Value]:
+    """The product of `y` and a constant, if nothing else reads it."""
+    (user, *others) = readers(y) or [y.node]
+    scales = user.op is ops.negative or (user.op in _FACTORS and with_constant(user.output))
+    return [user.output] if scales and not others else ()
+
+
+def _is_quantized(y: Value) -> bool:
+    return y.op is ops.fake_quantize or y.dtype.bits == 8

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
-
 from mo import ops
 from mo.back.workarounds.workaround import workaround
 from mo.core import dim as dims
 from mo.core.dim import Dim, Sym
 from mo.core.dtype import f32, i64
 from mo.graph.node import Node, Value
+from mo.ops.rounding import is_power_of_two
 from mo.targets.quirk import Quirk
 
 _HALF_DIGITS = 2.0**12  # two numbers with half of f32's digits have an exact product
@@ -28,14 +27,16 @@ def count_steps_exactly(node: Node) -> Value | None:
     start, stop, step = node.inputs
     if node.output.dtype is not f32 or node.output.size is not None:
         return None
-    if abs(math.frexp(step.scalar() or 0)[0]) == 0.5 or all(_whole(x) is not None for x in node.inputs):
+    if _whole(start) is not None and (is_power_of_two(step) or None not in (_whole(stop), _whole(step))):
         return None
     rest = stop - start
+    taken = rest - stop
+    lost = (stop - (rest - taken)) - (start + taken)  # Knuth's two-sum
     nearest = ops.round_to_even(rest / step)
     for steps in _halves(nearest):
         for part in _halves(step):
             rest = rest - steps * part
-    count = ops.cast(nearest, i64) + ops.cast(ops.sign(rest) * ops.sign(step) > 0, i64)
+    count = ops.cast(nearest, i64) + ops.cast(ops.sign(rest + lost) * ops.sign(step) > 0, i64)
     return ops.cast(ops.arange(0, ops.maximum(count, 0)), f32) * step + start
 
 

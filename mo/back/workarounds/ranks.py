@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from mo import ops
 from mo.back.workarounds.fences import with_input
-from mo.back.workarounds.neighbours import ARITHMETIC, is_folded, search, users, with_constant
+from mo.back.workarounds.neighbours import ARITHMETIC, REMAINDERS, is_folded, search, users, with_constant
 from mo.back.workarounds.workaround import workaround
 from mo.graph.node import Node, Value
 from mo.ops.ranges import is_move
@@ -13,6 +13,7 @@ from mo.targets.quirk import Quirk
 
 @workaround(
     *ARITHMETIC,
+    *REMAINDERS,
     quirk=Quirk(
         "constant-raises-rank",
         "loses the axes that a constant adds when it moves the operation, or fuses it into an activation or a norm",
@@ -26,7 +27,9 @@ def add_axes_before_constant(node: Node) -> Value | None:
     x, k = pair
     if x.rank >= k.rank or (not x.dtype.is_float and k.size != 1):
         return None
-    return with_input(node, node.inputs.index(x), ops.with_rank(x, k.rank))
+    product = x.inputs[0] if x.op is ops.squeeze else x  # of a vector; other rules must see it as the runtime will
+    is_restored = product.op is ops.matmul and product.shape == (1,) * (k.rank - x.rank) + x.shape
+    return with_input(node, node.inputs.index(x), product if is_restored else ops.with_rank(x, k.rank))
 
 
 @workaround(
@@ -87,8 +90,7 @@ def drop_axes_after_reduction(node: Node) -> Value | None:
 
 @workaround(
     *ARITHMETIC,
-    ops.floor_mod,
-    ops.truncated_mod,
+    *REMAINDERS,
     quirk=Quirk(
         "shared-number-reshaped",
         "makes a scalar of a constant with one element when it moves an operation, and does so for its other users too",

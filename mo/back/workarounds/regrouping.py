@@ -6,7 +6,7 @@ import numpy as np
 
 from mo import ops
 from mo.back.workarounds.fences import fence_input
-from mo.back.workarounds.neighbours import MAX_STEPS, as_seen
+from mo.back.workarounds.neighbours import MAX_STEPS, as_seen, is_folded
 from mo.back.workarounds.workaround import workaround
 from mo.core.dtype import boolean
 from mo.graph.node import Node, Value
@@ -55,8 +55,8 @@ def _step(y: Value) -> tuple[Value, float] | None:
         return y.inputs[0], 1.0
     if y.op not in (*SHIFTS, *SCALINGS):
         return None
-    x, k = y.inputs[::-1] if y.op is ops.subtract and y.inputs[0].is_constant else y.inputs
-    if k.tensor is None or not 0 < k.tensor.size <= _MAX_READ:
+    x, k = y.inputs[::-1] if is_folded(y.inputs[0]) else y.inputs
+    if not 0 < (k.size or 0) <= _MAX_READ or k.known() is None or (y.op is ops.divide and k is y.inputs[0]):
         return None
     return x, constant_size(y)
 

@@ -1,27 +1,34 @@
-"""Weights that one product reads as they are, and another transposed."""
+"""Weights that one layer reads as they are, and another transposed."""
 
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
 from mo import ops
+from mo.back.workarounds.neighbours import CONVOLUTIONS
+from mo.back.workarounds.workaround import sweep
 from mo.core.tensor import ArrayTensor
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
+from mo.graph.op import Op
 from mo.rewrite.driver import rewrite
 from mo.rewrite.rule import Rule
 from mo.targets.quirk import Quirk
 
-WEIGHTS_BOTH_WAYS = Quirk(
-    "weights-both-ways",
-    "packs a matrix once for all products of its sizes, although some transpose it and others do not",
-    ("2024.6", "2026.5"),
-)
+_FORWARD, _BACKWARD = CONVOLUTIONS[:2], CONVOLUTIONS[2:]
 _SAMPLE = 64  # leading elements by which equal weights are recognized
 
 
+@sweep(
+    Quirk(
+        "weights-both-ways",
+        "packs a matrix once for all products of its sizes, although some transpose it and others do not",
+        ("2024.6", "2026.5"),
+    )
+)
 def transpose_shared_weights(model: Graph) -> None:
     """Equal bytes share their place in the .bin, so this looks at all products together."""
     products: defaultdict[tuple[object, ...], list[Node]] = defaultdict(list)
@@ -38,13 +45,37 @@ def transpose_shared_weights(model: Graph) -> None:
         rewrite(model, [Rule(store_transposed, [ops.matmul])])
 
 
+@sweep(
+    Quirk(
+        "filters-both-ways",
+        "packs filters once for a convolution and a transposed convolution that share them",
+        ("2026.5", "2026.5"),
+    )
+)
+def double_shared_filters(model: Graph) -> None:
+    """ConvTranspose(x, w) == ConvTranspose(x, 2 w) / 2, which has bytes of its own."""
+
+    def with_stored_filters(operations: Sequence[Op[Value]]) -> list[Node]:
+        return [node for graph in model.graphs() for node in graph.nodes_of(*operations) if node.inputs[1].is_constant]
+
+    def double_filters(node: Node) -> Value | None:
+        x, filters = node.inputs
+        return node.with_inputs(x, filters * 2) * 0.5 if node in clashing else None
+
+    backward = with_stored_filters(_BACKWARD)
+    sizes = {node.inputs[1].size for node in backward}
+    taken = {_sample(node.inputs[1]) for node in with_stored_filters(_FORWARD) if node.inputs[1].size in sizes}
+    if clashing := {node for node in backward if taken and _sample(node.inputs[1]) in taken}:
+        rewrite(model, [Rule(double_filters, _BACKWARD)])
+
+
 def _decodes(y: Value) -> bool:
     return y.op.elementwise or y.op is ops.unfoldable_convert
 
 
 def _stored(weights: Value) -> Value:
-    while _decodes(weights) and weights.inputs[0].shape == weights.shape:
-        weights = weights.inputs[0]
+    while _decodes(weights) and (whole := [x for x in weights.inputs if x.shape == weights.shape]):
+        weights = whole[0]
     return weights
 
 

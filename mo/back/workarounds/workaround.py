@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from mo.graph.graph import Graph
 from mo.graph.op import Op
 from mo.rewrite.rule import Needs, Rewrite, Rule
 from mo.targets.quirk import Quirk
@@ -18,3 +19,14 @@ class Workaround(Rule):
 
 def workaround(*roots: Op[Any], quirk: Quirk, needs: Needs = ()) -> Callable[[Rewrite], Workaround]:
     return lambda function: Workaround(function, roots, quirk, needs)
+
+
+class Sweep:
+    """A workaround that no rule can say: it compares distant nodes, or keeps a node and changes what reads it."""
+
+    def __init__(self, quirk: Quirk, function: Callable[[Graph], None]) -> None:
+        self.quirk, self.function, self.__module__ = quirk, function, function.__module__
+
+
+def sweep(quirk: Quirk) -> Callable[[Callable[[Graph], None]], Sweep]:
+    return lambda function: Sweep(quirk, function)

@@ -35,7 +35,9 @@ def write_together(writers: Mapping[Path, Writer], slow: tuple[Path, Overlapping
 
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with locked(_hidden(path.with_suffix(""), "lock")):
+        with ExitStack() as locks:
+            for lock in sorted({_hidden(path.with_suffix(""), "lock") for path in paths}):  # models may share a file
+                locks.enter_context(locked(lock))
             _settle(paths)
             try:
                 with ExitStack() as opened:

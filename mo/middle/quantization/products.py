@@ -20,7 +20,7 @@ _GREATEST, _DIGIT = 255, 16
 def expand_exact_int_product(node: Node) -> Value:
     """Long sums are taken digit by digit, and put together in i32."""
     (product,) = node.inputs
-    if not has_quirk(INTEGER_PRODUCT):
+    if product.is_constant or not has_quirk(INTEGER_PRODUCT):
         return ops.cast(product, i32)
     terms = terms_of(product.node)
     digit = _DIGIT if current_builder().graph.context.target.runtime >= _ADDS_INTEGERS_FROM else _GREATEST

@@ -8,14 +8,14 @@ from mo.core import dim as dims
 from mo.core.dtype import DType, f32
 from mo.core.errors import InvalidModelError
 from mo.core.shape import Shape, compatible, format_shape
-from mo.graph.builder import has_quirk
+from mo.graph.builder import current_builder, has_quirk
 from mo.graph.node import Value
 from mo.graph.op import Operand
 from mo.ops.constants import const
-from mo.ops.elementwise import cast, is_filled, power, select, tanh
+from mo.ops.elementwise import cast, is_filled, is_nan, power, select, tanh
 from mo.ops.linear import attention, matmul
 from mo.ops.movement import broadcast, concat, part_of, reshape, transpose, unsqueeze, with_rank
-from mo.ops.reduction import reduce_any
+from mo.ops.reduction import reduce_any, reduce_sum
 from mo.ops.sizes import count_of, size_of, vector
 from mo.targets.quirks.kernels import SHARED_ATTENTION_SCALAR
 
@@ -82,6 +82,16 @@ def additive_mask(visible: Value | None, bias: Value | None, dtype: DType, hidde
     if visible is None:
         return bias
     return select(visible, const(0, dtype) if bias is None else bias, hidden)
+
+
+def zero_rows_of_nan(x: Value, query: Value, key: Value, value: Value) -> Value:
+    """With --strict, attention `x` with weights of 0 for each query whose scores hold NaN."""
+    if not current_builder().graph.context.options.strict:
+        return x
+    rows, columns = x.rank - 2, x.rank - 1
+    by_query = reduce_any(is_nan(query), [columns], keep_dims=True)
+    by_key = reduce_any(is_nan(key), [rows, columns], keep_dims=True)
+    return select(by_query | by_key, reduce_sum(value - value, [rows], keep_dims=True), x)
 
 
 def zero_hidden_rows(x: Value, mask: Value) -> Value:

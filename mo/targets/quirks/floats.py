@@ -2,12 +2,6 @@
 
 from mo.targets.quirk import Quirk
 
-NAN_IS_GREATER = Quirk(
-    "nan-is-greater",
-    "holds NaN to be greater than any number, but rightly not to be less",
-    ("2026.5", "2026.5"),
-    isa="with AVX-512, or without AVX2",
-)
 NAN_IS_FALSE = Quirk("nan-converts-to-false", "converts NaN to the boolean false", ("2023.3", "2026.5"))
 LOST_NAN = Quirk(
     "kernels-lose-nan", "turns NaN into a number in Clamp, ReLU, Exp, extremes and Softmax", ("2024.6", "2026.5")
@@ -20,6 +14,11 @@ CLAMPED_DOUBLES = Quirk(
 )
 ROUGH_QUOTIENT = Quirk(
     "division-by-reciprocal", "multiplies by a rounded reciprocal, so that 21 / 7 is above 3", ("2021.4", "2026.5")
+)
+SKIPPED_ROUNDING = Quirk(
+    "steps-merged-unrounded",
+    "merges sums and products without the rounding between them, so that 10 * 0.1 - 1 is above 0",
+    ("2021.4", "2026.5"),
 )
 ROUGH_REMAINDER = Quirk(
     "remainder-by-rounded-product",

@@ -16,3 +16,6 @@ PADDED_SELECTION = Quirk(
     ("2026.5", "2026.5"),
     "GPU",
 )
+PADDED_SELECTION_ON_CPU = PADDED_SELECTION._replace(
+    name="padded-selection-on-cpu", seen=("2022.3", "2022.3"), device="CPU"
+)

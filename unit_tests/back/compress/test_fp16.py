@@ -61,6 +61,14 @@ def test_what_f16_cannot_hold_stays_f32_and_is_reported(text, weight, reason):
     assert f"The constant 'w' stays f32: in f16 it would {reason}" in [note.message for note in context.notes]
 
 
+@pytest.mark.parametrize(("mean", "is_halved"), [(0, True), (1000, False)])
+def test_a_large_offset_stays_f32(mean, is_halved):
+    model = parse("g (float[2,20000] x) => (y) { y = Sub(x, m) }", m=(m := normal(20000) + mean))
+    converted, x = Converted(model, compress_to_fp16=True), normal(2, 20000, seed=1) + mean
+    np.testing.assert_allclose(converted.run({"x": x})[0], x - m, atol=4e-3)
+    assert (len(converted.ir.weights) < m.nbytes) == is_halved
+
+
 def test_thresholds_stay_exact():
     ir = compress("g (float[100,100] x) => (bool[100,100] y) { y = Less(x, w) }", normal(100, 100))
     ir.assert_matches_reference({"x": normal(100, 100) * np.float32(1.00001)})

@@ -247,5 +247,47 @@ def test_a_result_past_32_bits_is_refused_unless_allowed(nodes, k):
     assert warning.startswith("Node 'risky'")
 
 
+@pytest.mark.parametrize(
+    ("nodes", "fitting", "large"),
+    [
+        ("p = Mul(x, k); y = Mul(p, k)", 0, 1),
+        ("y = Add(x, almost)", 0, 1),
+        ("y = Pow(two, x)", 30, 40),
+        ("e = Expand(x, many); y = ReduceSumSquare(e)", 100, 200),
+        ("c = Less(x, two); w = Where(c, x, most); y = ReduceMin(w)", 1, 5),
+    ],
+)
+def test_a_result_that_the_data_takes_past_32_bits_stops_the_inference(nodes, fitting, large):
+    constants = {"k": 60_000, "almost": 2**31 - 1, "two": 2, "many": [480, 320], "most": MOST}
+    ir = check(nodes, {"x": np.int64([fitting])}, **constants)
+    with pytest.raises(RuntimeError, match="Reshape"):
+        ir.run({"x": np.int64([large])})
+
+
+@pytest.mark.parametrize(
+    "nodes", ["i = ArgMax<axis=1>(x)", "s = Shape(x); n = Gather(s, zero); i = Range(zero, n, one)"]
+)
+def test_a_large_multiple_of_a_fixed_position_is_not_refused(nodes):
+    check(f"{nodes}; y = Mul(i, k)", {"x": normal(2, 6)}, k=151_936, zero=0, one=1)
+
+
+@pytest.mark.parametrize("op", ["Equal", "Less", "GreaterOrEqual"])
+@pytest.mark.parametrize("end", [MOST, LEAST])
+def test_an_input_may_be_the_sentinel_that_it_is_compared_with(op, end):
+    x = np.int64([MOST, MOST - 1, MOST - 2**31, 2**60, -1, 0, LEAST + 1, LEAST])
+    check(f"y = {op}(x, end)", {"x": x}, end=end)
+
+
+@pytest.mark.parametrize(
+    "nodes", ["z = Mul(x, zero); v = Add(z, k); y = Cast<to=1>(v)", "v = Where(no, x, k); y = Cast<to=6>(v)"]
+)
+def test_a_wide_value_that_algebra_tells(nodes):
+    check(nodes, {"x": np.int64([1, 2])}, zero=0, k=2**32 + 5, no=False)
+
+
+def test_a_wide_index_is_of_no_class():
+    check("y = OneHot(x, depth, values)", {"x": np.int64([2**40 + 1, 2, -1])}, depth=5, values=np.float32([0, 1]))
+
+
 def test_a_large_factor_that_is_divided_out_again():
     check("m = Mul(x, k); y = Div(m, n)", {"x": whole(29, 50)}, k=np.int64(1_000_003), n=np.int64(999_983))

@@ -34,3 +34,12 @@ def test_packed_filters_may_have_a_zero_point_that_varies():
         text, step=np.float32(0.03), codes=np.int8(normal(4, 4, 1, 1) * 30), steps=np.full(4, 0.01, np.float32)
     )
     ir.assert_matches_reference({"x": normal(2, 4, 3, 3), "zeros": np.int8([3, 0, -2, 1])})
+
+
+def test_a_compressed_convolution_ends_a_branch():
+    text = """g (float[N,32,4,4] x, bool c) => (y) {
+        y = If<then_branch = t () => (a) { a = Conv(x, w) }, else_branch = e () => (b) { b = Conv(x, v) }>(c) }"""
+    ir = convert(text, options={"compress_weights": "int8"}, w=normal(520, 32, 1, 1), v=normal(520, 32, 1, 1, seed=1))
+    feeds = ir.sample_feeds()
+    (found,), (expected,) = ir.run(feeds), run_onnxruntime(ir.source, feeds)
+    np.testing.assert_allclose(found, expected, atol=0.02 * np.abs(expected).max())

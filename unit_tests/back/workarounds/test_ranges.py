@@ -33,3 +33,12 @@ def test_a_step_that_is_a_size_is_clamped_only_as_its_sign_requires(step, is_uns
     }}"""
     ir = convert(text, zero=0, one=1, four=4).assert_matches_reference(B=2, N=3).assert_matches_reference(B=3, N=5)
     assert ("Select" in ir.compute_ops) == is_unsure
+
+
+@pytest.mark.parametrize(("start", "step"), [(0.1, 0.5), (-1e-8, 1), (0.3, 0.1)])
+def test_a_start_whose_last_digits_the_difference_loses(start, step):
+    ir = Converted(one_node("Range", np.float32([start, 1, step]), constant=[2])[0])
+    for steps in (1, 3, 10, 333):
+        start, limit = np.float32([start, start + steps * step])
+        (y,) = ir.run({"x0": start, "x1": limit})
+        assert len(y) == np.ceil((float(limit) - float(start)) / float(np.float32(step)))

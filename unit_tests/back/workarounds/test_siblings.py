@@ -94,3 +94,55 @@ def test_a_function_of_packed_weights_is_read_both_ways():
     text = """g (float[3,4] x) => (y, z) {
         d = DequantizeLinear(codes, scales)  w = Tanh(d)  t = Transpose(w)  y = MatMul(x, w)  z = MatMul(x, t) }"""
     convert(text, codes=codes(np.int8, 4, 4), scales=positive(4) / 100).assert_matches_reference()
+
+
+def test_the_first_part_of_a_gate_keeps_its_strides():
+    text = """g (float[1,8,6,6] x) => (y) { a, b = Split<axis=1, num_outputs=2>(x)  s = Sigmoid(b)  g = Mul(a, s)
+        y = Conv<strides=[2,2]>(g, w) }"""
+    convert(text, w=normal(3, 4, 1, 1)).assert_matches_reference()
+
+
+def test_a_remainder_by_a_constant_of_a_higher_rank():
+    text = "g (int32[2,3] x) => (y) { t = Transpose(x)  y = Mod(t, k) }"
+    convert(text, k=np.int32([[[2]]])).assert_matches_reference({"x": np.int32([[1, 2, 3], [4, 5, 7]])})
+
+
+def test_a_bias_restores_the_axis_that_a_vector_lacks():
+    text = "g (float[4] x) => (y) { p = MatMul(x, w)  a = Add(p, b)  y = Mul(a, k) }"
+    convert(text, w=normal(4, 3), b=normal(1, 3), k=normal(2, 1)).assert_matches_reference()
+
+
+def test_a_constant_stretches_a_dynamic_axis_that_an_earlier_operand_has_fixed():
+    text = "g (float[1,3,4,4] x, float[N,3,1,1] w) => (y) { c = Conv(x, w)  a = Add(c, b)  y = Mul(a, k) }"
+    convert(text, b=normal(4, 1, 1), k=normal(4, 1, 1, seed=1)).assert_matches_reference(N=1)
+
+
+def test_a_captured_value_is_joined_and_then_overwritten():
+    text = """g (float[2,16] x, float[2,16] z) => (rows) { rows = Loop<body = b (int64 i, bool c) => (bool d, row) {
+        d = Identity(c)  both = Concat<axis=0>(x, z)  row = Softmax(both) }>(n, "") }"""
+    convert(text, n=np.array(3)).assert_matches_reference()
+
+
+@pytest.mark.parametrize(
+    "layers",
+    [
+        "s = Mish(x)  n = Neg(s)  y = Log(n)",
+        "s = Softplus(x)  t = Tanh(s)  y = Log(t)",
+        "s = Softplus(x)  y = Greater(s, zero)",
+        "s = Softplus(x)  y = Sign(s)",
+        "s = Softplus(x)  t = MatMul(s, w)  y = Log(t)",
+        "s = Softplus(x)  t = Tile(s, twice)  y = Log(t)",
+    ],
+)
+def test_the_tail_of_softplus_is_magnified(layers):
+    ir = convert(f"g (float[1,4] x) => (y) {{ {layers} }}", zero=np.float32(0), w=positive(4, 2), twice=[2, 1])
+    ir.assert_matches_reference({"x": np.float32([[-30, -25, -20, -18]])})
+
+
+def test_attention_of_matrices_over_any_number_of_keys():
+    text = (
+        "g (float[4,4] q, float[n,4] d) => (y) { t = Transpose(d)  s = MatMul(q, t)  p = Softmax(s)  y = MatMul(p, d) }"
+    )
+    ir = convert(text)
+    for keys in (3, 0, 2):
+        ir.assert_matches_reference({"d": normal(keys, 4)})

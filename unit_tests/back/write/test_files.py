@@ -42,6 +42,14 @@ def test_writers_of_the_same_files_take_turns(tmp_path, monkeypatch):
             assert contents(tmp_path) == dict.fromkeys(NAMES, (tmp_path / "m.xml").read_bytes())
 
 
+def test_two_models_may_share_one_file(tmp_path, monkeypatch):
+    replace = type(tmp_path).replace
+    monkeypatch.setattr(type(tmp_path), "replace", lambda *paths: (os.sched_yield(), replace(*paths)))
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(lambda n: write(tmp_path, b"data", [f"{n % 8}.xml", "metadata.yaml"]), range(160)))
+    assert contents(tmp_path) == dict.fromkeys([*(f"{n}.xml" for n in range(8)), "metadata.yaml"], b"data")
+
+
 @pytest.mark.parametrize("rename", range(5))
 def test_the_next_run_clears_up_after_a_killed_one(tmp_path, rename):
     write(tmp_path, b"earlier", NAMES[:2])

@@ -136,7 +136,7 @@ def test_four_bit_weights_stay_packed_down_to_the_kernel(zero):
 @pytest.mark.parametrize("with_zeros", [False, True])
 def test_gather_block_quantized(bits, with_zeros):
     zeros = [codes(np.uint8, 9, -(-3 * bits // 8))] * with_zeros
-    inputs = [codes(np.uint8, 9, 48 * bits // 8), np.array([[8, 0, -2]]), positive(9, 3), *zeros]
+    inputs = [codes(np.uint8, 9, 48 * bits // 8), np.array([[8, 0, -2, 9, -10]]), positive(9, 3), *zeros]
     check("GatherBlockQuantized", inputs, varying={1: [0, 1]}, constant=[0, 2, 3], bits=bits, block_size=16)
 
 

@@ -89,7 +89,7 @@ def test_scale_folds_into_a_projection_that_only_attention_uses(outputs, folds):
 @pytest.mark.parametrize(("axis", "times", "gathers"), [(2, [1, 1, 3, 1, 1], 1), (1, [1, 3, 1, 1, 1], 0)])
 def test_heads_that_repeat_in_place_are_gathered(axis, times, gathers):
     repeat = "a = MatMul(x, wk)  u = Unsqueeze(a, axis)  e = Expand(u, times)  h = Shape(q)  k = Reshape(e, h)"
-    body = f"{repeat}  {PRODUCT}  w = Softmax(p)  y = MatMul(w, k)"
+    body = f"{repeat}  {PRODUCT}  w = Softmax(p)  o = MatMul(w, k)  y = MatMul(o, wk)"
     weights = {"axis": [axis], "times": times, "wk": normal(4, 4)}
     found = layers("float[2,6,3,4] q, float[2,2,3,4] x", body, {"static_shape": True}, **weights)
     assert (found.count(FUSED), found.count("Gather")) == (1, gathers)

@@ -46,6 +46,12 @@ def test_an_open_size_that_does_not_grow_is_that_of_the_result(cli, sizes):
     assert_same([*ir(x=x), *ir(x=x)], [-x, -2 * x])
 
 
+def test_a_state_that_is_joined_to_features_has_the_width_that_the_weights_leave(cli):
+    text = "g (float[B,H] h, float[B,4] x) => (next, y) { c = Concat<axis=1>(h, x) next = MatMul(c, w) y = Neg(next) }"
+    ir, x = cli(parse(text, w=(w := normal(7, 3))), "--transform", STATEFUL), normal(2, 4)
+    assert_same([*ir(x=x), *ir(x=x)], [-x @ w[3:], -np.hstack([x @ w[3:], x]) @ w])
+
+
 def test_a_state_whose_first_size_nothing_tells_is_refused(cli):
     model = parse("g (float[?] h, float[1] x) => (next, y) { next = Add(h, one) y = Mul(next, x) }", one=np.float32(1))
     assert "--input 'h[1]'" in cli.refusal(model, "--transform", STATEFUL)

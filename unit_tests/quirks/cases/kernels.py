@@ -10,6 +10,21 @@ def _():
     return parse(text, c=np.float32(2)), {"a": normal(2, 0), "b": normal(0, 3)}
 
 
+@shows("attention-over-no-keys")
+def _():
+    nodes = "p = MatMul(q, k)  s = Softmax(p)  a = MatMul(s, v)  y = Add(a, one)"
+    model = parse(f"g (float[1,2,4,8] q, float[1,2,8,N] k, float[1,2,N,8] v) => (y) {{ {nodes} }}", one=np.float32(1))
+    return model, *({"q": normal(1, 2, 4, 8), "k": normal(1, 2, 8, n), "v": normal(1, 2, n, 8)} for n in (3, 0))
+
+
+@shows("steps-merged-unrounded")
+def _():
+    model = parse(
+        "g (float[2] x) => (y) { p = Mul(x, a)  q = Sub(p, b)  y = Ceil(q) }", a=np.float32(0.1), b=np.float32(1)
+    )
+    return model, {"x": np.float32([10, 20])}
+
+
 @shows("product-of-empty-rows")
 def _():
     return one_node("MatMul", [normal(2, 2, 3), normal(2, 3, 0)], constant=[1])

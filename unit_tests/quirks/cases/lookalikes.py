@@ -46,3 +46,10 @@ def _():
     }"""
     feeds = {"x": normal(2, 5, 8), "cos": normal(1, 5, 8), "sin": normal(1, 5, 8, seed=1)}
     return parse(text, apart=[0, 0, -1, 2], whole=[0, 0, 8], k=np.float32(-1.5)), feeds
+
+
+@shows("blocks-moved-to-batch")
+def _():
+    text = """g (float[3,2,4,4] x) => (y) {
+        r = Reshape(x, shape)  p = Pad(r, pads)  d = SpaceToDepth<blocksize=2>(p)  y = Transpose<perm=[1,0,2,3]>(d) }"""
+    return parse(text, shape=[2, 3, 4, 4], pads=[0, 0, 1, 1, 0, 0, 1, 1]), {"x": normal(3, 2, 4, 4)}

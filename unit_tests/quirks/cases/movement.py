@@ -49,3 +49,12 @@ def _():
 def _():
     text = "g (float[2,2,2,2] x) => (y) { a, b = Split<axis=1, num_outputs=2>(x)  y = Concat<axis=2>(a, a, b, b) }"
     return parse(text), {"x": normal(2, 2, 2, 2)}
+
+
+@shows("shared-bytes-reordered")
+def _():
+    text = """g (uint8[1,6,6,4] x) => (y, z) {
+        s = Slice(x, start, stop, last)  t = Transpose<perm=[0,3,1,2]>(s)  y = Resize(t, "", scales)
+        z = Unsqueeze(s, start) }"""
+    model = parse(text, start=[0], stop=[3], last=[3], scales=np.float32([1, 1, 2, 2]))
+    return model, {"x": np.arange(144, dtype=np.uint8).reshape(1, 6, 6, 4)}

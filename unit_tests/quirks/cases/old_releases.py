@@ -357,3 +357,11 @@ def _():
 def _():
     text = "g (float[?,3,1,?] x, float[?,1] e) => (y, z) { z = Concat<axis = 2>(x, x)  r = Erf(e)  y = Sub(x, r) }"
     return parse(text), {"x": normal(2, 3, 1, 3), "e": normal(2, 1)}
+
+
+@shows("padded-selection-on-cpu")
+def _():
+    corners = abs(normal(1, 40, 2)) / 3
+    text = "g (float[1,40,4] b, float[1,1,40] s) => (y) { kept = NonMaxSuppression(b, s, most, iou)  y = Shape(kept) }"
+    feeds = {"b": np.concatenate([corners, corners + 0.3], 2), "s": normal(1, 1, 40)}
+    return parse(text, most=[40], iou=np.float32([0.3])), feeds

@@ -23,3 +23,9 @@ def _():
     text = """g (float[4,6,8] x) => (y) {
         w = DequantizeLinear(codes, scale)  t = Transpose<perm=[0,2,1]>(w)  y = MatMul(x, t) }"""
     return parse(text, codes=CODES.reshape(4, 32, 8), scale=np.float32(0.01)), {"x": normal(4, 6, 8)}
+
+
+@shows("packed-matrix-of-rank-4")
+def _():
+    text = "g (float[2,3,5,32] x) => (y) { w = DequantizeLinear(codes, scale)  y = MatMul(x, w) }"
+    return parse(text, codes=CODES.reshape(1, 1, 32, 32), scale=np.float32(0.01)), {"x": normal(2, 3, 5, 32)}

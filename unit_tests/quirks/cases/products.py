@@ -1,3 +1,5 @@
+import numpy as np
+
 from unit_tests.quirks.showing import shows
 from unit_tests.support import normal, one_node, parse
 
@@ -17,3 +19,19 @@ def _():
 def _():
     text = "g (float[4,6] x) => (y) { p = MatMul(x, v)  y = MatMul(p, w) }"
     return parse(text, v=normal(6, 1), w=normal(1, 1)), {"x": normal(4, 6)}
+
+
+@shows("slopes-after-product", isa="AVX2")
+def _():
+    text = "g (float[3,8] x) => (y) { p = MatMul(x, w)  y = PRelu(p, slopes) }"
+    return parse(text, w=normal(8, 4), slopes=normal(4)), {"x": normal(3, 8)}
+
+
+@shows(
+    "state-as-weights",
+    options={"transform": "MakeStateful[param_res_names={a: next}]"},
+    reference=lambda model, feeds: [feeds["x"] @ np.ones((4, 4), np.float32)],
+)
+def _():
+    text = "g (float[3,4] x, float[4,4] a) => (y, next) { y = MatMul(x, a)  next = Add(a, one) }"
+    return parse(text, one=np.float32(1)), {"x": normal(3, 4)}, {"x": normal(3, 4, seed=1)}

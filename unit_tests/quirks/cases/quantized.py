@@ -104,3 +104,11 @@ def _():
     scales = {"step": _STEP, "coarse": _STEP * 2, "steps": _STEP / np.float32([4, 8, 16, 32]), "zero": np.uint8(120)}
     model = parse(text, twice=np.int64(2), yes=np.bool_(True), axes=[0, 2], **weights, **scales)
     return model, {"x": np.round(normal(1, 4, 4096, 1) * 4) / 8}
+
+
+@shows("scale-fused-for-all-readers")
+def _():
+    text = """g (float[N,4,32,32] x) => (y, z) { q = QuantizeLinear(x, step, zero)  d = DequantizeLinear(q, step, zero)
+        w = DequantizeLinear(codes, step)  c = Conv(d, w)  y = Abs(c)  z = Neg(c) }"""
+    model = parse(text, codes=codes(np.int8, 64, 4, 3, 3, limit=60), step=_STEP, zero=np.uint8(120))
+    return model, {"x": np.round(normal(1, 4, 32, 32) * 4) / 8}

@@ -8,13 +8,12 @@ from contextlib import contextmanager
 
 from mo import ops
 from mo.core import dim as dims
-from mo.core.dim import Dim, Sym
+from mo.core.dim import Dim, Sym, label_of
 from mo.core.dtype import DType, f16, i32, i64
 from mo.core.errors import UnsupportedError, UsageError
 from mo.core.shape import TensorType
 from mo.front.interface import InputBinding, OutputBinding, State
 from mo.front.interface.state.caches import find_caches
-from mo.front.interface.state.first_sizes import label_of
 from mo.front.interface.state.positions import rotate_by_position_ids
 from mo.front.interface.state.variables import Lower, Shapes, Variables
 from mo.front.onnx.loader import SourceGraph

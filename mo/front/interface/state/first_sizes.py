@@ -2,29 +2,23 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 
 from mo import ops
 from mo.core import dim as dims
-from mo.core.dim import Atom, Dim, Sym
+from mo.core.dim import Atom, Dim, Sym, free_atoms, label_of
 from mo.core.errors import UsageError
 from mo.core.shape import format_shape
 from mo.front.interface import FirstSize, State
 from mo.graph.graph import Graph
-from mo.graph.node import Value
+from mo.graph.node import Node, Value
 
 
-def free_atoms(size: Dim) -> set[Atom]:
-    """The sizes of inputs and states that `size` is computed from."""
-    found: set[Atom] = set()
-    for atom in dims.atoms(size):
-        found |= set().union(*map(free_atoms, atom.operands)) if atom.operands else {atom}
-    return found
-
-
-def label_of(size: Dim) -> str | None:
-    atom = dims.as_atom(size) if isinstance(size, Sym) else None
-    return atom.kind if atom and not atom.operands and atom.kind != "?" else None
+def _summed_sizes(product: Node) -> tuple[Dim, Dim]:
+    a, b = product.inputs
+    in_a, in_b = ops.inner_axes(a, b, **product.attrs) if product.op is ops.matmul else (1, 1)
+    return a.shape[in_a], b.shape[in_b]
 
 
 class FirstSizes:
@@ -36,8 +30,10 @@ class FirstSizes:
         self._places = {size: place for size, place in reversed(places) if isinstance(size, Sym)}
         self._labelled = {label: place for size, place in places if (label := label_of(size))}
         self._joined: set[Atom] = set()  # sizes along which something is appended
-        self._equals: dict[Dim, list[Dim]] = {}  # sizes that a Concat needs to be equal
-        for node in (node for graph in model.graphs() for node in graph.nodes() if node.op is ops.concat):
+        self._equals: dict[Dim, list[Dim]] = {}  # sizes that a Concat or a product needs to be equal
+        for node in (node for graph in model.graphs() for node in graph.nodes_of(ops.matmul, ops.convolution)):
+            self._solve(*_summed_sizes(node))
+        for node in (node for graph in model.graphs() for node in graph.nodes_of(ops.concat)):
             along = node.output.axis(node.attrs["axis"])
             for axis, sizes in enumerate(zip(*(x.shape for x in node.inputs))):
                 for size in (size for size in sizes if isinstance(size, Sym)):
@@ -45,6 +41,19 @@ class FirstSizes:
                         self._joined |= free_atoms(size)
                     else:
                         self._equals.setdefault(size, []).extend(sizes)
+
+    def _solve(self, a: Dim, b: Dim) -> None:
+        """Notes the one size that makes `a == b` true, as in `hidden + 4 == 7`."""
+        rest, unknown = 0, []
+        for monomial, factor in dims.terms(a - b).items():
+            fixed = [atom.nominal for atom in dims.factors(monomial) if atom.nominal is not None]
+            if len(fixed) == len(dims.factors(monomial)):
+                rest += factor * math.prod(fixed)
+            else:
+                unknown.append((Sym({monomial: 1}), factor))
+        match unknown:
+            case [(size, factor)] if rest * factor < 0 and rest % factor == 0:
+                self._equals.setdefault(size, []).append(-rest // factor)
 
     def of(self, state: State, shape: Sequence[Dim], after: Sequence[Dim]) -> tuple[tuple[FirstSize, ...], list[Dim]]:
         """The first sizes, and the state's shape with those fixed that can never be another."""

@@ -19,7 +19,6 @@ from mo.core.shape import unknown_shape
 from mo.front.interface import InputBinding, OutputBinding, State
 from mo.front.interface.state.caches import Switch
 from mo.front.interface.state.decoder import Decoder, forget_names
-from mo.front.interface.state.first_sizes import free_atoms
 from mo.front.interface.state.variables import Lower
 from mo.front.onnx.values import OnnxValue, require_tensor
 from mo.graph.builder import building, current_builder
@@ -96,7 +95,7 @@ class MergedDecoder(Decoder):
             is_softmax = node.op is ops.softmax and node.attrs["axis"] == node.output.rank - 1
             if not is_softmax and node.op is not ops.attention:
                 continue
-            atoms = free_atoms(node.output.shape[-1] if is_softmax else node.inputs[1].shape[-2])
+            atoms = dims.free_atoms(node.output.shape[-1] if is_softmax else node.inputs[1].shape[-2])
             if (past := next((past for atom, past in pasts.items() if atom in atoms), None)) is not None:
                 with building(graph, node.origin):
                     length = ops.size_of(self.fed[self.tokens.name], 1)

@@ -65,13 +65,13 @@ def hard_sigmoid(x: Value, *, alpha: float = 0.2, beta: float = 0.5) -> Value:
 
 @extractor("ThresholdedRelu")
 def thresholded_relu(x: Value, *, alpha: float = 1.0) -> Value:
-    return ops.select(ops.less(alpha, x), x, 0)
+    return ops.select(x > alpha, x, 0)
 
 
 @extractor("Shrink", since=9)
 def shrink(x: Value, *, bias: float = 0.0, lambd: float = 0.5) -> Value:
     real = x if x.dtype.is_float else ops.cast(x, f32)
-    return ops.cast(ops.select(real < -lambd, real + bias, ops.select(ops.less(lambd, real), real - bias, 0)), x.dtype)
+    return ops.cast(ops.select(real < -lambd, real + bias, ops.select(real > lambd, real - bias, 0)), x.dtype)
 
 
 @extractor("Gelu", since=20)

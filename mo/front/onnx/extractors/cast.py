@@ -57,7 +57,7 @@ def _clamped(x: Value, dtype: DType) -> Value:
     x, (least, greatest) = ops.cast(x, f32), dtype.limits
     if not has_quirk(LOST_NAN):
         return ops.clamp(x, min=least, max=greatest)
-    return ops.select(x < least, least, ops.select(ops.less(greatest, x), greatest, x))
+    return ops.select(x < least, least, ops.select(x > greatest, greatest, x))
 
 
 def exponent_of(x: Value) -> Value:
@@ -80,4 +80,4 @@ def _power_of_two(x: Value, mode: RoundMode, saturate: bool) -> Value:
     rounded = two_to_the(ops.minimum(exponent, 127))
     if saturate:
         return ops.select(ops.is_nan(x), x, rounded)
-    return ops.select(ops.less(0, x) & (x < math.inf) & (exponent <= 127), rounded, math.nan)
+    return ops.select((x > 0) & (x < math.inf) & (exponent <= 127), rounded, math.nan)

@@ -12,7 +12,7 @@ from mo.front.onnx.handler import extractor
 from mo.graph.builder import has_quirk
 from mo.graph.node import Value
 from mo.ops.composite import sampling
-from mo.targets.quirks.outputs import PADDED_SELECTION
+from mo.targets.quirks.outputs import PADDED_SELECTION, PADDED_SELECTION_ON_CPU
 
 _ONE_STEP = 2.0**-24 * 1.001  # an f32 grows by one unit in the last place when this share of it is added
 
@@ -44,7 +44,8 @@ def non_max_suppression(
         ops.const(f32.limits[0]) if score_threshold is None else ops.as_scalar(score_threshold),
         box_encoding="center" if center_point_box else "corner",
     )
-    return ops.slice_axis(rows, 0, stop=count) if has_quirk(PADDED_SELECTION) else rows
+    is_padded = has_quirk(PADDED_SELECTION) or has_quirk(PADDED_SELECTION_ON_CPU)
+    return ops.slice_axis(rows, 0, stop=count) if is_padded else rows
 
 
 @extractor("MaxRoiPool")

@@ -16,7 +16,7 @@ from mo.front.onnx.loader import SourceNode
 from mo.graph.builder import has_quirk
 from mo.graph.node import Value
 from mo.ops.ranges import is_exact_in_f32
-from mo.targets.quirks.floats import INFINITE_DIVISOR, NAN_IS_GREATER
+from mo.targets.quirks.floats import INFINITE_DIVISOR
 from mo.targets.quirks.integers import INTEGER_ACTIVATION, INTEGER_POWER
 
 _MAX_MULTIPLIED = 64  # as an exponent; past it, every integer but 0 and ±1 overflows
@@ -28,14 +28,6 @@ def _relu(x: Value) -> Value:
 
 def _divide(a: Value, b: Value) -> Value:
     return a / b if a.dtype.is_float else ops.wrapping(ops.divide, a, b)
-
-
-def _greater(a: Value, b: Value) -> Value:
-    return b < a if a.dtype.is_float and has_quirk(NAN_IS_GREATER) else a > b
-
-
-def _greater_or_equal(a: Value, b: Value) -> Value:
-    return b <= a if a.dtype.is_float and has_quirk(NAN_IS_GREATER) else a >= b
 
 
 def _power(x: Value, exponent: Value) -> Value:
@@ -73,7 +65,7 @@ _BINARY: dict[str, Callable[[Value, Value], Value]] = {
     "Add": partial(ops.wrapping, ops.add), "Sub": partial(ops.wrapping, ops.subtract),
     "Mul": partial(ops.wrapping, ops.multiply), "Div": _divide, "Pow": _power,
     "Equal": ops.equal, "Less": ops.less, "LessOrEqual": ops.less_equal,
-    "Greater": _greater, "GreaterOrEqual": _greater_or_equal,
+    "Greater": ops.greater, "GreaterOrEqual": ops.greater_equal,
     "And": ops.logical_and, "Or": ops.logical_or, "Xor": ops.logical_xor,
 }  # fmt: skip
 
@@ -150,7 +142,7 @@ def log1p(x: Value) -> Value:
 def expm1(x: Value) -> Value:
     wide = _in_working_type(x)
     near = wide * _series(wide, [1 / math.factorial(n) for n in range(1, 9)])
-    return ops.cast(ops.select(ops.less(0.5, ops.absolute(wide)), ops.exp(wide) - 1, near), x.dtype)
+    return ops.cast(ops.select(ops.absolute(wide) > 0.5, ops.exp(wide) - 1, near), x.dtype)
 
 
 @extractor("Where", since=9)

@@ -14,7 +14,8 @@ _BLOBS = "blobs"
 def external_path(model: Path, location: str) -> Path:
     relative = posixpath.normpath(location.replace("\\", "/"))
     if relative.partition("/")[0] not in (".", "..") and not PureWindowsPath(location).root and "\0" not in location:
-        path = model.parent / relative
+        path = model.parent / location.replace("\\", "/")  # behind a link, `..` leads elsewhere than its text says
+        path = path if path.is_file() else model.parent / relative
         if not path.is_file():
             raise InvalidModelError(
                 f"The external data '{location}' is missing from '{model.parent}'",

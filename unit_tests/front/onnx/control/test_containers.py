@@ -106,6 +106,11 @@ def test_a_sequence_output_becomes_numbered_tensors():
         convert(text.replace("AXIS", "0"))
 
 
+def test_chunks_of_a_fixed_tensor_are_joined_along_another_axis():
+    text = "g (float[4,4] x) => (y) { q = SplitToSequence<axis=1>(x, two)  y = ConcatFromSequence<axis=0>(q) }"
+    convert(text, two=2).assert_matches_reference()
+
+
 def test_a_sequence_input_needs_its_tensors_named():
     text = "g (seq(float[2]) x) => (float[?] y) { y = ConcatFromSequence<axis=0>(x) }"
     ir = convert(text, options={"input": "x.0,x.1"})

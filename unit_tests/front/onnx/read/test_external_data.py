@@ -52,13 +52,14 @@ def test_a_length_of_zero_stands_for_the_tensors_own(tmp_path):
     assert mo.convert_model(path).weights == WEIGHT.tobytes()
 
 
-@pytest.mark.parametrize("how", ["parent", "detour", "absolute", "link"])
+@pytest.mark.parametrize("how", ["parent", "detour", "absolute", "link", "behind a link"])
 def test_data_outside_the_folder_is_refused(tmp_path, how):
     path = save(tmp_path / "model")
     outside = (tmp_path / "model" / "weights.data").rename(tmp_path / "weights.data")
     (tmp_path / "model" / "link").symlink_to(outside)
     ways = {"parent": "../weights.data", "detour": "sub/../../weights.data", "absolute": str(outside), "link": "link"}
-    relocate(path, ways[how])
+    (tmp_path / "model" / "here").symlink_to(".")
+    relocate(path, (ways | {"behind a link": "here/../weights.data"})[how])
     with pytest.raises(mo.ConversionError, match="outside the model's folder"):
         mo.convert_model(path)
 
@@ -137,3 +138,13 @@ def test_a_sparse_initializer_is_written_dense():
     parts = onnx.numpy_helper.from_array(values, "w"), onnx.numpy_helper.from_array(places)
     model.graph.sparse_initializer.append(onnx.helper.make_sparse_tensor(*parts, [2, 3]))
     assert mo.convert_model(model).weights == np.float32([0, 7, 0, 0, 0, 5]).tobytes()
+
+
+def test_the_parent_of_a_linked_folder_is_where_the_link_leads(tmp_path):
+    path = save(tmp_path)
+    (tmp_path / "store" / "deep").mkdir(parents=True)
+    (tmp_path / "link").symlink_to("store/deep")
+    (tmp_path / "weights.data").rename(tmp_path / "store" / "w")
+    (tmp_path / "w").write_bytes(bytes(WEIGHT.nbytes))
+    relocate(path, "link/../w")
+    assert mo.convert_model(path).weights == WEIGHT.tobytes()
