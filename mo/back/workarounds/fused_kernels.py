@@ -94,9 +94,8 @@ def keep_channels_from_product(node: Node) -> Value | None:
     needs=[ops.matmul],
     quirk=Quirk(
         "columns-fused-into-stacked-product",
-        "misreads a constant for the last axis that it fuses into a product of stacks of rank 5 or more",
+        "fails or crashes on a constant for the last axis that it fuses into a product of stacks of rank 5 or more",
         ("2026.5", "2026.5"),
-        isa="without AVX-512",
     ),
 )
 def keep_columns_from_stacked_product(node: Node) -> Value | None:

@@ -43,7 +43,7 @@ def _():
     return parse(text), {"q": normal(4, 4), "k": normal(4, 4, seed=1), "v": normal(3, 4, 4)}
 
 
-@shows("columns-fused-into-stacked-product", isa="SSE41")
+@shows("columns-fused-into-stacked-product", needs="sse4a")  # it has shown only on AMD's processors
 def _():
     text = "g (float[?,?,?,?,2] x) => (y) { p = MatMul(x, x)  r = Relu(p)  y = Mul(r, k) }"
     return parse(text, k=normal(2)), {"x": normal(2, 2, 2, 2, 2)}
