@@ -4,6 +4,7 @@ import pkgutil
 from collections.abc import Callable
 from contextlib import nullcontext
 from importlib import import_module
+from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
 
@@ -80,6 +81,8 @@ def all_cases():
 
 
 def assert_needed_and_enough(case, device, folder):
+    if case.needs and case.needs not in Path("/proc/cpuinfo").read_text().split():
+        pytest.skip(f"this processor lacks {case.needs}")
     with pytest.raises(UnsupportedError) if case.refuses else nullcontext():
         assert case.fault(device, folder) is None
     assert case.fault(device, folder, (case.quirk.name, *case.also_off)), "The fault is gone: end its range of releases"

@@ -1,7 +1,5 @@
 """The quirks of the current CPU runtime. Those of other releases and devices are in devices/check_quirks.py."""
 
-from pathlib import Path
-
 import pytest
 
 from mo.back.workarounds.catalog import all_quirks, quirk_page
@@ -22,6 +20,4 @@ def test_the_page_of_quirks_is_current():
 @pytest.mark.parametrize("name", [name for name, case in all_cases().items() if case.is_current])
 def test_the_runtime_fails_without_the_workaround(name, open_device, tmp_path):
     case = all_cases()[name]
-    if case.needs and case.needs not in Path("/proc/cpuinfo").read_text().split():
-        pytest.skip(f"this processor lacks {case.needs}")
     assert_needed_and_enough(case, open_device(*case.device), tmp_path)

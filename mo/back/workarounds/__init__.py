@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from mo.back.workarounds import (
+    attention,
     constants,
     convolutions,
     elementwise,
@@ -26,6 +27,7 @@ from mo.back.workarounds import (
     rotations,
     selection,
     shared_weights,
+    signed_codes,
 )
 from mo.back.workarounds.precision import LOW_PRECISION, keep_exact_in_f32
 from mo.back.workarounds.workaround import Sweep, Workaround
@@ -54,8 +56,10 @@ SUBJECTS = (
     regrouping,
     convolutions,
     fused_kernels,
+    attention,
     quantized,
     int8_kernels,
+    signed_codes,
     shared_weights,
     outputs,
 )

@@ -34,7 +34,7 @@ def compute_at_inference(node: Node) -> Value | tuple[Value, ...] | None:
     inner = (x for body in bodies(node).values() for part in body.graph.nodes() for x in part.outputs)
     if node.op is ops.loop_ and all(x.size is not None for x in (*inner, *node.outputs)):
         return None
-    return _at_inference(node)
+    return at_inference(node)
 
 
 @workaround(
@@ -50,7 +50,7 @@ def compute_size_at_inference(node: Node) -> Value | tuple[Value, ...] | None:
     if (node.op is ops.truncated_mod and node.output.dtype.is_integer) or not all(map(is_foldable, node.inputs)):
         return None
     later = (y for x in node.outputs for y in search(x, lambda y: (z for user in readers(y) for z in user.outputs)))
-    return _at_inference(node) if any(_sizes_a_constant(*use) for y in later for use in y.uses()) else None
+    return at_inference(node) if any(_sizes_a_constant(*use) for y in later for use in y.uses()) else None
 
 
 def _sizes_a_constant(user: Node, place: int) -> bool:
@@ -58,7 +58,7 @@ def _sizes_a_constant(user: Node, place: int) -> bool:
     return is_size and is_foldable(user.inputs[0])
 
 
-def _at_inference(node: Node) -> Value | tuple[Value, ...]:
+def at_inference(node: Node) -> Value | tuple[Value, ...]:
     first, *others = node.inputs
     outputs: Value | tuple[Value, ...] = node.op(unfoldable(first), *others, **node.attrs)
     return outputs

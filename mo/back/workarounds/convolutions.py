@@ -68,6 +68,20 @@ def pad_apart_from_last_window(node: Node) -> Value | None:
     return _padded_apart(node, node.attrs["pads_end"])
 
 
+@workaround(
+    ops.convolution,
+    ops.group_convolution,
+    quirk=Quirk(
+        "bf16-window-past-the-end",
+        "may crash in bf16 on a window that lies in the end's padding",
+        ("2026.5", "2026.5"),
+        isa="with bf16",
+    ),
+)
+def pad_apart_from_last_window_in_bf16(node: Node) -> Value | None:
+    return _padded_apart(node, node.attrs["pads_end"])
+
+
 def _padded_apart(node: Node, margins: tuple[int, ...]) -> Value | None:
     """The convolution of a Pad, if a whole window fits into one of these margins."""
     x, weights = node.inputs

@@ -9,9 +9,9 @@ import math
 from collections.abc import Iterable, Sequence
 
 from mo import ops
+from mo.back.workarounds.attention import ends_attention
 from mo.back.workarounds.bodies import redirect, withdrawn_uses
 from mo.back.workarounds.fences import separated
-from mo.back.workarounds.fused_kernels import ends_attention
 from mo.core import dim as dims
 from mo.core.dim import Dim
 from mo.graph.builder import building, has_quirk

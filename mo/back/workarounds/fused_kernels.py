@@ -10,15 +10,12 @@ from mo import ops
 from mo.back.workarounds.fences import opaque, separated, with_input
 from mo.back.workarounds.neighbours import (
     ARITHMETIC,
-    COMPARING,
     CONVOLUTIONS,
     REDUCTIONS,
     as_seen,
-    does_nothing,
     is_folded,
     readers,
     search,
-    users,
     with_constant,
 )
 from mo.back.workarounds.workaround import workaround
@@ -134,11 +131,10 @@ def keep_sum_from_convolution(node: Node) -> Value | None:
     if a.rank != b.rank or a.rank < 3 or a.shape == b.shape or is_folded(a) or is_folded(b):
         return None
     for place, (x, other) in enumerate(((a, b), (b, a))):
-        is_risky = a.shape[1] != b.shape[1] or (
-            node.output.size is None and any(map(_may_exceed, x.shape, other.shape))
-        )
+        is_dynamic = None in (x.size, other.size)
+        is_risky = a.shape[1] != b.shape[1] or (is_dynamic and any(map(_may_exceed, x.shape, other.shape)))
         if is_risky and any(y.op in _FORWARD for y in search(as_seen(x), _fused_before)):
-            return with_input(node, place, separated(x))
+            return with_input(node, place, opaque(x) if is_dynamic and x.size is not None else separated(x))
     return None
 
 
@@ -184,79 +180,3 @@ def _before_activation(y: Value) -> list[Value]:
     """Through other activations, and through what the runtime moves activations in front of."""
     is_passed = y.op in (ops.prelu, *_MOVES) or (y.op.elementwise and y.op not in ARITHMETIC)
     return [as_seen(y.inputs[0])] if is_passed else []
-
-
-@workaround(
-    *ARITHMETIC,
-    *COMPARING,
-    ops.prelu,
-    ops.select,
-    needs=[ops.softmax, ops.attention],
-    quirk=Quirk(
-        "operands-after-attention",
-        "takes the layers after attention into its kernel, and fails or crashes on their other operands",
-        ("2024.6", "2026.5"),
-    ),
-)
-def keep_operands_from_attention(node: Node) -> Value | None:
-    """One last layer of the same rank is safe, such as the Select that clears the rows of masked queries."""
-    if not any(x.op in (ops.matmul, ops.attention) or x.op.elementwise for x in map(as_seen, node.inputs)):
-        return None
-    if sum(x.rank > 0 for x in node.inputs) < 2:
-        return None
-    later = search(node.output, lambda y: [user.output for user in users(y) if does_nothing(user)])
-    is_last = all(y.sole_use and not users(y)[0].op.elementwise for y in later)
-    for place, x in enumerate(node.inputs):
-        is_risky = not is_last or x.rank < node.output.rank
-        if is_risky and any(map(ends_attention, search(as_seen(x), _unary_before))):
-            return with_input(node, place, separated(x))
-    return None
-
-
-@workaround(
-    ops.matmul,
-    quirk=Quirk(
-        "values-raise-rank-of-attention",
-        "cannot compile attention whose values have more axes than its scores",
-        ("2025.4", "2026.5"),
-    ),
-)
-def keep_values_from_attention(node: Node) -> Value | None:
-    weights, values = node.inputs
-    is_raised = weights.rank < values.rank and ends_attention(node.output)
-    return node.with_inputs(ops.with_rank(separated(weights), values.rank), values) if is_raised else None
-
-
-@workaround(
-    ops.softmax,
-    quirk=Quirk(
-        "mask-widens-scores",
-        "reads beyond the scores of attention if they have one column, which a mask broadcasts",
-        ("2026.5", "2026.5"),
-    ),
-)
-def keep_lone_column_from_attention(node: Node) -> Value | None:
-    (x,) = node.inputs
-    products = (y for y in search(x, _within_attention) if y.op is ops.matmul)
-    is_widened = x.shape[-1:] != (1,) and any(y.shape[-1:] == (1,) for y in products)
-    return node.with_inputs(separated(x)) if is_widened else None
-
-
-def _unary_before(y: Value) -> list[Value]:
-    """A layer with two operands and a layer after it has been kept apart already."""
-    operands = [x for x in y.inputs if x.rank] if y.op.elementwise else []
-    return [as_seen(operands[0])] if len(operands) == 1 else []
-
-
-def ends_attention(y: Value) -> bool:
-    if y.op is not ops.matmul:
-        return y.op is ops.attention
-    weights = (x for x in search(y.inputs[0], _within_attention) if x.op is ops.softmax)
-    return any(x.op is ops.matmul for softmax in weights for x in search(softmax.inputs[0], _within_attention))
-
-
-def _within_attention(y: Value) -> Sequence[Value]:
-    """The kernel takes in no layer that another reads too, unless only for its shape."""
-    if not y.op.elementwise and y.op is not ops.reshape:
-        return ()
-    return y.inputs if y.sole_use or len({user for user in users(y) if user.op is not ops.measure}) < 2 else ()

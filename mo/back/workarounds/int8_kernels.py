@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mo import ops
+from mo.back.workarounds.fences import opaque, with_input
 from mo.back.workarounds.neighbours import MAX_STEPS
 from mo.back.workarounds.workaround import workaround
 from mo.core.dtype import Array, i8
@@ -64,10 +65,10 @@ class _Weights(NamedTuple):
 def keep_int8_sums_in_range(node: Node) -> Value | None:
     """Conv(x, w) == Conv([x, x], [w // 2, w - w // 2]), which stays in int8. Other layers run in floats."""
     x, w = node.inputs
-    if (quantization := _quantization_of(x)) is None or (node.op is ops.group_convolution and w.shape[2] == 1):
+    if (quantization := quantization_of(x)) is None or (node.op is ops.group_convolution and w.shape[2] == 1):
         return None
     if (weights := _weights_of(w)) is None:
-        return None if _quantization_of(w) is None else _in_floats(node)
+        return None if quantization_of(w) is None else _in_floats(node)
     if _has_seven_bits(weights.codes):
         return None
     pairs = _pairs(node, weights.codes)
@@ -86,11 +87,10 @@ def keep_int8_sums_in_range(node: Node) -> Value | None:
 
 
 def _in_floats(node: Node) -> Value:
-    """The runtime carries no quantized values through a Maximum."""
-    return node.with_inputs(ops.maximum(node.inputs[0], -math.inf), node.inputs[1])
+    return with_input(node, 0, opaque(node.inputs[0]))
 
 
-def _quantization_of(x: Value) -> Node | None:
+def quantization_of(x: Value) -> Node | None:
     for _ in range(MAX_STEPS):
         if x.op is ops.fake_quantize:
             return x.node

@@ -1,16 +1,17 @@
-"""Outputs that cannot be the memory which a kernel writes to."""
+"""Attention at the end of a model, with no product between it and an output."""
 
 from __future__ import annotations
 
+import numpy as np
+
 from mo import ops
-from mo.back.workarounds.bodies import copy_of, redirect
-from mo.back.workarounds.fused_kernels import ends_attention
-from mo.back.workarounds.neighbours import search
+from mo.back.workarounds.attention import ends_attention
+from mo.back.workarounds.bodies import redirect, withdrawn_uses
+from mo.back.workarounds.precise_marks import ENDING_THE_TAIL
 from mo.back.workarounds.workaround import sweep
 from mo.graph.builder import building
 from mo.graph.graph import Graph
-from mo.graph.node import Value
-from mo.ops.ranges import VIEWS
+from mo.graph.order import postorder
 from mo.targets.quirk import Quirk
 
 
@@ -22,13 +23,33 @@ from mo.targets.quirk import Quirk
         cpu_only=True,
     )
 )
-def copy_attention_to_outputs(model: Graph) -> None:
-    for result in model.results if model.may_have([ops.softmax, ops.attention]) else ():
-        (y,) = result.inputs
-        if y.size is not None and any(map(ends_attention, search(y, _within_kernel))):
-            with building(model, y.node.origin):
-                redirect([(result, 0)], y, copy_of(y))
+def end_fixed_attention_in_product(model: Graph) -> None:
+    _append_products(model, only_fixed=True)
 
 
-def _within_kernel(y: Value) -> list[Value]:
-    return [x for x in y.inputs if x.size == y.size] if y.op.elementwise or y.op in (*VIEWS, ops.select) else []
+@sweep(
+    Quirk(
+        "last-attention-in-bf16",
+        "cannot compile attention in bf16 if no product lies between it and an output",
+        ("2025.3", "2025.4"),
+        isa="with AMX",
+        cpu_only=True,
+    )
+)
+def end_attention_in_product(model: Graph) -> None:
+    _append_products(model, only_fixed=False)
+
+
+def _append_products(model: Graph, only_fixed: bool) -> None:
+    """y == y @ identity"""
+    for graph in model.graphs():
+        outputs = [result.inputs[0] for result in graph.results if graph.may_have([ops.softmax, ops.attention])]
+        tail = postorder(outputs, lambda y: () if y.op in (*ENDING_THE_TAIL, ops.measure) else y.inputs)
+        for y in [y for y in tail if ends_attention(y) and y.rank > 1 and not (only_fixed and y.size is None)]:
+            if isinstance(width := y.shape[-1], int):
+                with building(graph, y.node.origin):
+                    redirect(
+                        withdrawn_uses(y),
+                        y,
+                        ops.matmul(y, ops.cast(ops.exact_const(np.eye(width, dtype="f4")), y.dtype)),
+                    )

@@ -116,7 +116,8 @@ def unpack_before_mixing(node: Node) -> Value | None:
     """No kernel would have kept such a constant packed."""
     _, *parameters = _operands(y := node.output) or [y]
     axes = {axis for k in parameters for axis, size in enumerate(_at_rank(k, y.rank)) if size != 1}
-    if not axes or not any(user.op in _MIXING or _mixes_axes(user, axes) for user in users(y)):
+    mixing = _MIXING if axes else (ops.split, ops.split_evenly) if parameters else ()
+    if not any(user.op in mixing or (axes and _mixes_axes(user, axes)) for user in users(y)):
         return None
     place = int(node.inputs[0] is parameters[0])
     return with_input(node, place, opaque(node.inputs[place]))

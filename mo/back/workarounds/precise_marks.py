@@ -24,6 +24,11 @@ MARKS_LOST = Quirk(
 )
 
 PRODUCTS = (ops.matmul, ops.convolution, ops.group_convolution)
+# What reaches an output without passing one of these stays in f32, marked or not.
+ENDING_THE_TAIL = (
+    *(*PRODUCTS, ops.attention, ops.interpolate, ops.roi_max_pool),
+    *(ops.lstm_sequence, ops.gru_sequence, ops.rnn_sequence),
+)
 _EXACT_SCALE = 0.5  # the kernel for packed weights needs some scale
 
 

@@ -178,6 +178,19 @@ def gather_scaled_as_floats(node: Node) -> Value | None:
     return with_input(node, 0, opaque(x)) if is_scaled and x.dtype.is_float and x.rank > 1 else None
 
 
+@workaround(
+    ops.matmul,
+    needs=[ops.fake_quantize],
+    quirk=Quirk(
+        "quantized-vector-gains-axis", "leaves an axis of 1 on the int8 product of a vector and a matrix", _NOW
+    ),
+)
+def multiply_vector_as_floats(node: Node) -> Value | None:
+    x = node.inputs[0]
+    is_vector = x.op is ops.unsqueeze and x.inputs[0].rank == 1
+    return with_input(node, 0, opaque(x)) if is_vector and any(map(_is_quantized, search(x, _before_moved))) else None
+
+
 @sweep(
     Quirk(
         "scale-fused-for-all-readers",

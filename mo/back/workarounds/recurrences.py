@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from mo import ops
+from mo.back.legalize.facts import is_foldable
+from mo.back.workarounds.constants import at_inference
 from mo.back.workarounds.fences import fence_input, separated, with_input
 from mo.back.workarounds.neighbours import as_seen, is_folded, readers, search
 from mo.back.workarounds.workaround import workaround
@@ -127,3 +129,16 @@ def run_directions_apart(node: Node) -> tuple[Value, ...] | None:
 def keep_reversal_behind_lstm(node: Node) -> Value | None:
     y = as_seen(node.inputs[0])
     return fence_input(node) if y.op is ops.squeeze and y.inputs[0].op is ops.lstm_sequence else None
+
+
+@workaround(
+    *_LAYERS,
+    quirk=Quirk(
+        "recurrence-of-constants",
+        "cannot compile in bf16 a recurrent layer whose data are constant",
+        ("2026.5", "2026.5"),
+        isa="with bf16",
+    ),
+)
+def recur_at_inference(node: Node) -> Value | tuple[Value, ...] | None:
+    return at_inference(node) if is_foldable(node.inputs[0]) else None

@@ -11,7 +11,7 @@ from functools import reduce
 
 from mo import ops
 from mo.back.workarounds.neighbours import COMPARING, is_folded
-from mo.back.workarounds.precise_marks import PRODUCTS, is_precise, keeps_its_mark
+from mo.back.workarounds.precise_marks import ENDING_THE_TAIL, PRODUCTS, is_precise, keeps_its_mark
 from mo.core.dtype import f32, i32
 from mo.graph.builder import building
 from mo.graph.graph import Graph
@@ -20,7 +20,6 @@ from mo.graph.order import postorder
 from mo.ops.ranges import bounds, data_operands, is_move, value_range
 
 _EXACT_IN_BF16 = 256
-_ENDING_THE_TAIL = (*PRODUCTS, ops.interpolate, ops.roi_max_pool, ops.lstm_sequence, ops.gru_sequence, ops.rnn_sequence)
 
 
 def tether_fragile_layers(graph: Graph) -> None:
@@ -31,7 +30,7 @@ def tether_fragile_layers(graph: Graph) -> None:
         return
     tail, ends = _upstream(graph.results, set()), list[Value]()
     for node in fragile:
-        if node not in tail and node.op not in _ENDING_THE_TAIL and node.output.size != 0:
+        if node not in tail and node.op not in ENDING_THE_TAIL and node.output.size != 0:
             tail |= _upstream([node], tail)
             ends.append(node.output)
     if ends:
@@ -50,7 +49,7 @@ def _upstream(starts: list[Node], known: set[Node]) -> set[Node]:
     def sources(node: Node) -> list[Node]:
         """The plugin folds a fixed shape, and may read another from some earlier tensor."""
         operands = () if node.op is ops.measure else node.inputs
-        return [x.node for x in operands if x.op not in _ENDING_THE_TAIL and x.node not in known]
+        return [x.node for x in operands if x.op not in ENDING_THE_TAIL and x.node not in known]
 
     return set(postorder(starts, sources))
 

@@ -50,3 +50,10 @@ def test_a_factor_by_channel_is_padded_for_a_shared_quantization():
         }}, else_branch = e () => (a, b) {{ a = Abs(x)  b = Neg(x) }}>(c) }}"""
     feeds = {"x": FEEDS["x"] * 12, "zeros": np.full(4, 120, np.uint8), "c": np.array(True)}
     convert(text, **CONSTANTS).assert_matches_reference(feeds)
+
+
+def test_the_parts_of_a_packed_constant_are_joined_in_another_order():
+    text = f"""g () => (y) {{ e = DequantizeLinear(data, coarse, middle)  a, b = Split<axis=1, num_outputs=2>(e)
+        c = Concat<axis=1>(b, a)  {_quantized("c")}  w = DequantizeLinear(filters, step)  y = Conv(d, w) }}"""
+    data = {"data": codes(np.uint8, 2, 4, 4, 4), "coarse": np.float32(2**-5), "middle": np.uint8(128)}
+    convert(text, **data, **CONSTANTS).assert_matches_reference()

@@ -72,7 +72,7 @@ TRUE_PATTERNS = [
     "a = Relu(x)  n = Neg(x)  b = Relu(n)  c = Mul(b, vector)  y = Sub(a, c)",
     "o = Gather<axis=1>(x, order)  r = Relu(o)  y = Conv(r, point)",
     "e = Exp(x)  s = ReduceSum(e, mid)  y = Div(e, s)",
-    "s = MatMul(x, x)  w = Softmax(s)  a = MatMul(w, x)  m = Mul(a, channels)  y = MatMul(m, square)",
+    "r = Relu(x)  s = MatMul(r, r)  w = Softmax(s)  a = MatMul(w, r)  m = Mul(a, channels)  y = MatMul(m, square)",
     "s = Softplus(x)  y = Mul(s, channels)",
     "d = Sub(one, x)  y = Mul(d, two)",
 ]

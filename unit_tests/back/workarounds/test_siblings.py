@@ -146,3 +146,8 @@ def test_attention_of_matrices_over_any_number_of_keys():
     ir = convert(text)
     for keys in (3, 0, 2):
         ir.assert_matches_reference({"d": normal(keys, 4)})
+
+
+def test_a_dynamic_term_may_be_smaller_than_a_fixed_convolution():
+    text = "g (float[2,4,5,6] x, float[?,4,?,?] z) => (y) { c = Conv(x, w)  y = Add(c, z) }"
+    convert(text, w=normal(4, 4, 4, 2)).assert_matches_reference({"z": normal(1, 4, 1, 1)})

@@ -15,6 +15,7 @@ MIX = "w = Softmax(s)  y = MatMul(w, v)"
 GUARDED_MIX = "w = Softmax(s)  bad = IsNaN(w)  g = Where(bad, zero, w)  y = MatMul(g, v)"
 NUMBERS = {"zero": 0.0, "two": 2.0, "third": 1 / 3}
 LOWEST = float(np.finfo(np.float32).min)
+LATEST = {"target_runtime": "latest"}  # for earlier releases, attention that ends a model gets a product behind it
 
 
 @pytest.mark.parametrize(
@@ -26,12 +27,12 @@ LOWEST = float(np.finfo(np.float32).min)
     ],
 )
 def test_scale_may_stand_anywhere(scores):
-    assert layers(HEADS, f"{scores}  {MIX}", **NUMBERS) == [FUSED]
+    assert layers(HEADS, f"{scores}  {MIX}", LATEST, **NUMBERS) == [FUSED]
 
 
 def test_heads_may_be_part_of_the_batch():
     body = f"t = Transpose<perm=[0,2,1]>(k)  s = MatMul(q, t)  {MIX}"
-    assert layers(HEADS.replace(",2,", ","), body) == [FUSED]
+    assert layers(HEADS.replace(",2,", ","), body, LATEST) == [FUSED]
 
 
 @pytest.mark.parametrize("masking", ["m = Where(seen, zero, fill)  s = Add(m, p)", "s = Where(seen, p, fill)"])
@@ -53,7 +54,7 @@ def test_mask_may_be_subtracted(operands, fuses):
 
 def test_causal_and_padding_masks_combine():
     body = f"{PRODUCT}  c = Where(seen, p, fill)  s = Add(c, bias)  {MIX}"
-    assert layers(f"{MASKED}, float[N,1,1,L] bias", body, fill=LOWEST) == ["Select", "Add", FUSED]
+    assert layers(f"{MASKED}, float[N,1,1,L] bias", body, LATEST, fill=LOWEST) == ["Select", "Add", FUSED]
 
 
 @pytest.mark.parametrize(
@@ -74,7 +75,7 @@ def test_near_miss_is_not_fused(inputs, body):
 @pytest.mark.parametrize("options", [{"target_runtime": "2022.3"}, {"disable_fusing": True}])
 def test_attention_stays_decomposed_on_request(options):
     ir = convert(f"g ({HEADS}) => (y) {{ {PRODUCT}  s = Identity(p)  {MIX} }}", options=options)
-    assert [op for op in ir.compute_ops if op in ("MatMul", "SoftMax")] == ["MatMul", "SoftMax", "MatMul"]
+    assert [op for op in ir.compute_ops if op in ("MatMul", "SoftMax")][:3] == ["MatMul", "SoftMax", "MatMul"]
 
 
 @pytest.mark.parametrize(("outputs", "folds"), [("y", True), ("y, q", False)])
@@ -125,7 +126,7 @@ def test_a_mask_may_be_a_blend():
     """As Keras has it."""
     body = f"""{PRODUCT}  on = Cast<to=1>(seen)  hidden = Not(seen)  off = Cast<to=1>(hidden)
         a = Mul(on, p)  b = Mul(off, fill)  s = Add(a, b)  {MIX}"""
-    assert layers(MASKED, body, fill=-2e38) == ["Select", FUSED]
+    assert layers(MASKED, body, LATEST, fill=-2e38) == ["Select", FUSED]
 
 
 def test_the_shape_of_the_scores_may_be_read():

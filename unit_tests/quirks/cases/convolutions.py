@@ -2,7 +2,7 @@ from unit_tests.quirks.showing import shows
 from unit_tests.support import normal, parse
 
 
-@shows("strides-moved-over-padding", also_off=("strides-over-all-data",))
+@shows("strides-moved-over-padding", also_off=("strides-over-all-data", "bf16-window-past-the-end"))
 def _():
     text = "g (float[1,3,8,8] x) => (y) { r = Relu(x)  y = Conv<strides=[2,2], pads=[1,1,1,1]>(r, w) }"
     return parse(text, w=normal(4, 3, 1, 1)), {"x": normal(1, 3, 8, 8)}

@@ -26,3 +26,23 @@ def _():
 def _():
     text = "g (int64[20] x) => (float[20, 8] y) { r = Gather(table, x) y = MatMul(r, w) }"
     return parse(text, table=normal(30, 8), w=normal(8, 8) / 3), {"x": np.arange(20)}
+
+
+@shows("mask-of-one-row", needs="avx512_bf16", **IN_BF16)
+def _():
+    text = """g (float[1,4,8,4] x, float[1,1,1,8] mask) => (y) {
+        q = Neg(x)  v = Abs(x)  k = Transpose<perm=[0,1,3,2]>(v)
+        s = MatMul(q, k)  m = Add(s, mask)  p = Softmax(m)  a = MatMul(p, v)  y = MatMul(a, w) }"""
+    return parse(text, w=normal(4, 4) / 2), {"x": normal(1, 4, 8, 4), "mask": normal(1, 1, 1, 8)}
+
+
+@shows("recurrence-of-constants", needs="avx512_bf16", **IN_BF16)
+def _():
+    text = "g (float[4] x) => (y) { h = GRU<hidden_size=4>(data, w, r)  y = Add(h, x) }"
+    return parse(text, data=normal(5, 3, 6), w=normal(1, 12, 6) / 2, r=normal(1, 12, 4) / 2), {"x": normal(4)}
+
+
+@shows("bf16-window-past-the-end", needs="avx512_bf16", **IN_BF16)
+def _():
+    text = "g (float[1,3,1] x) => (y) { n = Exp(x)  y = Conv<pads=[0,1]>(n, w, b) }"
+    return parse(text, w=normal(8, 3, 1), b=normal(8)), {"x": normal(1, 3, 1)}

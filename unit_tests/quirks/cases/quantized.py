@@ -112,3 +112,33 @@ def _():
         w = DequantizeLinear(codes, step)  c = Conv(d, w)  y = Abs(c)  z = Neg(c) }"""
     model = parse(text, codes=codes(np.int8, 64, 4, 3, 3, limit=60), step=_STEP, zero=np.uint8(120))
     return model, {"x": np.round(normal(1, 4, 32, 32) * 4) / 8}
+
+
+@shows("signed-codes-on-few-pixels", needs="amx_int8")
+def _():
+    text = """g (float[N,32,H,W] x) => (y) { q = QuantizeLinear(x, step, zero)  d = DequantizeLinear(q, step, zero)
+        w = DequantizeLinear(codes, step)  y = Conv(d, w) }"""
+    model = parse(text, codes=codes(np.int8, 32, 32, 1, 1, limit=60), step=_STEP, zero=np.int8(0))
+    return model, *({"x": np.round(normal(1, 32, side, side) * 4) / 8} for side in (16, 2))
+
+
+@shows("quantized-vector-gains-axis")
+def _():
+    text = """g (float[1024] x) => (y) { q = QuantizeLinear(x, step, zero)  d = DequantizeLinear(q, step, zero)
+        w = DequantizeLinear(codes, steps)  y = MatMul(d, w) }"""
+    weights = {"codes": codes(np.int8, 1024, 1024, limit=60), "steps": np.tile(_STEP * np.float32([1, 2]), 512)}
+    model = parse(text, step=_STEP, zero=np.uint8(120), **weights)
+    return model, {"x": np.round(normal(1024) * 4) / 8}
+
+
+@shows("shape-of-quantized-scores", tolerance=0.05)
+def _():
+    def quantized(x, y):
+        return f"{y}_codes = QuantizeLinear({x}, step, zero)  {y} = DequantizeLinear({y}_codes, step, zero)"
+
+    text = f"""g (float[N,32,3,32] x, float[N,32,3,32] z) => (y, sizes) {{ {quantized("x", "a")}  {quantized("z", "b")}
+        q = Transpose<perm=[0,2,1,3]>(a)  k = Transpose<perm=[0,2,3,1]>(b)  v = Transpose<perm=[0,2,1,3]>(b)
+        s = MatMul(q, k)  m = Mul(s, step)  p = Softmax(m)
+        {quantized("p", "w")}  y = MatMul(w, v)  sizes = Shape(s) }}"""
+    feeds = {name: np.round(normal(2, 32, 3, 32, seed=seed) * 4) / 8 for seed, name in enumerate("xz")}
+    return parse(text, step=_STEP, zero=np.int8(0)), feeds

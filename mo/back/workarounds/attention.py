@@ -1,0 +1,186 @@
+"""The kernel that the CPU plugin generates for a product, a Softmax, another product, and the layers around them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from mo import ops
+from mo.back.workarounds.fences import separated, with_input
+from mo.back.workarounds.neighbours import ARITHMETIC, COMPARING, as_seen, does_nothing, search, users
+from mo.back.workarounds.workaround import workaround
+from mo.core.dim import Sym
+from mo.graph.node import Node, Value
+from mo.graph.op import PARAMETER
+from mo.ops.ranges import unviewed
+from mo.targets.quirk import Quirk
+
+
+@workaround(
+    *ARITHMETIC,
+    *COMPARING,
+    ops.prelu,
+    ops.select,
+    needs=[ops.softmax, ops.attention],
+    quirk=Quirk(
+        "operands-after-attention",
+        "takes the layers after attention into its kernel, and fails or crashes on their other operands",
+        ("2024.6", "2026.5"),
+    ),
+)
+def keep_operands_from_attention(node: Node) -> Value | None:
+    """One last layer of the same rank is safe, such as the Select that clears the rows of masked queries."""
+    if not any(x.op in (ops.matmul, ops.attention) or x.op.elementwise for x in map(as_seen, node.inputs)):
+        return None
+    if sum(x.rank > 0 for x in node.inputs) < 2:
+        return None
+    later = search(node.output, lambda y: [user.output for user in users(y) if does_nothing(user)])
+    is_last = all(y.sole_use and not users(y)[0].op.elementwise for y in later)
+    for place, x in enumerate(node.inputs):
+        is_risky = not is_last or x.rank < node.output.rank
+        if is_risky and any(map(ends_attention, search(as_seen(x), _unary_before))):
+            return with_input(node, place, separated(x))
+    return None
+
+
+@workaround(
+    ops.matmul,
+    quirk=Quirk(
+        "values-raise-rank-of-attention",
+        "cannot compile attention whose values have more axes than its scores",
+        ("2025.4", "2026.5"),
+    ),
+)
+def keep_values_from_attention(node: Node) -> Value | None:
+    weights, values = node.inputs
+    is_raised = weights.rank < values.rank and ends_attention(node.output)
+    return node.with_inputs(ops.with_rank(separated(weights), values.rank), values) if is_raised else None
+
+
+@workaround(
+    ops.softmax,
+    quirk=Quirk(
+        "mask-widens-scores",
+        "reads beyond the scores of attention if they have one column, which a mask broadcasts",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_lone_column_from_attention(node: Node) -> Value | None:
+    (x,) = node.inputs
+    products = (y for y in search(x, _within_attention) if y.op is ops.matmul)
+    is_widened = x.shape[-1:] != (1,) and any(y.shape[-1:] == (1,) for y in products)
+    return node.with_inputs(separated(x)) if is_widened else None
+
+
+@workaround(
+    ops.softmax,
+    needs=[ops.fake_quantize],
+    quirk=Quirk(
+        "shape-of-quantized-scores",
+        "crashes on quantized attention if the dynamic shape of its scores is read",
+        ("2026.5", "2026.5"),
+    ),
+)
+def keep_measured_scores_from_attention(node: Node) -> Value | None:
+    scores = list(search(node.inputs[0], _within_attention))
+    is_measured = any(user.op is ops.measure for y in scores if y.size is None for user in users(y))
+    return node.with_inputs(separated(scores[0])) if is_measured and any(y.op is ops.matmul for y in scores) else None
+
+
+@workaround(
+    ops.attention,
+    *ARITHMETIC,
+    needs=[ops.softmax, ops.attention],
+    quirk=Quirk(
+        "mask-of-one-row",
+        "appends a mask of one row to the first product of attention in bf16, and then misreads the values",
+        ("2025.3", "2026.5"),
+        isa="with bf16",
+        cpu_only=True,
+    ),
+)
+def repeat_mask_of_one_row(node: Node) -> Value | None:
+    """For each head, or else along another axis of the scores."""
+    if node.op is ops.attention:
+        if len(node.inputs) < 4 or not node.inputs[3].dtype.is_float or not _is_row(node.inputs[3], node.inputs[1], -2):
+            return None
+        place, scores = 3, node.inputs[0]
+    elif (place := _place_of_row(node)) >= 0:
+        scores = node.inputs[1 - place]
+    else:
+        return None
+    if axes := [axis for axis in range(-scores.rank, -1) if scores.shape[axis] != 1]:
+        axis = min(axes, key=lambda axis: (isinstance(scores.shape[axis], Sym), axis != -3, axis))
+        mask = ops.with_rank(node.inputs[place], max(node.inputs[place].rank, -axis))
+        if mask.shape[axis] == 1:
+            times = [ops.size_of(scores, axis) if other == axis else 1 for other in range(-mask.rank, 0)]
+            return with_input(node, place, ops.tile(mask, ops.vector(*times)))
+        return None
+    if node.op is not ops.attention:
+        return with_input(node, 1 - place, separated(scores))
+    query, key, value, *rest = node.inputs
+    return ops.slice_axis(node.with_inputs(ops.concat(query, query, axis=-2), key, value, *rest), -2, stop=1)
+
+
+@workaround(
+    ops.attention,
+    ops.matmul,
+    needs=[ops.softmax, ops.attention],
+    quirk=Quirk(
+        "inputs-into-attention",
+        "cannot compile attention in bf16 whose keys or values are inputs, or that transposes an input",
+        ("2025.3", "2025.4"),
+        isa="with AMX",
+        cpu_only=True,
+    ),
+)
+def keep_inputs_from_attention(node: Node) -> Value | None:
+    """A view of fixed sizes would not last. PReLU(x, 1) does, and keeps NaN."""
+    for place, x in enumerate(node.inputs[:3]):
+        is_input = x.inputs[0].op is PARAMETER if x.op is ops.transpose else place > 0 and x.op is PARAMETER
+        if is_input and (ends_attention(node.output) or _leads_to_softmax(node)):
+            return with_input(node, place, separated(x) if x.size is None else ops.prelu(x, [1]))
+    return None
+
+
+def _leads_to_softmax(node: Node) -> bool:
+    later = search(node.output, lambda y: (user.output for user in users(y) if user.op.elementwise))
+    return any(user.op is ops.softmax for y in later for user in users(y))
+
+
+def _place_of_row(node: Node) -> int:
+    """Of an operand that is one row of the scores of attention, or -1."""
+    for place, (x, other) in enumerate((node.inputs, node.inputs[::-1])):
+        products = (y for y in search(other, _within_attention) if y.op is ops.matmul)
+        if other.rank > 1 and _is_row(x, other, -1) and next(products, None) is not None and _leads_to_softmax(node):
+            return place
+    return -1
+
+
+def _is_row(mask: Value, keys: Value, axis: int) -> bool:
+    """An input may also become one when the IR is reshaped. A constant number is part of the kernel's code."""
+    if mask.size is None:
+        is_open_row = mask.shape[-2:-1] in ((), (1,)) and all(isinstance(n, Sym) or n == 1 for n in mask.shape[:-1])
+        return is_open_row and unviewed(mask).op is PARAMETER
+    if mask.size == 1:
+        return not mask.is_constant and keys.shape[axis] == 1
+    return mask.size == mask.shape[-1]
+
+
+def _unary_before(y: Value) -> list[Value]:
+    """A layer with two operands and a layer after it has been kept apart already."""
+    operands = [x for x in y.inputs if x.rank] if y.op.elementwise else []
+    return [as_seen(operands[0])] if len(operands) == 1 else []
+
+
+def ends_attention(y: Value) -> bool:
+    if y.op is not ops.matmul:
+        return y.op is ops.attention
+    weights = (x for x in search(y.inputs[0], _within_attention) if x.op is ops.softmax)
+    return any(x.op is ops.matmul for softmax in weights for x in search(softmax.inputs[0], _within_attention))
+
+
+def _within_attention(y: Value) -> Sequence[Value]:
+    """The kernel takes in no layer that another reads too, unless only for its shape."""
+    if not y.op.elementwise and y.op is not ops.reshape:
+        return ()
+    return y.inputs if y.sole_use or len({user for user in users(y) if user.op is not ops.measure}) < 2 else ()
