@@ -29,17 +29,24 @@ def is_never_negative(x: Value) -> bool:
     return x.contents is not None and all(dims.at_most(0, number) for number in x.elements())
 
 
-def is_foldable(x: Value, within: int = _MAX_FOLLOWED, *, with_states: bool = False) -> bool:
+def is_foldable(
+    x: Value, within: int = _MAX_FOLLOWED, *, with_states: bool = False, at_any_sizes: bool = False
+) -> bool:
     """Whether the runtime will make a constant of `x`. Some of its rewrites take a state for one too."""
     seen, pending = {x}, [x]
     while pending:
         value = pending.pop()
         if not (value.op.pure or (with_states and value.op is ops.read_value)) or len(seen) > within:
             return False
-        if not _is_fixed_size(value):
+        if not (_is_fixed_size(value) or (at_any_sizes and value.op is ops.measure)):
             pending += [source for source in value.inputs[::-1] if source not in seen]  # the data mostly come first
             seen.update(value.inputs)
     return True
+
+
+def needs_only_sizes(x: Value) -> bool:
+    """Whether `x` is a constant to the runtime, at the latest when the IR is reshaped to fixed sizes."""
+    return is_foldable(x, _LONG_CHAIN, at_any_sizes=True)
 
 
 def _is_fixed_size(x: Value) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from mo.back.workarounds import (
+    amx_convolutions,
     attention,
     constants,
     convolutions,
@@ -27,7 +28,6 @@ from mo.back.workarounds import (
     rotations,
     selection,
     shared_weights,
-    signed_codes,
 )
 from mo.back.workarounds.precision import LOW_PRECISION, keep_exact_in_f32
 from mo.back.workarounds.workaround import Sweep, Workaround
@@ -59,7 +59,7 @@ SUBJECTS = (
     attention,
     quantized,
     int8_kernels,
-    signed_codes,
+    amx_convolutions,
     shared_weights,
     outputs,
 )

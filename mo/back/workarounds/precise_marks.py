@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from mo import ops
+from mo.back.legalize.facts import needs_only_sizes
 from mo.back.workarounds.fences import fenced, separated
 from mo.back.workarounds.neighbours import is_folded
 from mo.core import dim as dims
@@ -49,7 +50,7 @@ def keeps_its_mark(node: Node) -> bool:
         return not (x.size == 1 and x.contents is not None and is_from_sizes(x))
     if node.op in (ops.reshape, ops.sin, ops.cos):  # it merges views, and moves functions ahead of them
         return x.op not in (*VIEWS, ops.gather) or not x.dtype.is_float
-    return node.op in (*PRODUCTS, ops.concat, ops.interpolate) or (node.op is ops.gather and x.is_constant)
+    return node.op in (*PRODUCTS, ops.concat, ops.interpolate) or (node.op is ops.gather and needs_only_sizes(x))
 
 
 def _heeds_marks(graph: Graph | None) -> bool:

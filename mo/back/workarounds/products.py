@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mo import ops
-from mo.back.legalize.facts import is_foldable
+from mo.back.legalize.facts import is_foldable, needs_only_sizes
 from mo.back.workarounds.constants import unfoldable
 from mo.back.workarounds.neighbours import CONVOLUTIONS, MAX_STEPS, is_folded
 from mo.back.workarounds.workaround import workaround
@@ -55,6 +55,23 @@ def broadcast_to_stacked_weights(node: Node) -> Value | None:
         return None
     stack = ops.broadcast(a, [b.shape[0], 1, 1])
     return node.with_inputs(stack, b) if a.rank > 1 else ops.squeeze(node.with_inputs(stack, b, transpose_a=False), [1])
+
+
+@workaround(
+    ops.matmul,
+    quirk=Quirk(
+        "any-transpose-of-weights",
+        "takes any Transpose of weights that it has not folded for a swap of their last two axes",
+        ("2026.5", "2026.5"),
+    ),
+)
+def swap_axes_in_transpose(node: Node) -> Value | None:
+    x, weights = node.inputs
+    if weights.op is not ops.transpose or weights.rank < 3 or not node.attrs["transpose_b"]:
+        return None
+    if (order := weights.inputs[1].ints()) is None or not needs_only_sizes(weights):
+        return None
+    return node.with_inputs(x, ops.transpose(weights.inputs[0], [*order[:-2], order[-1], order[-2]]), transpose_b=False)
 
 
 @workaround(

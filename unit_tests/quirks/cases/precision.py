@@ -46,3 +46,9 @@ def _():
 def _():
     text = "g (float[1,3,1] x) => (y) { n = Exp(x)  y = Conv<pads=[0,1]>(n, w, b) }"
     return parse(text, w=normal(8, 3, 1), b=normal(8)), {"x": normal(1, 3, 1)}
+
+
+@shows("filter-rows-fill-tiles", needs="avx512_bf16", **IN_BF16)
+def _():
+    text = "g (float[1,16,8] x) => (y) { t = Tanh(x)  y = Conv<strides=[8]>(t, w) }"
+    return parse(text, w=normal(4, 16, 8) / 12), {"x": normal(1, 16, 8)}

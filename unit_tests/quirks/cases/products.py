@@ -35,3 +35,10 @@ def _():
 def _():
     text = "g (float[3,4] x, float[4,4] a) => (y, next) { y = MatMul(x, a)  next = Add(a, one) }"
     return parse(text, one=np.float32(1)), {"x": normal(3, 4)}, {"x": normal(3, 4, seed=1)}
+
+
+@shows("any-transpose-of-weights")
+def _():
+    text = """g (float[4,5,8] x) => (y) { s = Shape<end=1>(x)  n = Cast<to=1>(s)  scaled = Div(table, n)
+        g = GatherElements(scaled, rows)  y = Einsum<equation="bik,tbk->bit">(x, g) }"""
+    return parse(text, table=normal(6, 4, 8), rows=np.indices((6, 4, 8))[0][::-1]), {"x": normal(4, 5, 8)}
