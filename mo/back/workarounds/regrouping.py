@@ -5,16 +5,19 @@ from __future__ import annotations
 import numpy as np
 
 from mo import ops
-from mo.back.workarounds.fences import fence_input
+from mo.back.workarounds.fences import fence_input, with_input
 from mo.back.workarounds.neighbours import MAX_STEPS, as_seen, is_folded
 from mo.back.workarounds.workaround import workaround
 from mo.core.dtype import boolean
 from mo.graph.node import Node, Value
+from mo.ops.ranges import VIEWS
 from mo.ops.rounding import SCALINGS, SHIFTS, constant_size, is_lost_in_regrouping
 from mo.targets.quirk import Quirk
 
 _STEPS = (*SHIFTS, *SCALINGS, ops.negative)
+_PASSED_BY_ARITHMETIC = (*VIEWS, ops.broadcast, ops.gather, ops.reverse_sequence, ops.depth_to_space)
 _MAX_READ = 1 << 16  # elements of a constant
+_EXACT_IN_BF16 = 256
 _F32 = np.finfo(np.float32)
 
 
@@ -47,6 +50,36 @@ def keep_order_of_arithmetic(node: Node) -> Value | None:
             return fence_input(node, node.inputs.index(x))
         y = as_seen(step[0])
     return None
+
+
+@workaround(
+    *_STEPS,
+    quirk=Quirk(
+        "product-parted-from-shift",
+        "moves the product of `(1 - mask) * 10000` ahead of a view without the sum, and rounds it to bf16 there",
+        ("2025.4", "2026.5"),
+        isa="with bf16",
+    ),
+)
+def compute_ahead_of_move(node: Node) -> Value | None:
+    """f(Move(x)) == Move(f(x)). The runtime does this itself, but for a last step that has several readers."""
+    if node.output.sole_use or not node.output.dtype.is_float:
+        return None
+    steps: list[Value] = []
+    y, factor, shift = node.output, 1.0, 0.0
+    while len(steps) < MAX_STEPS and (y.sole_use or not steps) and (step := _step(y)):
+        if any(x.size != 1 or x.rank > step[0].rank for x in y.inputs if x is not step[0]):
+            break
+        factor, shift = (factor, max(shift, step[1] * factor)) if y.op in SHIFTS else (factor * step[1], shift)
+        steps.append(y)
+        y = step[0]
+    if len(steps) < 2 or shift <= _EXACT_IN_BF16 or y.op not in _PASSED_BY_ARITHMETIC or not y.sole_use:
+        return None
+    before, moved = y, y.inputs[0]
+    for after in reversed(steps):
+        moved = after.node.with_inputs(*(moved if x is before else ops.reshape(x, []) for x in after.inputs))
+        before = after
+    return with_input(y.node, 0, moved)
 
 
 def _step(y: Value) -> tuple[Value, float] | None:

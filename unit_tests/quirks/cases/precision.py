@@ -52,3 +52,22 @@ def _():
 def _():
     text = "g (float[1,16,8] x) => (y) { t = Tanh(x)  y = Conv<strides=[8]>(t, w) }"
     return parse(text, w=normal(4, 16, 8) / 12), {"x": normal(1, 16, 8)}
+
+
+@shows("product-parted-from-shift", **IN_BF16)
+def _():
+    text = """g (float[2,4,8] x, int64[2,T] mask) => (y) {
+        u = Unsqueeze(mask, rows)  f = Cast<to=1>(u)  hidden = Sub(one, f)  b = Mul(hidden, big)
+        s = MatMul(x, w)  m = Add(s, b)  p = Softmax(m)  t = MatMul(p, w)  n = Add(t, b)  q = Softmax(n)
+        y = MatMul(q, w) }"""
+    model = parse(text, w=normal(8, 8) / 2, one=np.float32(1), big=np.float32(-1e9), rows=np.int64([1]))
+    return model, {"x": normal(2, 4, 8), "mask": np.tril(np.ones((2, 8), "i8"), 5)}
+
+
+@shows("fill-rounds-to-infinity", needs="avx512f", **IN_BF16)
+def _():
+    text = """g (float[2,4,8,4] x, int64[2,1,8,8] mask) => (y) {
+        q = Neg(x)  v = Abs(x)  k = Transpose<perm=[0,1,3,2]>(v)  s = MatMul(q, k)
+        seen = Cast<to=9>(mask)  m = Where(seen, s, least)  p = Softmax(m)  a = MatMul(p, v)  y = MatMul(a, w) }"""
+    model = parse(text, w=normal(4, 4) / 2, least=np.finfo("f4").min)
+    return model, {"x": normal(2, 4, 8, 4), "mask": np.tril(np.ones((2, 1, 8, 8), "i8"), -1)}
