@@ -25,7 +25,7 @@ _MAX_SCORE = 2.0**100  # less than half of f32's last place at the fill
     quirk=Quirk(
         "fill-rounds-to-infinity",
         "rounds the least f32 that a Select has picked to minus infinity, so that a fully masked row gives NaN",
-        ("2026.5", "2026.5"),
+        ("2024.6", "2026.5"),
         isa="with bf16",
         cpu_only=True,
     ),

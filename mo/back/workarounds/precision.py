@@ -11,7 +11,6 @@ import numpy as np
 
 from mo import ops
 from mo.back.legalize.facts import needs_only_sizes
-from mo.back.workarounds.neighbours import is_folded
 from mo.back.workarounds.precise_marks import MARKS_LOST, is_precise, mark, protect_marks
 from mo.core.dtype import f32, f64
 from mo.core.shape import count
@@ -76,7 +75,7 @@ def keep_exact_in_f32(model: Graph) -> None:
 
 def _reads_short_rows(gather: Node) -> bool:
     table, _, axis = gather.inputs
-    if not table.dtype.is_float or is_folded(gather.output) or (along := axis.scalar()) is None:
+    if not table.dtype.is_float or (along := axis.scalar()) is None:
         return False
     row = count(table.shape[table.axis(int(along)) + 1 :])
     return isinstance(row, int) and row <= _MAX_SHORT_ROW and needs_only_sizes(table)

@@ -57,7 +57,7 @@ def keep_order_of_arithmetic(node: Node) -> Value | None:
     quirk=Quirk(
         "product-parted-from-shift",
         "moves the product of `(1 - mask) * 10000` ahead of a view without the sum, and rounds it to bf16 there",
-        ("2025.4", "2026.5"),
+        ("2024.6", "2026.5"),
         isa="with bf16",
     ),
 )
