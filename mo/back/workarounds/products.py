@@ -5,8 +5,10 @@ from __future__ import annotations
 from mo import ops
 from mo.back.legalize.facts import is_foldable, needs_only_sizes
 from mo.back.workarounds.constants import unfoldable
+from mo.back.workarounds.fences import with_input
 from mo.back.workarounds.neighbours import CONVOLUTIONS, MAX_STEPS, is_folded
 from mo.back.workarounds.workaround import workaround
+from mo.core import dim as dims
 from mo.graph.builder import has_quirk
 from mo.graph.node import Node, Value
 from mo.targets.quirk import Quirk
@@ -72,6 +74,32 @@ def swap_axes_in_transpose(node: Node) -> Value | None:
     if (order := weights.inputs[1].ints()) is None or not needs_only_sizes(weights):
         return None
     return node.with_inputs(x, ops.transpose(weights.inputs[0], [*order[:-2], order[-1], order[-2]]), transpose_b=False)
+
+
+@workaround(
+    ops.matmul,
+    ops.attention,
+    quirk=Quirk(
+        "two-small-columns",
+        "gets the second column of a product wrong if no matrix is larger than 2 by 2, and neither is transposed",
+        ("2025.3", "2026.5"),
+        isa="without AVX2",
+        cpu_only=True,
+    ),
+)
+def avoid_kernel_for_small_products(node: Node) -> Value | None:
+    """a @ b == (a @ [b, 0])[..., :-1], also for the values of attention"""
+    place = 1 if node.op is ops.matmul else 2
+    a, b = node.inputs[0], node.inputs[place]
+    if b.rank < 2 or any(dims.bounds(size)[0] > 2 for size in (*a.shape[-2:-1], *b.shape[-2:])):
+        return None
+    if node.op is ops.matmul and (any(node.attrs.values()) or (b.rank == 2 and is_folded(b))):
+        return None
+    least, most = dims.bounds(b.shape[-1])
+    if most < 2:
+        return None
+    added = int(3 - least)
+    return ops.slice_axis(with_input(node, place, ops.pad_end(b, -1, added)), -1, stop=-added)
 
 
 @workaround(

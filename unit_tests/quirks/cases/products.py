@@ -42,3 +42,15 @@ def _():
     text = """g (float[4,5,8] x) => (y) { s = Shape<end=1>(x)  n = Cast<to=1>(s)  scaled = Div(table, n)
         g = GatherElements(scaled, rows)  y = Einsum<equation="bik,tbk->bit">(x, g) }"""
     return parse(text, table=normal(6, 4, 8), rows=np.indices((6, 4, 8))[0][::-1]), {"x": normal(4, 5, 8)}
+
+
+@shows("two-small-columns", isa="SSE41")
+def _():
+    text = """g (float[N,2,2] x, float[N,2,2] z, float[1,1,2,3] q, float[1,1,2,2] v) => (y, a) {
+        y = MatMul(x, z)  a = Attention(q, q, v) }"""
+    return parse(text, 23), {
+        "x": normal(3, 2, 2),
+        "z": normal(3, 2, 2, seed=1),
+        "q": normal(1, 1, 2, 3),
+        "v": normal(1, 1, 2, 2),
+    }
