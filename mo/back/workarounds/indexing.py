@@ -11,6 +11,7 @@ from mo.back.workarounds.fences import fence_input, with_input
 from mo.back.workarounds.neighbours import as_seen, is_folded, search
 from mo.back.workarounds.workaround import workaround
 from mo.core.dtype import i64
+from mo.graph.graph import bodies
 from mo.graph.node import Node, Value
 from mo.targets.quirk import Quirk
 
@@ -122,13 +123,19 @@ def keep_slice_before_gather_elements(node: Node) -> Value | None:
 def count_indices_from_the_front(node: Node) -> Value | None:
     """Gather(x, i) == Gather(x, Select(i < 0, i + length, i))"""
     x, indices, along = node.inputs
-    marked = search(indices, lambda y: y.inputs if y.op in _PASS_INDICES_ON else ())
-    if not any(source.op is ops.non_max_suppression for y in marked for source in y.inputs):
+    marked = search(indices, lambda y: y.inputs if y.op in _PASS_INDICES_ON or bodies(y.node) else ())
+    if not any(map(_takes_selected_boxes, marked)):
         return None
     if not indices.dtype.is_signed or all(map(_keeps_sign, search(indices, _moved))):
         return None
     length = ops.cast(ops.size_of(x, along.require("axis").item()), indices.dtype)
     return with_input(node, 1, ops.select(indices < 0, indices + length, indices))
+
+
+def _takes_selected_boxes(y: Value) -> bool:
+    within = (graph for body in bodies(y.node).values() for graph in body.graph.graphs())
+    selection = ops.non_max_suppression
+    return any(x.op is selection for x in y.inputs) or any(graph.may_have({selection}) for graph in within)
 
 
 def _moved(y: Value) -> Sequence[Value]:

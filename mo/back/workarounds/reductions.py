@@ -71,6 +71,23 @@ def reduce_added_axes_too(node: Node) -> Value | None:
 
 
 @workaround(
+    *REDUCTIONS,
+    ops.reduce_all,
+    ops.reduce_any,
+    quirk=Quirk(
+        "added-axis-counted-from-the-end",
+        "misplaces an Unsqueeze's negative axes when it moves them behind a reduction",
+        ("2022.3", "2022.3"),
+    ),
+)
+def count_added_axes_from_the_front(node: Node) -> Value | None:
+    x, axes = node.inputs
+    if x.op is not ops.unsqueeze or min(added := x.inputs[1].ints() or [0]) >= 0:
+        return None
+    return node.with_inputs(ops.unsqueeze(x.inputs[0], sorted(map(x.axis, added))), axes)
+
+
+@workaround(
     ops.reduce_max,
     ops.reduce_min,
     quirk=Quirk(

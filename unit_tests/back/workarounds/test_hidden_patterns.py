@@ -68,3 +68,17 @@ def test_a_size_that_is_picked_from_a_dynamic_shape_is_a_constant():
     text = """g (float[N,7] x) => (y) { s = Shape(x)  n = Gather(s, twice)  t = CumSum(n, first)
         c = Expand(vector, t)  r = ReduceSum(c)  y = Add(x, r) }"""
     convert(text, twice=[1, 1], first=0, vector=np.float32([1])).assert_matches_reference()
+
+
+SELECTED = "s = NonMaxSuppression(boxes, scores, most)  k = Gather<axis=1>(s, column)"
+
+
+@pytest.mark.parametrize(("outside", "inside"), [(SELECTED, ""), ("", SELECTED)])
+def test_negative_indices_beside_selected_boxes_that_leave_a_branch(outside, inside):
+    text = f"""g (float[1,5,4] boxes, float[1,1,5] scores, float[6,2] x, bool c) => (y) {{ {outside}
+        i = If(c) <then_branch = a () => (int64[?] j) {{ {inside}  j = Concat<axis=0>(k, last) }},
+                   else_branch = b () => (int64[?] o) {{ o = Identity(last) }}>
+        y = Gather(x, i) }}"""
+    boxes = np.float32([[[place, 0, place + 1, 1] for place in range(5)]])
+    feeds = {"boxes": boxes, "scores": abs(normal(1, 1, 5)), "x": normal(6, 2), "c": np.array(True)}
+    convert(text, most=[3], column=2, last=[-1]).assert_matches_reference(feeds)

@@ -32,3 +32,9 @@ def _():
     text = """g (float[2,?] x, float[2,1] sink) => (y) {
         c = Concat<axis = 1>(x, sink)  top = ReduceMax(c, one)  s = Sub(c, top)  y = Softmax(s) }"""
     return parse(text, one=[1]), {"x": normal(2, 8), "sink": normal(2, 1)}
+
+
+@shows("added-axis-counted-from-the-end")
+def _():
+    text = "g (float[2,3,4] x) => (y) { u = Unsqueeze(x, at)  y = ReduceSum<keepdims=0>(u, axes) }"
+    return parse(text, at=[-3], axes=[2]), {"x": normal(2, 3, 4)}
