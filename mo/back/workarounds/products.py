@@ -91,14 +91,12 @@ def avoid_kernel_for_small_products(node: Node) -> Value | None:
     """a @ b == (a @ [b, 0])[..., :-1], also for the values of attention"""
     place = 1 if node.op is ops.matmul else 2
     a, b = node.inputs[0], node.inputs[place]
-    if b.rank < 2 or any(dims.bounds(size)[0] > 2 for size in (*a.shape[-2:-1], *b.shape[-2:])):
+    sizes = [(n, n) if isinstance(n, int) else dims.bounds(n) for n in (*a.shape[-2:-1], *b.shape[-2:])]
+    if b.rank < 2 or any(least > 2 for least, _ in sizes) or sizes[-1][1] < 2:
         return None
     if node.op is ops.matmul and (any(node.attrs.values()) or (b.rank == 2 and is_folded(b))):
         return None
-    least, most = dims.bounds(b.shape[-1])
-    if most < 2:
-        return None
-    added = int(3 - least)
+    added = 3 - int(sizes[-1][0])
     return ops.slice_axis(with_input(node, place, ops.pad_end(b, -1, added)), -1, stop=-added)
 
 
