@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from mo import ops
 from mo.back.workarounds.fences import separated, with_input
@@ -142,6 +142,41 @@ def keep_inputs_from_attention(node: Node) -> Value | None:
     return None
 
 
+@workaround(
+    ops.attention,
+    ops.matmul,
+    needs=[ops.softmax, ops.attention],
+    quirk=Quirk(
+        "as-many-tokens-as-heads",
+        "writes attention over an operand of the same fixed shape, though only one of the two is transposed",
+        ("2023.3", "2026.5"),
+        cpu_only=True,
+    ),
+)
+def widen_square_attention(node: Node) -> Value | None:
+    """One more column of values gives the result a shape of its own."""
+    y = node.output
+    if y.rank < 3 or y.size is None or not y.shape[-3] == y.shape[-2] != 1:
+        return None
+    factors = [x for product in _score_products(y) for x in product.inputs[:2]]
+    if all(x.size != y.size for x in factors):
+        return None
+    earlier = (
+        z for x in factors for z in search(x, lambda z: z.inputs if z.op.elementwise or does_nothing(z.node) else ())
+    )
+    later = search(y, lambda z: (user.output for user in users(z) if user.op.elementwise or does_nothing(user)))
+    if not any(map(_moves_heads, (*(z.node for z in earlier), *(user for z in later for user in users(z))))):
+        return None
+    place = 2 if node.op is ops.attention else 1
+    axis = -2 if node.attrs.get("transpose_b") else -1
+    return ops.slice_axis(with_input(node, place, ops.pad_end(node.inputs[place], axis, 1)), -1, stop=-1)
+
+
+def _moves_heads(node: Node) -> bool:
+    rank = node.output.rank if node.op is ops.transpose else 0
+    return rank > 2 and (node.inputs[1].ints() or [-1] * rank)[-3] != rank - 3
+
+
 def _leads_to_softmax(node: Node) -> bool:
     later = search(node.output, lambda y: (user.output for user in users(y) if user.op.elementwise))
     return any(user.op is ops.softmax for y in later for user in users(y))
@@ -173,10 +208,16 @@ def _unary_before(y: Value) -> list[Value]:
 
 
 def ends_attention(y: Value) -> bool:
-    if y.op is not ops.matmul:
-        return y.op is ops.attention
-    weights = (x for x in search(y.inputs[0], _within_attention) if x.op is ops.softmax)
-    return any(x.op is ops.matmul for softmax in weights for x in search(softmax.inputs[0], _within_attention))
+    return next(_score_products(y), None) is not None
+
+
+def _score_products(y: Value) -> Iterator[Node]:
+    """What multiplies queries and keys, if `y` is the result of attention."""
+    if y.op is ops.attention:
+        yield y.node
+    elif y.op is ops.matmul:
+        for softmax in (x for x in search(y.inputs[0], _within_attention) if x.op is ops.softmax):
+            yield from (x.node for x in search(softmax.inputs[0], _within_attention) if x.op is ops.matmul)
 
 
 def _within_attention(y: Value) -> Sequence[Value]:

@@ -55,3 +55,11 @@ def _():
         s = MatMul(q, k)  t = Add(s, m)  w = Softmax(t)  y = MatMul(w, v)
     }"""
     return parse(text), {"q": normal(2, 5, 4), "k": normal(2, 4, 1), "m": normal(5, 6), "v": normal(2, 6, 4)}
+
+
+@shows("as-many-tokens-as-heads")
+def _():
+    text = """g (float[2,6,6,8] x) => (y) { e = MatMul(x, w)  q = Transpose<perm=[0,2,1,3]>(e)
+        n = Sin(x)  k = Transpose<perm=[0,1,3,2]>(n)  v = Cos(x)
+        s = MatMul(q, k)  p = Softmax(s)  a = MatMul(p, v)  y = MatMul(a, w) }"""
+    return parse(text, w=normal(8, 8) / 3), {"x": normal(2, 6, 6, 8)}

@@ -6,7 +6,7 @@ from unit_tests.support import normal, one_node, parse, run_evaluator
 
 @shows("product-of-empty-sums")
 def _():
-    text = "g (float[?,?] a, float[?,?] b) => (float[?,?] y) { p = MatMul(a, b)  y = Add(p, c) }"
+    text = "g (float[?,?] a, float[?,3] b) => (float[?,3] y) { p = MatMul(a, b)  y = Add(p, c) }"
     return parse(text, c=np.float32(2)), {"a": normal(2, 0), "b": normal(0, 3)}
 
 
