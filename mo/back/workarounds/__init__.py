@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from mo.back.workarounds import (
-    amx_convolutions,
     attention,
     constants,
     convolutions,
@@ -17,6 +16,7 @@ from mo.back.workarounds import (
     model_blocks,
     movement,
     outputs,
+    packed_filters,
     packed_weights,
     pointwise,
     products,
@@ -61,7 +61,7 @@ SUBJECTS = (
     attention,
     quantized,
     int8_kernels,
-    amx_convolutions,
+    packed_filters,
     shared_weights,
     outputs,
 )

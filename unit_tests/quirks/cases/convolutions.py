@@ -54,3 +54,9 @@ def _():
 def _():
     text = "g (float[1,4,4] x) => (y) { c = Gather<axis=1>(x, i)  y = Conv(c, w) }"
     return parse(text, i=[[3, 1], [0, 2]], w=normal(3, 2, 1, 3)), {"x": normal(1, 4, 4)}
+
+
+@shows("one-column-of-one-channel", needs="avx512f")
+def _():
+    text = "g (float[1,1,12,?] x) => (y) { y = Conv<strides=[1,2]>(x, w) }"
+    return parse(text, w=normal(3, 1, 2, 3)), {"x": normal(1, 1, 12, 3)}

@@ -1,4 +1,4 @@
-"""Convolutions whose filters the kernels for bf16 and AMX pack wrongly."""
+"""Convolutions whose filters the kernels for AVX-512, bf16 and AMX pack wrongly."""
 
 from __future__ import annotations
 
@@ -82,6 +82,25 @@ def add_a_channel_of_zeros(node: Node) -> Value | None:
         own = np.arange(filters.static_dim(0) * channels).reshape(-1, channels)
         x = ops.gather(x, np.pad(own, [(0, 0), (0, 1)], constant_values=own.size).reshape(-1), 1)
     return node.with_inputs(x, _with_one_more(filters, axis - filters.rank))
+
+
+@workaround(
+    ops.convolution,
+    quirk=Quirk(
+        "one-column-of-one-channel",
+        "misplaces the windows on an image of one channel if it strides along the width alone, and one window fits",
+        ("2024.6", "2026.5"),
+        isa="with AVX-512",
+        cpu_only=True,
+    ),
+)
+def add_a_second_channel(node: Node) -> Value | None:
+    (x, filters), strides, width = node.inputs, node.attrs["strides"], node.output.shape[-1]
+    if x.rank < 4 or filters.shape[1] != 1 or filters.shape[-1] == 1 or strides[-1] == 1 or strides[-2] > 1:
+        return None
+    if (width if isinstance(width, int) else dims.bounds(width)[0]) > 1:
+        return None
+    return node.with_inputs(ops.pad_end(x, 1, 1), ops.pad_end(filters, 1, 1))
 
 
 def _fills_tiles(pixel_bytes: int, width: int) -> bool:
