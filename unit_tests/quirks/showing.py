@@ -23,6 +23,7 @@ from unit_tests.support import run_onnxruntime
 
 QUIRKS = {quirk.name: quirk for quirk in all_quirks()}
 _CASES = {}
+_TRIES = 8  # some faults depend on where the runtime's memory lies, or on what it held
 
 
 class Case(NamedTuple):
@@ -85,7 +86,8 @@ def assert_needed_and_enough(case, device, folder):
         pytest.skip(f"this processor lacks {case.needs}")
     with pytest.raises(UnsupportedError) if case.refuses else nullcontext():
         assert case.fault(device, folder) is None
-    assert case.fault(device, folder, (case.quirk.name, *case.also_off)), "The fault is gone: end its range of releases"
+    faults = (case.fault(device, folder, (case.quirk.name, *case.also_off)) for _ in range(_TRIES))
+    assert any(faults), "The fault is gone: end its range of releases"
 
 
 def _written(model, feeds, xml, options):
