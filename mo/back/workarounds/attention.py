@@ -178,7 +178,7 @@ def _moves_heads(node: Node) -> bool:
 
 
 def _leads_to_softmax(node: Node) -> bool:
-    later = search(node.output, lambda y: (user.output for user in users(y) if user.op.elementwise))
+    later = search(node.output, lambda y: (user.output for user in users(y) if user.op.elementwise and _is_private(y)))
     return any(user.op is ops.softmax for y in later for user in users(y))
 
 
@@ -221,7 +221,9 @@ def _score_products(y: Value) -> Iterator[Node]:
 
 
 def _within_attention(y: Value) -> Sequence[Value]:
+    return y.inputs if (y.op.elementwise or y.op is ops.reshape) and _is_private(y) else ()
+
+
+def _is_private(y: Value) -> bool:
     """The kernel takes in no layer that another reads too, unless only for its shape."""
-    if not y.op.elementwise and y.op is not ops.reshape:
-        return ()
-    return y.inputs if y.sole_use or len({user for user in users(y) if user.op is not ops.measure}) < 2 else ()
+    return y.sole_use or len({user for user in users(y) if user.op is not ops.measure}) < 2
