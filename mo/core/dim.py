@@ -221,6 +221,11 @@ def bounds(dim: Dim) -> tuple[float, float]:
     return lower, upper
 
 
+def declared_bounds(dim: Dim) -> tuple[float, float]:
+    """As `bounds`, unless the IR is reshaped."""
+    return (dim, dim) if isinstance(dim, int) else bounds(dim)
+
+
 def at_most(a: Dim, b: Dim) -> bool:
     """Whether `a <= b` is proven, for inputs of any size."""
     if bounds(a - b)[1] <= 0:

@@ -11,6 +11,7 @@ from mo.graph.node import Value
 from mo.ops.elementwise import add, divide, multiply, subtract
 
 SHIFTS, SCALINGS = (add, subtract), (multiply, divide)
+EXACT_IN_BF16 = 256  # whole numbers up to here
 _MAX_SHIFT = 256.0  # the means of pixels and of most features are below this
 _MAX_SCALED_SHIFT = 64.0  # f32 rounds this by less than 1e-5
 

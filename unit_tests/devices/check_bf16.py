@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 
-import mo
-from unit_tests.back.workarounds.test_precision import CASES, assert_right_in_bf16
-from unit_tests.devices import RELEASES, Failure, cpu
-from unit_tests.support import normal, parse, run_onnxruntime
+from unit_tests.back.workarounds.test_precision import CASES, assert_close_in_bf16, assert_right_in_bf16
+from unit_tests.devices import RELEASES, cpu
+from unit_tests.support import Converted, normal, parse
 
 
 @pytest.mark.parametrize("dynamic", [False, True])
@@ -28,8 +27,4 @@ def test_a_narrow_table_at_places_that_follow_from_sizes(release, open_device, t
     text = """g (float[N,4,300] x) => (y) { s = Shape(x)  n = Gather(s, last)  r = Range(zero, n, one)
         few = Mod(r, last)  counts = CumSum(few, zero)  g = Gather(table, counts)  y = MatMul(x, g) }"""
     model = parse(text, table=normal(300, 4) / 16, zero=np.int64(0), one=np.int64(1), last=np.int64(2))
-    mo.convert_model(model).save(tmp_path / "model.xml")
-    feeds = {"x": normal(2, 4, 300)}
-    found = open_device(cpu, release, "bf16").run(tmp_path / "model.xml", feeds)
-    assert not isinstance(found, Failure), found
-    np.testing.assert_allclose(found["y"], run_onnxruntime(model, feeds)[0], atol=0.05)
+    assert_close_in_bf16(open_device(cpu, release, "bf16"), Converted(model), {"x": normal(2, 4, 300)}, tmp_path)

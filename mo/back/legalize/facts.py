@@ -101,11 +101,8 @@ def has_many_weighted_rows(product: Node) -> bool:
 
 def is_view_of_shared(x: Value) -> bool:
     """Whether `x` is a fixed tensor of data that others read under another shape."""
-    if (
-        x.size
-        and x.contents is None
-        and any(_is_view(user.output) and _readers(x) - {user} for user in _readers(x) if user.outputs)
-    ):
+    is_shared = x.size and x.contents is None and len(_readers(x)) > 1
+    if is_shared and any(_is_view(user.output) for user in readers(x) if user.outputs):
         return not is_foldable(x)
     while _is_view(x) and len(_readers(x)) == 1 and x.size and x.contents is None:
         x = x.inputs[0]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from mo import ops
-from mo.back.workarounds.fences import separated, with_input
-from mo.back.workarounds.neighbours import ARITHMETIC, COMPARING, as_seen, does_nothing, search, users
+from mo.back.workarounds.fences import separated, with_input, with_more_columns
+from mo.back.workarounds.neighbours import ARITHMETIC, COMPARING, as_seen, does_nothing, readers, search, users
 from mo.back.workarounds.workaround import workaround
 from mo.core.dim import Sym
 from mo.graph.node import Node, Value
@@ -161,15 +161,14 @@ def widen_square_attention(node: Node) -> Value | None:
     factors = [x for product in _score_products(y) for x in product.inputs[:2]]
     if all(x.size != y.size for x in factors):
         return None
-    earlier = (
-        z for x in factors for z in search(x, lambda z: z.inputs if z.op.elementwise or does_nothing(z.node) else ())
-    )
-    later = search(y, lambda z: (user.output for user in users(z) if user.op.elementwise or does_nothing(user)))
-    if not any(map(_moves_heads, (*(z.node for z in earlier), *(user for z in later for user in users(z))))):
-        return None
-    place = 2 if node.op is ops.attention else 1
-    axis = -2 if node.attrs.get("transpose_b") else -1
-    return ops.slice_axis(with_input(node, place, ops.pad_end(node.inputs[place], axis, 1)), -1, stop=-1)
+    earlier = [z.node for x in factors for z in search(x, lambda z: z.inputs if _keeps_axes(z.node) else ())]
+    results = search(y, lambda z: (user.output for user in users(z) if _keeps_axes(user)))
+    later = [user for z in results for user in users(z)]
+    return with_more_columns(node, 1) if any(map(_moves_heads, earlier + later)) else None
+
+
+def _keeps_axes(node: Node) -> bool:
+    return node.op.elementwise or does_nothing(node)
 
 
 def _moves_heads(node: Node) -> bool:
@@ -226,4 +225,4 @@ def _within_attention(y: Value) -> Sequence[Value]:
 
 def _is_private(y: Value) -> bool:
     """The kernel takes in no layer that another reads too, unless only for its shape."""
-    return y.sole_use or len({user for user in users(y) if user.op is not ops.measure}) < 2
+    return y.sole_use or len(set(readers(y))) < 2

@@ -48,3 +48,10 @@ def fence_input(node: Node, place: int = 0) -> Value:
 def opaque(x: Value) -> Value:
     """`x`, behind a kernel that no pattern has. No scale is moved through it, and weights are unpacked before it."""
     return ops.maximum(x, -math.inf)
+
+
+def with_more_columns(product: Node, count: int) -> Value:
+    """a @ b == (a @ [b, 0])[..., :-count], also for the values of attention. The runtime sees other sizes."""
+    place = 2 if product.op is ops.attention else 1
+    wider = ops.pad_end(product.inputs[place], -2 if product.attrs.get("transpose_b") else -1, count)
+    return ops.slice_axis(with_input(product, place, wider), -1, stop=-count)

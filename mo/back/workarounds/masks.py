@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from mo import ops
+from mo.back.workarounds.fences import with_input
 from mo.back.workarounds.neighbours import ARITHMETIC, search
 from mo.back.workarounds.workaround import workaround
 from mo.core.dtype import Array, f32
@@ -36,7 +37,7 @@ def fill_with_least_bf16(node: Node) -> Value | None:
     if len(node.inputs) <= place or node.inputs[place].dtype is not f32:
         return None
     parts = set(search(node.inputs[place], _terms))
-    changed = {x: _clipped(x) for x in parts if _is_too_great(x)}
+    changed = {x: numbers for x in parts if (numbers := _clipped(x)) is not None}
     if not changed or not any(x.op is ops.select for x in parts):
         return None
     if not all(parts.issuperset(_terms(x)) if _terms(x) else _hides_no_fill(x) for x in parts):
@@ -45,7 +46,7 @@ def fill_with_least_bf16(node: Node) -> Value | None:
     for x in postorder([node.inputs[place]], _terms):
         if any(term in values for term in x.inputs):
             values[x] = x.node.with_inputs(*(values.get(term, term) for term in x.inputs))
-    return node.with_inputs(*(values[x] if index == place else x for index, x in enumerate(node.inputs)))
+    return with_input(node, place, values[node.inputs[place]])
 
 
 def _terms(y: Value) -> list[Value]:
@@ -53,15 +54,13 @@ def _terms(y: Value) -> list[Value]:
     return data_operands(y.node) if is_passed_on else []
 
 
-def _is_too_great(x: Value) -> bool:
+def _clipped(x: Value) -> Array | None:
+    """The numbers of a small constant, if any had to come into bf16's range. Infinities stay."""
     if x.tensor is None or x.tensor.size > SMALL or bounds(x).magnitude <= _MAX_BF16:
-        return False
-    return not np.array_equal(_clipped(x), x.require("fill"), equal_nan=True)
-
-
-def _clipped(x: Value) -> Array:
+        return None
     numbers = x.require("fill")
-    return np.where(np.isinf(numbers), numbers, numbers.clip(-_MAX_BF16, _MAX_BF16))
+    clipped = np.where(np.isinf(numbers), numbers, numbers.clip(-_MAX_BF16, _MAX_BF16))
+    return None if np.array_equal(clipped, numbers, equal_nan=True) else clipped
 
 
 def _hides_no_fill(x: Value) -> bool:

@@ -98,7 +98,7 @@ def add_a_second_channel(node: Node) -> Value | None:
     (x, filters), strides, width = node.inputs, node.attrs["strides"], node.output.shape[-1]
     if x.rank < 4 or filters.shape[1] != 1 or filters.shape[-1] == 1 or strides[-1] == 1 or strides[-2] > 1:
         return None
-    if (width if isinstance(width, int) else dims.bounds(width)[0]) > 1:
+    if dims.declared_bounds(width)[0] > 1:
         return None
     return node.with_inputs(ops.pad_end(x, 1, 1), ops.pad_end(filters, 1, 1))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from mo import ops
 from mo.back.legalize.facts import is_foldable, needs_only_sizes
 from mo.back.workarounds.constants import unfoldable
-from mo.back.workarounds.fences import with_input
+from mo.back.workarounds.fences import with_more_columns
 from mo.back.workarounds.neighbours import CONVOLUTIONS, MAX_STEPS, is_folded
 from mo.back.workarounds.workaround import workaround
 from mo.core import dim as dims
@@ -88,16 +88,13 @@ def swap_axes_in_transpose(node: Node) -> Value | None:
     ),
 )
 def avoid_kernel_for_small_products(node: Node) -> Value | None:
-    """a @ b == (a @ [b, 0])[..., :-1], also for the values of attention"""
-    place = 1 if node.op is ops.matmul else 2
-    a, b = node.inputs[0], node.inputs[place]
-    sizes = [(n, n) if isinstance(n, int) else dims.bounds(n) for n in (*a.shape[-2:-1], *b.shape[-2:])]
+    a, b = node.inputs[0], node.inputs[1 if node.op is ops.matmul else 2]
+    sizes = [dims.declared_bounds(size) for size in (*a.shape[-2:-1], *b.shape[-2:])]
     if b.rank < 2 or any(least > 2 for least, _ in sizes) or sizes[-1][1] < 2:
         return None
     if node.op is ops.matmul and (any(node.attrs.values()) or (b.rank == 2 and is_folded(b))):
         return None
-    added = 3 - int(sizes[-1][0])
-    return ops.slice_axis(with_input(node, place, ops.pad_end(b, -1, added)), -1, stop=-added)
+    return with_more_columns(node, 3 - int(sizes[-1][0]))
 
 
 @workaround(

@@ -188,7 +188,7 @@ def gather_scaled_as_floats(node: Node) -> Value | None:
 def multiply_vector_as_floats(node: Node) -> Value | None:
     x = node.inputs[0]
     is_vector = x.op is ops.unsqueeze and x.inputs[0].rank == 1
-    return with_input(node, 0, opaque(x)) if is_vector and any(map(_is_quantized, search(x, _before_moved))) else None
+    return with_input(node, 0, opaque(x)) if is_vector and _is_quantized(x) else None
 
 
 @sweep(
@@ -202,7 +202,7 @@ def give_int8_products_one_reader(model: Graph) -> None:
     for graph in model.graphs():
         for product in graph.nodes_of(ops.matmul, *CONVOLUTIONS) if graph.may_have([ops.fake_quantize]) else ():
             *_, y = search(product.output, _scaled)
-            if len(readers(y)) > 1 and any(map(_is_quantized, search(product.inputs[0], _before_moved))):
+            if len(readers(y)) > 1 and _is_quantized(product.inputs[0]):
                 with building(graph, y.node.origin):
                     redirect(withdrawn_uses(y), y, opaque(y))
 
@@ -214,5 +214,5 @@ def _scaled(y: Value) -> Sequence[Value]:
     return [user.output] if scales and not others else ()
 
 
-def _is_quantized(y: Value) -> bool:
-    return y.op is ops.fake_quantize or y.dtype.bits == 8
+def _is_quantized(x: Value) -> bool:
+    return any(y.op is ops.fake_quantize or y.dtype.bits == 8 for y in search(x, _before_moved))

@@ -11,13 +11,12 @@ from mo.back.workarounds.workaround import workaround
 from mo.core.dtype import boolean
 from mo.graph.node import Node, Value
 from mo.ops.ranges import VIEWS
-from mo.ops.rounding import SCALINGS, SHIFTS, constant_size, is_lost_in_regrouping
+from mo.ops.rounding import EXACT_IN_BF16, SCALINGS, SHIFTS, constant_size, is_lost_in_regrouping
 from mo.targets.quirk import Quirk
 
 _STEPS = (*SHIFTS, *SCALINGS, ops.negative)
 _PASSED_BY_ARITHMETIC = (*VIEWS, ops.broadcast, ops.gather, ops.reverse_sequence, ops.depth_to_space)
 _MAX_READ = 1 << 16  # elements of a constant
-_EXACT_IN_BF16 = 256
 _F32 = np.finfo(np.float32)
 
 
@@ -73,7 +72,7 @@ def compute_ahead_of_move(node: Node) -> Value | None:
         factor, shift = (factor, max(shift, step[1] * factor)) if y.op in SHIFTS else (factor * step[1], shift)
         steps.append(y)
         y = step[0]
-    if len(steps) < 2 or shift <= _EXACT_IN_BF16 or y.op not in _PASSED_BY_ARITHMETIC or not y.sole_use:
+    if len(steps) < 2 or shift <= EXACT_IN_BF16 or y.op not in _PASSED_BY_ARITHMETIC or not y.sole_use:
         return None
     before, moved = y, y.inputs[0]
     for after in reversed(steps):

@@ -18,8 +18,7 @@ from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
 from mo.graph.order import postorder
 from mo.ops.ranges import bounds, data_operands, is_move, value_range
-
-_EXACT_IN_BF16 = 256
+from mo.ops.rounding import EXACT_IN_BF16
 
 
 def tether_fragile_layers(graph: Graph) -> None:
@@ -80,7 +79,7 @@ def _tolerant(marked: list[Node]) -> set[Node]:
     reaches: dict[Node, float] = {}
     for node in marked:
         needs = [reaches.get(user, math.inf) for y in node.outputs for user, _ in y.uses() if is_precise(user)]
-        if (reach := _reach(node, max(needs, default=math.inf))) < _EXACT_IN_BF16:
+        if (reach := _reach(node, max(needs, default=math.inf))) < EXACT_IN_BF16:
             reaches[node] = reach
     return {node for node in marked if node in reaches or all(map(_fits_bf16, (*node.inputs, *node.outputs)))}
 
@@ -102,4 +101,4 @@ def _reach(node: Node, of_result: float) -> float:
 
 
 def _fits_bf16(x: Value) -> bool:
-    return not x.dtype.is_float or (value_range(x).is_whole and bounds(x).magnitude <= _EXACT_IN_BF16)
+    return not x.dtype.is_float or (value_range(x).is_whole and bounds(x).magnitude <= EXACT_IN_BF16)

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from unit_tests.devices import Failure, cpu
-from unit_tests.support import convert, normal, run_onnxruntime
+from unit_tests.back.workarounds.test_precision import assert_close_in_bf16
+from unit_tests.devices import cpu
+from unit_tests.support import convert, normal
 
 
 @pytest.mark.parametrize("fuses", [False, True])
@@ -18,10 +19,7 @@ def test_a_mask_of_one_row(queries, keys, mask, fuses, open_device, tmp_path):
     text = f"""g ({inputs}) => (y) {{ q = Tanh(x)  v = Tanh(z)  k = Transpose<perm=[0,1,3,2]>(v)
         s = MatMul(q, k)  m = Add(s, mask)  p = Softmax(m)  a = MatMul(p, v)  y = MatMul(a, w) }}"""
     ir = convert(text, options={"disable_fusing": not fuses}, w=normal(4, 4) / 2).assert_matches_reference(feeds)
-    ir.ir.save(tmp_path / "model.xml")
-    found = open_device(cpu, "current", "bf16").run(tmp_path / "model.xml", feeds)
-    assert not isinstance(found, Failure), found
-    np.testing.assert_allclose(found["y"], run_onnxruntime(ir.source, feeds)[0], atol=0.05)
+    assert_close_in_bf16(open_device(cpu, "current", "bf16"), ir, feeds, tmp_path)
 
 
 def assert_two_layers_are_right(mask, hide, fill, open_device, folder):
@@ -32,10 +30,7 @@ def assert_two_layers_are_right(mask, hide, fill, open_device, folder):
     numbers = {"zero": np.float32(0), "one": np.float32(1), "fill": np.float32(fill)}
     feeds = {"x": normal(2, 4, 8, 4), "mask": np.int64([[1] * 5 + [0] * 3, [fill > -1e30] * 8])}
     ir = convert(text, w=normal(4, 4) / 2, axes=np.int64([1, 2]), **numbers).assert_matches_reference(feeds)
-    ir.ir.save(folder / "model.xml")
-    found = open_device(cpu, "current", "bf16").run(folder / "model.xml", feeds)
-    assert not isinstance(found, Failure), found
-    np.testing.assert_allclose(found["y"], run_onnxruntime(ir.source, feeds)[0], atol=0.05, equal_nan=False)
+    assert_close_in_bf16(open_device(cpu, "current", "bf16"), ir, feeds, folder)
 
 
 @pytest.mark.parametrize("fill", [-1e4, -1e9, np.finfo("f4").min])

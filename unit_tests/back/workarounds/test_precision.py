@@ -5,7 +5,7 @@ import pytest
 
 from unit_tests.devices import Failure, cpu
 from unit_tests.quantized import codes
-from unit_tests.support import Converted, normal, parse, run_evaluator
+from unit_tests.support import Converted, normal, parse, run_evaluator, run_onnxruntime
 
 POSITIONS = np.arange(1500, 2000, 25)
 CONSTANTS = {
@@ -102,10 +102,15 @@ def marked(ir):
 def assert_right_in_bf16(runtime, name, dynamic, folder, **options):
     x, nodes = CASES[name]
     ir = converted(x, nodes, dynamic, **options)
+    assert_close_in_bf16(runtime, ir, {"x": x}, folder, run_evaluator)
+
+
+def assert_close_in_bf16(runtime, ir, feeds, folder, reference=run_onnxruntime):
     ir.ir.save(folder / "model.xml")
-    found, (expected,) = runtime.run(folder / "model.xml", {"x": x}), run_evaluator(ir.source, {"x": x})
+    found, (expected,) = runtime.run(folder / "model.xml", feeds), reference(ir.source, feeds)
     assert not isinstance(found, Failure), found
-    np.testing.assert_allclose(found["y"], expected, rtol=0, atol=0.05 if expected.dtype.kind == "f" else 0)
+    tolerance = 0.05 if expected.dtype.kind == "f" else 0
+    np.testing.assert_allclose(found["y"], expected, rtol=0, atol=tolerance, equal_nan=False)
 
 
 @pytest.mark.parametrize("dynamic", [False, True])

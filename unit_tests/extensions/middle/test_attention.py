@@ -72,10 +72,17 @@ def test_near_miss_is_not_fused(inputs, body):
     assert FUSED not in layers(inputs, body, **NUMBERS)
 
 
-@pytest.mark.parametrize("options", [{"target_runtime": "2022.3"}, {"disable_fusing": True}])
-def test_attention_stays_decomposed_on_request(options):
+@pytest.mark.parametrize(
+    ("options", "behind"),
+    [
+        ({"target_runtime": "2022.3"}, ["MatMul"]),
+        ({"disable_fusing": True}, ["MatMul"]),
+        ({"disable_fusing": True, **LATEST}, []),
+    ],
+)
+def test_attention_stays_decomposed_on_request(options, behind):
     ir = convert(f"g ({HEADS}) => (y) {{ {PRODUCT}  s = Identity(p)  {MIX} }}", options=options)
-    assert [op for op in ir.compute_ops if op in ("MatMul", "SoftMax")][:3] == ["MatMul", "SoftMax", "MatMul"]
+    assert [op for op in ir.compute_ops if op in ("MatMul", "SoftMax")] == ["MatMul", "SoftMax", "MatMul", *behind]
 
 
 @pytest.mark.parametrize(("outputs", "folds"), [("y", True), ("y, q", False)])
