@@ -23,7 +23,6 @@ from unit_tests.support import run_onnxruntime
 
 QUIRKS = {quirk.name: quirk for quirk in all_quirks()}
 _CASES = {}
-_TRIES = 8  # some faults depend on where the runtime's memory lies, or on what it held
 
 
 class Case(NamedTuple):
@@ -86,8 +85,10 @@ def assert_needed_and_enough(case, device, folder):
         pytest.skip(f"this processor lacks {case.needs}")
     with pytest.raises(UnsupportedError) if case.refuses else nullcontext():
         assert case.fault(device, folder) is None
-    faults = (case.fault(device, folder, (case.quirk.name, *case.also_off)) for _ in range(_TRIES))
-    assert any(faults), "The fault is gone: end its range of releases"
+    off = (case.quirk.name, *case.also_off)
+    if not case.fault(device, folder, off):
+        device.close()  # what earlier runs left in its memory can hide a fault, so a new process decides
+        assert case.fault(device, folder, off), "The fault is gone: end its range of releases"
 
 
 def _written(model, feeds, xml, options):

@@ -143,7 +143,7 @@ def keep_repeated_parts(node: Node) -> Value | None:
     needs=[ops.interpolate],
     quirk=Quirk(
         "shared-bytes-reordered",
-        "mixes up the axes of bytes that are transposed and resized, if a view of them is taken too",
+        "mixes up or leaves unset bytes that are transposed and resized, if a view of them is taken too",
         ("2026.5", "2026.5"),
     ),
 )
