@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -93,10 +94,18 @@ class _Output:
 
     def __init__(self, file: IO[bytes], size: int) -> None:
         self._file, self._position, self._lock = file, 0, threading.Lock()
-        if size >= _RESERVE_FROM and isinstance(getattr(file, "raw", None), FileIO):
+        is_large = size >= _RESERVE_FROM and isinstance(getattr(file, "raw", None), FileIO)
+        self._is_shared = is_large and hasattr(os, "pwrite")  # threads need not take turns; Windows lacks it
+        if is_large:
             _reserve(file.fileno(), size)
 
     def write(self, data: bytes | memoryview, place: int) -> None:
+        if self._is_shared:
+            rest = memoryview(data)
+            while rest:
+                written = os.pwrite(self._file.fileno(), rest, place)
+                rest, place = rest[written:], place + written
+            return
         with self._lock:
             if place != self._position:  # seeking flushes
                 self._file.seek(place)
