@@ -59,11 +59,17 @@ _UNIT: Monomial = frozenset()
 class Sym:
     """A size that is not known until the model runs."""
 
-    __slots__ = ("_hash", "terms")
+    __slots__ = ("_hash", "atom", "terms")
 
     def __init__(self, terms: Terms) -> None:
         self.terms = terms
         self._hash = hash(frozenset(terms.items()))
+        self.atom: Atom | None = None  # if it is nothing more, as most are
+        if len(terms) == 1:
+            ((monomial, factor),) = terms.items()
+            if factor == len(monomial) == 1:
+                ((atom, power),) = monomial
+                self.atom = atom if power == 1 else None
 
     def __hash__(self) -> int:
         return self._hash
@@ -188,7 +194,7 @@ def atoms(dim: Dim) -> list[Atom]:
 
 def label_of(dim: Dim) -> str | None:
     """The name that the model gives to a dynamic size."""
-    atom = as_atom(dim) if isinstance(dim, Sym) else None
+    atom = dim.atom if isinstance(dim, Sym) else None
     return atom.kind if atom and not atom.operands and atom.kind != "?" else None
 
 
@@ -200,17 +206,16 @@ def free_atoms(dim: Dim) -> set[Atom]:
 
 def as_atom(dim: Dim) -> Atom | None:
     """The atom that `dim` consists of, if it is nothing more."""
-    match list(terms(dim).items()):
-        case [(monomial, 1)] if len(parts := factors(monomial)) == 1:
-            return parts[0]
-    return None
+    dim = formula(dim)
+    return dim.atom if isinstance(dim, Sym) else None
 
 
 def bounds(dim: Dim) -> tuple[float, float]:
     """The least and greatest value, for inputs of any size."""
-    if is_plain(dim):
-        assert isinstance(dim, int)
+    if not isinstance(dim := formula(dim), Sym):
         return dim, dim
+    if dim.atom:
+        return dim.atom.lower, dim.atom.upper
     lower: float = 0
     upper: float = 0
     for monomial, factor in terms(dim).items():
@@ -228,7 +233,7 @@ def declared_bounds(dim: Dim) -> tuple[float, float]:
 
 def at_most(a: Dim, b: Dim) -> bool:
     """Whether `a <= b` is proven, for inputs of any size."""
-    if bounds(a - b)[1] <= 0:
+    if a is b or bounds(a - b)[1] <= 0:
         return True
     least, greatest = as_atom(a), as_atom(b)
     return bool(

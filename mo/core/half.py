@@ -11,8 +11,8 @@ VANISHES_UP_TO = 2.0**-25
 
 _BLOCK = 1 << 17  # elements whose scratch space stays in the processor's cache
 _LEAST_EXPONENT = np.full(_BLOCK, 113, np.uint32).view(np.uint8)  # f32's biased exponent of the least normal f16
-# Taking one of these off the addend negates it, adds 13 to its exponent, and sets f16's bias and sign. As integers, both
-# lie above every positive value and below every negative one, so one `clip` picks the right one.
+# Taking one of these off the addend negates it, adds 13 to its exponent, and sets f16's bias and sign. As integers,
+# both lie above every positive value and below every negative one, so one `clip` picks the right one.
 _IF_NEGATIVE = np.uint32((1 << 31) - (13 << 23) + (113 << 10) - (1 << 15))
 _IF_POSITIVE = _IF_NEGATIVE - np.uint32(1 << 15)
 

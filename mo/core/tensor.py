@@ -130,8 +130,7 @@ class BytesTensor(Tensor):
         return struct.unpack_from(self.dtype.numpy.char, self._data)[0]
 
     def numbers(self) -> list[Any]:
-        values: list[Any] = np.frombuffer(self._data, self.dtype.numpy).tolist()
-        return values
+        return list(struct.unpack(f"{self.size}{self.dtype.numpy.char}", self._data))
 
     def tobytes(self) -> bytes:
         return self._data

@@ -10,9 +10,9 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from mo import ops
-from mo.back.parallel import Piece, run_pieces
 from mo.core.dtype import Array, f32
 from mo.core.half import OVERFLOWS_FROM, VANISHES_UP_TO
+from mo.core.parallel import Piece, run_pieces
 from mo.core.tensor import CHUNK, Tensor
 from mo.graph.context import Context, Guess, WrongGuess
 from mo.graph.node import Value

@@ -33,6 +33,8 @@ def is_foldable(
     x: Value, within: int = _MAX_FOLLOWED, *, with_states: bool = False, at_any_sizes: bool = False
 ) -> bool:
     """Whether the runtime will make a constant of `x`. Some of its rewrites take a state for one too."""
+    if not (with_states or at_any_sizes) and any(map(dims.label_of, x.shape)):  # it follows an input's dynamic size
+        return False
     seen, pending = {x}, [x]
     while pending:
         value = pending.pop()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from mo import ops
 from mo.back.workarounds.fences import separated, with_input, with_more_columns
@@ -29,15 +29,13 @@ from mo.targets.quirk import Quirk
 )
 def keep_operands_from_attention(node: Node) -> Value | None:
     """One last layer of the same rank is safe, such as the Select that clears the rows of masked queries."""
-    if not any(x.op in (ops.matmul, ops.attention) or x.op.elementwise for x in map(as_seen, node.inputs)):
-        return None
-    if sum(x.rank > 0 for x in node.inputs) < 2:
+    ends = [any(map(ends_attention, _chain_before(as_seen(x)))) for x in node.inputs]
+    if not any(ends) or sum(x.rank > 0 for x in node.inputs) < 2:
         return None
     later = search(node.output, lambda y: [user.output for user in users(y) if does_nothing(user)])
     is_last = all(y.sole_use and not users(y)[0].op.elementwise for y in later)
     for place, x in enumerate(node.inputs):
-        is_risky = not is_last or x.rank < node.output.rank
-        if is_risky and any(map(ends_attention, search(as_seen(x), _unary_before))):
+        if ends[place] and (not is_last or x.rank < node.output.rank):
             return with_input(node, place, separated(x))
     return None
 
@@ -184,8 +182,8 @@ def _leads_to_softmax(node: Node) -> bool:
 def _place_of_row(node: Node) -> int:
     """Of an operand that is one row of the scores of attention, or -1."""
     for place, (x, other) in enumerate((node.inputs, node.inputs[::-1])):
-        products = (y for y in search(other, _within_attention) if y.op is ops.matmul)
-        if other.rank > 1 and _is_row(x, other, -1) and next(products, None) is not None and _leads_to_softmax(node):
+        is_row_of_scores = other.rank > 1 and _is_row(x, other, -1) and _leads_to_softmax(node)
+        if is_row_of_scores and any(y.op is ops.matmul for y in search(other, _within_attention)):
             return place
     return -1
 
@@ -200,6 +198,10 @@ def _is_row(mask: Value, keys: Value, axis: int) -> bool:
     return mask.size == mask.shape[-1]
 
 
+def _chain_before(y: Value) -> Iterable[Value]:
+    return search(y, _unary_before) if y.op.elementwise else (y,)
+
+
 def _unary_before(y: Value) -> list[Value]:
     """A layer with two operands and a layer after it has been kept apart already."""
     operands = [x for x in y.inputs if x.rank] if y.op.elementwise else []
@@ -207,7 +209,7 @@ def _unary_before(y: Value) -> list[Value]:
 
 
 def ends_attention(y: Value) -> bool:
-    return next(_score_products(y), None) is not None
+    return y.op in (ops.attention, ops.matmul) and next(_score_products(y), None) is not None
 
 
 def _score_products(y: Value) -> Iterator[Node]:

@@ -56,15 +56,15 @@ def guard_empty_operands(model: Graph) -> None:
     )
     by_op = {op: guard for quirk, guarded, guard in guards if quirk.affects(target) for op in guarded}
     for graph in model.graphs():
-        for node in graph.nodes_of(*by_op):
-            if any(x.size is None for x in node.inputs):
-                uses = [withdrawn_uses(value) for value in node.outputs]
-                with building(graph, node.origin) as builder:
-                    results = by_op[node.op](node)
-                for old, new, its_uses in zip(node.outputs, results, uses):
-                    new.shape = old.shape
-                    redirect(its_uses, old, new)
-                graph.erase_unused([node, *builder.created])
+        with building(graph) as builder:
+            for node in graph.nodes_of(*by_op):
+                if any(x.size is None for x in node.inputs):
+                    uses = [withdrawn_uses(value) for value in node.outputs]
+                    builder.origin, builder.created = node.origin, []
+                    for old, new, its_uses in zip(node.outputs, by_op[node.op](node), uses):
+                        new.shape = old.shape
+                        redirect(its_uses, old, new)
+                    graph.erase_unused([node, *builder.created])
 
 
 def may_be_zero(size: Dim) -> bool:

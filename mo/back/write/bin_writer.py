@@ -12,8 +12,8 @@ from typing import IO
 
 import numpy as np
 
-from mo.back.parallel import Piece, run_pieces
 from mo.back.write.layout import BinLayout
+from mo.core.parallel import Piece, run_pieces
 from mo.core.recipe import Recipe, RecipeOutput
 from mo.core.tensor import FEW_BYTES, StoredTensor, Tensor
 

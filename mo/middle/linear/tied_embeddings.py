@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from mo import ops
+from mo.core.parallel import Piece, run_pieces
 from mo.core.tensor import Tensor, transposed
 from mo.graph.builder import building
 from mo.graph.graph import Graph
@@ -54,10 +56,17 @@ def _fold_transposed_tables(graph: Graph) -> dict[Tensor, Tensor]:
 def _is_transposed(table: Tensor, weights: Tensor) -> bool:
     """Bit for bit. The first row alone tells most tensors apart."""
     rows, width = table.shape
-    ends = [0, 1, *range(1, rows, max(_LEAST_ROWS, _BLOCK_BYTES // table.dtype.nbytes(width)))[1:], rows]
+    ends = [*range(1, rows, max(_LEAST_ROWS, _BLOCK_BYTES // table.dtype.nbytes(width))), rows]
     bits = np.dtype(f"u{table.dtype.nbytes(1)}")
-    for first, last in pairwise(ends):
-        block = table.read(first * width, last * width).view(bits).reshape(-1, width)
-        if not np.array_equal(block.T, weights.tile(range(width), range(first, last)).view(bits)):
-            return False
-    return True
+    differences: list[int] = []
+
+    def compare(first: int, last: int) -> None:
+        if not differences:
+            block = table.read(first * width, last * width).view(bits).reshape(-1, width)
+            if not np.array_equal(block.T, weights.tile(range(width), range(first, last)).view(bits)):
+                differences.append(first)
+
+    compare(0, 1)
+    blocks = [] if differences else [(span, table.dtype.nbytes(width * (span[1] - span[0]))) for span in pairwise(ends)]
+    run_pieces([Piece(partial(compare, *span), 2 * nbytes, 3 * nbytes) for span, nbytes in blocks])
+    return not differences

@@ -5,11 +5,11 @@ import threading
 import numpy as np
 import pytest
 
-from mo.back import parallel
-from mo.back.parallel import Piece, run_pieces
 from mo.back.write.bin_writer import write_bin
 from mo.back.write.layout import BinLayout
+from mo.core import parallel
 from mo.core.dtype import f32
+from mo.core.parallel import Piece, run_pieces
 from mo.core.storage import FileStorage
 from mo.core.tensor import ArrayTensor, LazyTensor, StoredTensor
 from unit_tests.support import normal

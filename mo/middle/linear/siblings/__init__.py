@@ -38,11 +38,14 @@ def merge_siblings(model: Graph, is_excluded: Callable[[Node], bool] | None) -> 
                 splits.append(node)
         if not splits and all(len(family) < 2 for family in (*slices.values(), *layers.values())):
             continue
-        with building(graph):
+        with building(graph) as builder:
             splits += filter(None, map(slices_as_split, slices.values()))
-            # The last come first, so that a split is delayed before the one above takes it in.
-            for split in [*reversed(splits), *merge_layers(layers.values())]:
+            merged = merge_layers(layers.values())
+            for split in reversed(splits):  # so that a split is delayed before the one above takes it in
                 delay_split(split)
+            for parts in merged:
+                builder.origin = parts.whole.node.origin
+                parts.delayed().replace_by_split()
         graph.erase_dead()
     return applied.total() > before
 

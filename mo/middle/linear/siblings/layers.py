@@ -12,7 +12,7 @@ from mo.core.shape import with_dim
 from mo.core.tensor import side_by_side, stacked
 from mo.graph.builder import current_builder
 from mo.graph.node import Node, Value
-from mo.middle.linear.siblings.splits import Parts, sole_consumer
+from mo.middle.linear.siblings.splits import Parts, count_rewrite, sole_consumer
 from mo.middle.simplify.views import VIEWS
 
 _MAX_LAYERS = 128  # in one
@@ -20,14 +20,14 @@ _MAX_STEPS = 5  # between stored weights and a layer
 _DECOMPRESSING = (ops.unfoldable_convert, ops.convert, ops.subtract, ops.multiply)
 
 
-def merge_layers(families: Iterable[Sequence[Node]]) -> list[Node]:
-    """A family has one operation and one input. Returns the splits that follow the merged layers."""
+def merge_layers(families: Iterable[Sequence[Node]]) -> list[Parts]:
+    """A family has one operation and one input. Returns the merged layers, with the old ones as their parts."""
     if current_builder().graph.context.options.quantize:
         return []  # a split would keep the runtime from running the next FakeQuantize within the layer
     groups = [group for family in families if len(family) > 1 for group in _groups(family)]
     repeats = Counter(map(_weights, groups))
     joined: dict[tuple[Value, ...], Value | None] = {}
-    splits = []
+    merged = []
     for group in groups:
         first, weights = group[0], _weights(group)
         current_builder().origin = first.origin
@@ -38,8 +38,9 @@ def merge_layers(families: Iterable[Sequence[Node]]) -> list[Node]:
         if (wide := joined[weights]) is not None:
             whole = first.with_inputs(first.inputs[0], wide)
             axis = whole.rank - 1 if first.op is ops.matmul else 1
-            splits.append(Parts(whole, axis, [node.output for node in group]).replace_by_split("merge_layers"))
-    return splits
+            merged.append(Parts(whole, axis, [node.output for node in group]))
+            count_rewrite("merge_layers")
+    return merged
 
 
 def _weights(group: Sequence[Node]) -> tuple[Value, ...]:

@@ -28,15 +28,28 @@ class Parts(NamedTuple):
     axis: int
     values: Sequence[Value]
 
-    def replace_by_split(self, reason: str) -> Node:
+    def replace_by_split(self) -> Node:
         graph = current_builder().graph
         lengths = [int(value.static_dim(self.axis)) for value in self.values]
         outputs = ops.split(self.whole, self.axis, lengths)
         for old, new in zip(self.values, outputs):
             graph.replace(old, new)
         graph.erase_unused([value.node for value in self.values], replacement=outputs[0].node)
-        graph.context.applied_rules[reason] += 1
         return outputs[0].node
+
+    def delayed(self) -> Parts:
+        """The parts after all that can be done to the whole instead."""
+        parts = self
+        for _ in range(_MAX_DELAYS):
+            if not _are_fixed(parts) or parts.whole.is_constant or not (later := _past_uses(parts)):
+                break
+            parts = later
+            count_rewrite("delay_split")
+        return parts
+
+
+def count_rewrite(name: str) -> None:
+    current_builder().graph.context.applied_rules[name] += 1
 
 
 def sole_consumer(value: Value) -> Node | None:
@@ -58,30 +71,33 @@ def slices_as_split(slices: Sequence[Node]) -> Node | None:
     if ends[-1] != x.shape[axis] or [taken[1:] for taken, _ in ranges] != list(pairwise(ends)):
         return None
     current_builder().origin = slices[0].origin
-    return Parts(x, axis, [slices[place].output for _, place in ranges]).replace_by_split("slices_as_split")
+    count_rewrite("slices_as_split")
+    return Parts(x, axis, [slices[place].output for _, place in ranges]).replace_by_split()
 
 
 def delay_split(split: Node) -> None:
-    for _ in range(_MAX_DELAYS):
-        if split.graph is None or not (parts := _parts(split)) or split.inputs[0].is_constant:
-            return
-        current_builder().origin = split.origin
-        uses = [sole_consumer(part) for part in parts.values]
-        later = _past_biases(parts, uses) or _past_splits(parts, uses)
-        if not later and len(every := [use for use in uses if use]) == len(uses):
-            later = _past_views(parts, every) or _past_transposes(parts, every) or _past_functions(parts, every)
-        if not later:
-            return
-        split = later.replace_by_split("delay_split")
+    current_builder().origin = split.origin
+    if split.graph and (parts := _parts(split)) and (later := parts.delayed()) is not parts:
+        later.replace_by_split()
 
 
 def _parts(split: Node) -> Parts | None:
     whole, along = split.inputs[:2]
-    if not along.is_constant or not 2 <= len(split.outputs) <= _MAX_PARTS:
-        return None
-    axis = whole.axis(along.scalar())
-    is_fixed = all(dims.is_plain(part.shape[axis]) and part.shape[axis] != 0 for part in split.outputs)
-    return Parts(whole, axis, split.outputs) if is_fixed else None
+    parts = Parts(whole, whole.axis(along.scalar()), split.outputs) if along.is_constant else None
+    return parts if parts and _are_fixed(parts) else None
+
+
+def _are_fixed(parts: Parts) -> bool:
+    lengths = (part.shape[parts.axis] for part in parts.values)
+    return 2 <= len(parts.values) <= _MAX_PARTS and all(dims.is_plain(length) and length != 0 for length in lengths)
+
+
+def _past_uses(parts: Parts) -> Parts | None:
+    uses = [sole_consumer(part) for part in parts.values]
+    later = _past_biases(parts, uses) or _past_splits(parts, uses)
+    if later or len(every := [use for use in uses if use]) < len(uses):
+        return later
+    return _past_views(parts, every) or _past_transposes(parts, every) or _past_functions(parts, every)
 
 
 def _past_biases(parts: Parts, uses: Sequence[Node | None]) -> Parts | None:
