@@ -6,6 +6,7 @@
 
     cpu(runtime)    Runner    one of RELEASES, where "current" is this environment's; computes in f32
     cpu(runtime, "bf16")      the same in bf16, which is emulated where the processor lacks it
+    cpu(runtime, isa="AMX")   on one of PROCESSORS, which are emulated on a processor with AVX-512 and VNNI
     gpu(precision)  Runner    the GPU plugin on an emulated OpenCL device, in "f32" or "f16"
     myriad()        Compiler  Myriad X, from IR v10; each compile waits 5 s under a machine-wide lock
     npu(platform)   Compiler  NPU "3720", "4000" (default) or "5010", under Wine
@@ -30,11 +31,12 @@ from .cache import Unavailable
 from .child import Failure
 from .skipping import open_or_skip
 from .targets import GPU_TOLERANCE, Compiler, Runner, cpu, gpu, myriad, npu
-from .toolchains import OLD_RUNTIMES, RELEASES
+from .toolchains import OLD_RUNTIMES, PROCESSORS, RELEASES
 
 __all__ = [
     "GPU_TOLERANCE",
     "OLD_RUNTIMES",
+    "PROCESSORS",
     "RELEASES",
     "Compiler",
     "Failure",

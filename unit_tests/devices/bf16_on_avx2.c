@@ -3,22 +3,14 @@
  * The plugin has bf16 kernels for AVX2 with AVX-NE-CONVERT. It is loaded from a copy in which the CPUID that asks for
  * that extension traps. The signal handler answers it, and carries out the extension's few instructions.
  */
-#define _GNU_SOURCE
-#include <cpuid.h>
-#include <dlfcn.h>
+#include "instructions.h"
+
 #include <fcntl.h>
-#include <immintrin.h>
-#include <signal.h>
-#include <stdint.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
-#include <ucontext.h>
 
 enum { AVX_VNNI = 1 << 4 /* in EAX */, AVX_VNNI_INT8 = 1 << 4, AVX_NE_CONVERT = 1 << 5 /* in EDX */ };
-enum { NO_PREFIX, PREFIX_66, PREFIX_F3, PREFIX_F2 };
-enum { XMM_AT = 160, SAVED_PARTS_AT = 512, UPPER_HALVES_AT = 576 }; /* in the XSAVE area */
 
 typedef union {
     uint8_t u8[32];
@@ -27,9 +19,7 @@ typedef union {
     float f32[8];
 } Vector;
 
-static const uint8_t CPUID[] = {0x0f, 0xa2}, UD2[] = {0x0f, 0x0b}, MOV_7_TO_EAX[] = {0xb8, 7, 0, 0, 0};
-static const int REGISTERS[] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
-                                REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
+static const uint8_t UD2[] = {0x0f, 0x0b}, MOV_7_TO_EAX[] = {0xb8, 7, 0, 0, 0};
 
 static void answer_cpuid(greg_t *r) {
     unsigned a, b, c, d;
@@ -54,38 +44,16 @@ static Vector read_vector(const uint8_t *area, int n) {
     return v;
 }
 
-/* The memory operand of a VEX instruction. Moves `next` from after ModRM to the instruction's end. */
-static const void *address(const greg_t *r, const uint8_t *code, const uint8_t **next) {
-    int mod = code[4] >> 6, base = code[4] & 7;
-    int64_t sum = 0;
-    if (base == 4) {
-        int sib = *(*next)++, index = (sib >> 3 & 7) | (code[1] & 0x40 ? 0 : 8);
-        if (index != 4) sum = r[REGISTERS[index]] << (sib >> 6);
-        base = sib & 7;
-    }
-    int has_base = mod || base != 5;
-    if (has_base) sum += r[REGISTERS[base | (code[1] & 0x20 ? 0 : 8)]];
-    if (mod == 1) sum += (int8_t) * (*next)++;
-    if (mod == 2 || !has_base) sum += *(const int32_t *)*next, *next += 4;
-    return (code[4] & 0xc7) == 5 ? *next + sum : (const void *)sum;
-}
-
-static uint16_t to_bf16(uint32_t bits) {
-    if ((bits & 0x7fffffff) > 0x7f800000) return bits >> 16 | 0x40;
-    return bits & 0x7f800000 ? (bits + 0x7fff + (bits >> 16 & 1)) >> 16 : bits >> 16 & 0x8000;
-}
-
-static int32_t byte(const Vector *v, int n, int is_signed) { return is_signed ? (int8_t)v->u8[n] : v->u8[n]; }
-
 static int emulate(ucontext_t *context) {
     greg_t *r = context->uc_mcontext.gregs;
-    const uint8_t *code = (const uint8_t *)r[REG_RIP], *next = code + 5;
+    const uint8_t *code = (const uint8_t *)r[REG_RIP];
     if (code[0] != 0xc4 || (code[1] & 0x1f) != 2) return 0;
     uint8_t *area = saved_vectors(context);
     int prefix = code[2] & 3, lanes = code[2] & 4 ? 8 : 4, target = (code[4] >> 3 & 7) | (code[1] & 0x80 ? 0 : 8);
     Vector sums = read_vector(area, target), a = read_vector(area, ~code[2] >> 3 & 15), y = {0};
     Vector held = read_vector(area, (code[4] & 7) | (code[1] & 0x20 ? 0 : 8));
-    const Vector *b = code[4] >> 6 == 3 ? &held : address(r, code, &next);
+    Operand at = code[4] >> 6 == 3 ? (Operand){held.u8, 0, code + 5} : memory_operand(r, code, code + 4, 1);
+    const Vector *b = (const Vector *)(at.base + at.index);
     for (int n = 0; n < lanes; n++) switch (code[3]) {
         case 0x72: /* VCVTNEPS2BF16 */
             y.u16[n] = to_bf16(b->u32[n]);
@@ -99,13 +67,13 @@ static int emulate(ucontext_t *context) {
         }
         case 0x50: /* VPDPB{UU,US,SU,SS}D */
             y.u32[n] = sums.u32[n];
-            for (int k = 4 * n; k < 4 * n + 4; k++) y.u32[n] += byte(&a, k, prefix >= PREFIX_F3) * byte(b, k, prefix & 1);
+            for (int k = 4 * n; k < 4 * n + 4; k++) y.u32[n] += byte(a.u8, k, prefix >= PREFIX_F3) * byte(b->u8, k, prefix & 1);
             break;
         default:
             return 0;
         }
     memcpy(area + XMM_AT + 16 * target, y.u8, 16), memcpy(area + UPPER_HALVES_AT + 16 * target, y.u8 + 16, 16);
-    r[REG_RIP] = (greg_t)next;
+    r[REG_RIP] = (greg_t)at.next;
     return 1;
 }
 

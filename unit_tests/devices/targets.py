@@ -1,7 +1,6 @@
 """Runtimes that run IR and compilers that compile it, all behind one interface."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -83,14 +82,15 @@ class Compiler(Device):
 def cpu(
     runtime: str = "current", settings: Literal["exact", "default", "bf16", "one thread"] = "exact", isa: str = ""
 ) -> Runner:
-    """`isa` caps the instruction set, by oneDNN's name for it."""
+    """`isa` is one of `PROCESSORS`; by default, this machine's."""
     toolchain = toolchains.cpu_runtime(runtime)
+    if isa:
+        toolchain = toolchains.on_processor(toolchain, isa)
     if settings == "bf16":
-        return Runner(toolchains.with_bf16(toolchain), "CPU", {"INFERENCE_PRECISION_HINT": "bf16"})
+        toolchain = toolchain if isa else toolchains.with_bf16(toolchain)
+        return Runner(toolchain, "CPU", {"INFERENCE_PRECISION_HINT": "bf16"})
     if settings == "one thread":
         return Runner(toolchain, "CPU", {**_F32_UNQUANTIZED, "INFERENCE_NUM_THREADS": "1"})
-    if isa:
-        toolchain = replace(toolchain, env={**toolchain.env, "ONEDNN_MAX_CPU_ISA": isa})
     return Runner(toolchain, "CPU", _EXACT_CPU.get(runtime, _F32_UNQUANTIZED) if settings == "exact" else {})
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mo.targets.target import RUNTIMES
 
-from .cache import installed, run_installer
+from .cache import Unavailable, installed, run_installer
 from .system import create_conda_environment, find_python, require_library, require_linux_x86, require_program
 
 # Runtime: the versions of Python, openvino and numpy.
@@ -30,6 +30,16 @@ _OLD_RELEASES = {
 }
 RELEASES = (*_OLD_RELEASES, "current")
 OLD_RUNTIMES = tuple(release for release in _OLD_RELEASES if release in RUNTIMES)  # those with a target of their own
+# Each with the flag of /proc/cpuinfo that the later ones lack.
+PROCESSORS = {
+    "AMX": "amx_bf16",  # Xeons from Sapphire Rapids on
+    "AVX512_BF16": "avx512_bf16",  # Zen 4, Cooper Lake
+    "AVX512": "avx512_vnni",  # Ice Lake
+    "AVX_VNNI": "avx_vnni",  # Alder Lake
+    "AVX2": "avx2",
+    "SSE4": "sse4_2",
+}
+_CAPS = {"AVX2": "AVX2", "SSE4": "SSE41"}
 _OPENCL_RELEASE = "2026.2.1"
 _NPU_RELEASE = "2026.5.1"
 _PIP_INSTALL = ("-m", "pip", "install", "--only-binary=:all:", "--no-compile")
@@ -64,9 +74,28 @@ def cpu_runtime(runtime: str) -> Toolchain:
 def with_bf16(toolchain: Toolchain) -> Toolchain:
     """A CPU runtime from 2024.6 on, for a processor that has AVX2. With AVX-512, the plugin emulates bf16 itself."""
     require_linux_x86()
-    if "avx512f" in Path("/proc/cpuinfo").read_text().split():
+    if "avx512f" in processor_flags():
         return toolchain
     return replace(toolchain, env={**toolchain.env, "LD_PRELOAD": str(_preloadable("bf16_on_avx2", "-mf16c"))})
+
+
+def on_processor(toolchain: Toolchain, processor: str) -> Toolchain:
+    """A CPU runtime that picks the kernels of one of `PROCESSORS`."""
+    require_linux_x86()
+    assert processor in PROCESSORS
+    flags = processor_flags()
+    if processor == next((name for name, flag in PROCESSORS.items() if flag in flags), None):
+        return toolchain
+    if not (lacking := {"avx512_vnni", "cpuid_fault"} - flags):
+        library = _preloadable("other_processors", "-mf16c")
+        return replace(toolchain, env={**toolchain.env, "LD_PRELOAD": str(library), "PROCESSOR": processor})
+    if processor in _CAPS and PROCESSORS[processor] in flags:  # a cap leaves some of the plugin's own choices as they are
+        return replace(toolchain, env={**toolchain.env, "ONEDNN_MAX_CPU_ISA": _CAPS[processor]})
+    raise Unavailable(f"{processor} cannot be emulated on a processor without {' and '.join(sorted(lacking))}")
+
+
+def processor_flags() -> set[str]:
+    return set(Path("/proc/cpuinfo").read_text().split())
 
 
 def _preloadable(name: str, *flags: str) -> Path:
@@ -78,7 +107,8 @@ def _preloadable(name: str, *flags: str) -> Path:
         folder.mkdir()
         run_installer("gcc", "-shared", "-fPIC", "-O1", *flags, "-o", folder / f"{name}.so", source, "-ldl")
 
-    return installed(f"{name}-{zlib.crc32(source.read_bytes()):08x}", build) / f"{name}.so"
+    version = zlib.crc32(source.read_bytes() + source.with_name("instructions.h").read_bytes())
+    return installed(f"{name}-{version:08x}", build) / f"{name}.so"
 
 
 def myriad_compiler() -> Toolchain:

@@ -4,7 +4,6 @@ import pkgutil
 from collections.abc import Callable
 from contextlib import nullcontext
 from importlib import import_module
-from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
 
@@ -18,6 +17,7 @@ from mo.targets.quirk import Quirk
 from mo.targets.target import CURRENT
 from unit_tests.back.legalize.graphs import Built
 from unit_tests.devices import Compiler, Failure, cpu, gpu, myriad, npu
+from unit_tests.devices.toolchains import processor_flags
 from unit_tests.quirks import cases
 from unit_tests.support import run_onnxruntime
 
@@ -32,7 +32,7 @@ class Case(NamedTuple):
     tolerance: float = 1e-4
     options: dict | None = None
     settings: str = "exact"  # or as `cpu` takes them
-    isa: str = ""  # caps the instruction set
+    isa: str = ""  # as `cpu` takes it
     needs: str = ""  # a flag of /proc/cpuinfo, without which the fault cannot show
     also_off: tuple = ()  # quirks whose workarounds hide this one too
     refuses: bool = False  # no IR steers around the fault
@@ -81,7 +81,7 @@ def all_cases():
 
 
 def assert_needed_and_enough(case, device, folder):
-    if case.needs and case.needs not in Path("/proc/cpuinfo").read_text().split():
+    if case.needs and case.needs not in processor_flags():
         pytest.skip(f"this processor lacks {case.needs}")
     with pytest.raises(UnsupportedError) if case.refuses else nullcontext():
         assert case.fault(device, folder) is None

@@ -11,6 +11,7 @@ from mo.back.workarounds import (
     fused_kernels,
     indexing,
     int8_kernels,
+    kernel_choice,
     lookalikes,
     masks,
     model_blocks,
@@ -64,6 +65,7 @@ SUBJECTS = (
     packed_filters,
     shared_weights,
     outputs,
+    kernel_choice,
 )
 
 

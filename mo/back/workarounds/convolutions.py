@@ -52,7 +52,7 @@ def keep_strides_with_padding(node: Node) -> Value | None:
 )
 def pad_apart_from_strides(node: Node) -> Value | None:
     """Only where the first window misses the data. The stride that steps over it may be a later layer's."""
-    return _padded_apart(node, node.attrs["pads_begin"])
+    return _apart_if_window_fits(node, node.attrs["pads_begin"])
 
 
 @workaround(
@@ -65,7 +65,7 @@ def pad_apart_from_strides(node: Node) -> Value | None:
     ),
 )
 def pad_apart_from_last_window(node: Node) -> Value | None:
-    return _padded_apart(node, node.attrs["pads_end"])
+    return _apart_if_window_fits(node, node.attrs["pads_end"])
 
 
 @workaround(
@@ -79,17 +79,21 @@ def pad_apart_from_last_window(node: Node) -> Value | None:
     ),
 )
 def pad_apart_from_last_window_in_bf16(node: Node) -> Value | None:
-    return _padded_apart(node, node.attrs["pads_end"])
+    return _apart_if_window_fits(node, node.attrs["pads_end"])
 
 
-def _padded_apart(node: Node, margins: tuple[int, ...]) -> Value | None:
+def _apart_if_window_fits(node: Node, margins: tuple[int, ...]) -> Value | None:
     """The convolution of a Pad, if a whole window fits into one of these margins."""
-    x, weights = node.inputs
-    kernel = static(weights.shape[-len(margins) :]) if any(margins) else None
+    kernel = static(node.inputs[1].shape[-len(margins) :]) if any(margins) else None
     windows = zip(kernel or (), node.attrs["dilations"], margins)
     if not any((size - 1) * dilation < margin for size, dilation, margin in windows):
         return None
-    padded, none = ops.pad(x, [0, 0, *node.attrs["pads_begin"]], [0, 0, *node.attrs["pads_end"]]), (0,) * len(margins)
+    return padded_apart(node)
+
+
+def padded_apart(node: Node) -> Value:
+    (x, weights), none = node.inputs, (0,) * len(node.attrs["strides"])
+    padded = ops.pad(x, [0, 0, *node.attrs["pads_begin"]], [0, 0, *node.attrs["pads_end"]])
     return node.with_inputs(fenced(padded), weights, pads_begin=none, pads_end=none)
 
 

@@ -101,6 +101,13 @@ def quantization_of(x: Value) -> Node | None:
     return None
 
 
+def is_signed(quantization: Node) -> bool:
+    low, high = (end.known() for end in quantization.inputs[3:])
+    if low is None or high is None or quantization.attrs["levels"] != 256:
+        return False
+    return bool((abs(low * 127 + high * 128) < abs(high) / 100).all())
+
+
 def _weights_of(w: Value) -> _Weights | None:
     has_zero_point = False
     while w.op in (*_TRANSPARENT, ops.multiply, ops.subtract):

@@ -8,7 +8,8 @@ import numpy as np
 
 from mo import ops
 from mo.back.workarounds.fences import opaque, with_input
-from mo.back.workarounds.int8_kernels import quantization_of
+from mo.back.workarounds.int8_kernels import is_signed, quantization_of
+from mo.back.workarounds.kernel_choice import may_get_one_slice, may_give_one_column
 from mo.back.workarounds.workaround import workaround
 from mo.core import dim as dims
 from mo.core.dtype import Array
@@ -41,19 +42,12 @@ def feed_unsigned_codes(node: Node) -> Value | None:
     if pixels > _FEW_PIXELS or is_padded or (y.size is not None and filters.sole_use):
         return None
     channels = dims.bounds(y.shape[1])[0] * dims.bounds(filters.shape[1 - x.rank])[0]
-    if channels > _FEW_WEIGHTS or (source := quantization_of(x)) is None or not _is_signed(source):
+    if channels > _FEW_WEIGHTS or (source := quantization_of(x)) is None or not is_signed(source):
         return None
     if source is not x.node:
         return with_input(node, 0, opaque(x))
     low, high = source.inputs[3:]
     return with_input(node, 0, (source.with_inputs(*source.inputs[:3], 0, 255) - 128) * ((high - low) / 255))
-
-
-def _is_signed(quantization: Node) -> bool:
-    low, high = (end.known() for end in quantization.inputs[3:])
-    if low is None or high is None or quantization.attrs["levels"] != 256:
-        return False
-    return bool((abs(low * 127 + high * 128) < abs(high) / 100).all())
 
 
 @workaround(
@@ -68,39 +62,44 @@ def _is_signed(quantization: Node) -> bool:
     ),
 )
 def add_a_channel_of_zeros(node: Node) -> Value | None:
-    """Conv(x, w) == Conv([x, 0], [w, anything]), for each group"""
     x, filters = node.inputs
-    axis = filters.axis(1 - x.rank)
-    channels, width = filters.shape[axis], filters.shape[-1]
+    channels, width = filters.shape[1 - x.rank], filters.shape[-1]
     if not isinstance(channels, int) or not isinstance(width, int) or node.attrs["dilations"][-1] > 1:
         return None
     element_bytes = (2,) if quantization_of(x) is None else (1, 2)
     if not any(_fills_tiles(channels * size, width) for size in element_bytes):
         return None
-    x = ops.pad_end(x, 1, 1)
-    if node.op is ops.group_convolution:
-        own = np.arange(filters.static_dim(0) * channels).reshape(-1, channels)
-        x = ops.gather(x, np.pad(own, [(0, 0), (0, 1)], constant_values=own.size).reshape(-1), 1)
-    return node.with_inputs(x, _with_one_more(filters, axis - filters.rank))
+    return _with_a_channel_of_zeros(node)
 
 
 @workaround(
     ops.convolution,
+    ops.group_convolution,
     quirk=Quirk(
         "one-column-of-one-channel",
-        "misplaces the windows on an image of one channel if it strides along the width alone, and one window fits",
+        "misplaces the windows on an image of one channel if it strides along the width, and one window fits",
         ("2024.6", "2026.5"),
         isa="with AVX-512",
         cpu_only=True,
     ),
 )
 def add_a_second_channel(node: Node) -> Value | None:
-    (x, filters), strides, width = node.inputs, node.attrs["strides"], node.output.shape[-1]
-    if x.rank < 4 or filters.shape[1] != 1 or filters.shape[-1] == 1 or strides[-1] == 1 or strides[-2] > 1:
-        return None
-    if dims.declared_bounds(width)[0] > 1:
-        return None
-    return node.with_inputs(ops.pad_end(x, 1, 1), ops.pad_end(filters, 1, 1))
+    x, filters = node.inputs
+    is_at_risk = filters.shape[1 - x.rank] == 1 and (may_give_one_column(node) or may_get_one_slice(node))
+    return _with_a_channel_of_zeros(node) if is_at_risk else None
+
+
+def _with_a_channel_of_zeros(node: Node) -> Value:
+    """Conv(x, w) == Conv([x, 0], [w, anything]), for each group"""
+    x, filters = node.inputs
+    axis = 1 - x.rank
+    x = ops.pad_end(x, 1, 1)
+    if node.op is ops.group_convolution:
+        own = np.arange(filters.static_dim(0) * filters.static_dim(axis)).reshape(filters.static_dim(0), -1)
+        x = ops.gather(x, np.pad(own, [(0, 0), (0, 1)], constant_values=own.size).reshape(-1), 1)
+    return node.with_inputs(
+        x, ops.pad_end(filters, axis, 1) if filters.shape[axis] == 1 else _with_one_more(filters, axis)
+    )
 
 
 def _fills_tiles(pixel_bytes: int, width: int) -> bool:

@@ -64,7 +64,7 @@ def keep_exact_in_f32(model: Graph) -> None:
         for node in nodes:
             if node.op is ops.gather and guards_tables and _reads_short_rows(node):
                 mark(node)
-            is_marked = is_marked or bool(node.rt_info and node.inputs)
+            is_marked = is_marked or bool(node.inputs and is_precise(node))
     if is_marked and MARKS_LOST.affects(model.context.target):
         from mo.back.workarounds.tethers import tether_fragile_layers
 

@@ -20,6 +20,7 @@ _ESCAPES = str.maketrans(
     {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
 )
 _FIRST_TO_READ_INFO = "2024"  # earlier releases take a key only from a tag
+_KERNEL = "cpu:"  # begins a mark that names a kernel for the CPU plugin to prefer
 _SPELLINGS = {"exclude_pad": "exclude-pad"}
 
 
@@ -92,6 +93,8 @@ class _GraphWriter:
             attrs = {"shape": list(map(_declared, node.output.shape)), "element_type": node.output.dtype}
         elif not op.pure:
             attrs = {key: attr for key, attr in attrs.items() if op is not RESULT and not isinstance(attr, Body)}
+        elif node.rt_info and (kernels := [mark for mark in node.rt_info if mark.startswith(_KERNEL)]):
+            attrs = {**attrs, "PrimitivesPriority": kernels}  # unlike in rt_info, IR v10 has it here too
         if (text := self._spelled.get(form := (op, repr(attrs) if attrs else ""))) is None:
             spelled = {**{_SPELLINGS.get(name, name): attrs[name] for name in attrs}, **op.fixed}
             text = self._spelled[form] = f"{self._inner}<data{_attributes(spelled)}/>\n" if spelled else ""
@@ -158,9 +161,7 @@ def _marks(node: Node, reads_precise: bool) -> tuple[str, ...]:
         source = node.inputs[0]
         if source.is_constant and source.dtype in (f16, bf16):  # lets the runtime keep them in 16 bits
             return ("decompression",)
-    return (
-        node.rt_info if reads_precise or not node.rt_info else tuple(mark for mark in node.rt_info if mark != "precise")
-    )
+    return tuple(mark for mark in node.rt_info if not mark.startswith(_KERNEL) and (reads_precise or mark != "precise"))
 
 
 def _declared(dim: Dim) -> str:

@@ -58,7 +58,7 @@ def _():
     return parse(text, n=np.array(3), places=[[1]]), {"x": normal(3, 4), "row": normal(1, 4)}
 
 
-@shows("group-norm-in-body")
+@shows("group-norm-in-body", also_off=("group-norm-without-kernel",))
 def _():
     text = """g (float[3, 4, 2, 2] x, bool c) => (y) {
         y = If<then_branch = t () => (a) { a = GroupNormalization<num_groups=2>(x, k, k) },

@@ -56,7 +56,7 @@ def _():
     return parse(text, i=[[3, 1], [0, 2]], w=normal(3, 2, 1, 3)), {"x": normal(1, 4, 4)}
 
 
-@shows("one-column-of-one-channel", needs="avx512f")
+@shows("one-column-of-one-channel", isa="AVX512", also_off=("one-strided-column",))
 def _():
     text = "g (float[1,1,12,?] x) => (y) { y = Conv<strides=[1,2]>(x, w) }"
     return parse(text, w=normal(3, 1, 2, 3)), {"x": normal(1, 1, 12, 3)}

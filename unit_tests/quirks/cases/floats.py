@@ -6,7 +6,7 @@ from unit_tests.support import one_node, parse, run_evaluator
 WITH_NAN = np.float32([1, np.nan, -2, 0])
 
 
-@shows("nan-is-greater", isa="SSE41")
+@shows("nan-is-greater", isa="SSE4")
 def _():
     return one_node("Greater", [WITH_NAN, np.zeros(4, "f4")])
 

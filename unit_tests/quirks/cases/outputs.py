@@ -17,12 +17,12 @@ def _():
     )
 
 
-@shows("last-attention-in-bf16", settings="default", needs="amx_bf16", tolerance=0.05)
+@shows("last-attention-in-bf16", settings="default", isa="AMX", tolerance=0.05)
 def _():
     return parse(f"g (float[N,8,4] q, float[N,8,4] k, float[N,8,4] v) => (y) {{ {ATTENTION} }}"), _feeds(2)
 
 
-@shows("inputs-into-attention", settings="default", needs="amx_bf16", tolerance=0.05)
+@shows("inputs-into-attention", settings="default", isa="AMX", tolerance=0.05)
 def _():
     text = f"g (float[2,8,4] q, float[2,8,4] k, float[2,8,4] v) => (z) {{ {ATTENTION}  z = MatMul(y, m) }}"
     return parse(text, m=normal(4, 4) / 2), _feeds(2)

@@ -28,7 +28,7 @@ def _():
     return parse(text, table=normal(30, 8), w=normal(8, 8) / 3), {"x": np.arange(20)}
 
 
-@shows("mask-of-one-row", needs="avx512_bf16", **IN_BF16)
+@shows("mask-of-one-row", isa="AMX", **IN_BF16)
 def _():
     text = """g (float[1,4,8,4] x, float[1,1,1,8] mask) => (y) {
         q = Neg(x)  v = Abs(x)  k = Transpose<perm=[0,1,3,2]>(v)
@@ -36,19 +36,19 @@ def _():
     return parse(text, w=normal(4, 4) / 2), {"x": normal(1, 4, 8, 4), "mask": normal(1, 1, 1, 8)}
 
 
-@shows("recurrence-of-constants", needs="avx512_bf16", **IN_BF16)
+@shows("recurrence-of-constants", isa="AMX", **IN_BF16)
 def _():
     text = "g (float[4] x) => (y) { h = GRU<hidden_size=4>(data, w, r)  y = Add(h, x) }"
     return parse(text, data=normal(5, 3, 6), w=normal(1, 12, 6) / 2, r=normal(1, 12, 4) / 2), {"x": normal(4)}
 
 
-@shows("bf16-window-past-the-end", needs="avx512_bf16", **IN_BF16)
+@shows("bf16-window-past-the-end", isa="AMX", **IN_BF16)
 def _():
     text = "g (float[1,3,1] x) => (y) { n = Exp(x)  y = Conv<pads=[0,1]>(n, w, b) }"
     return parse(text, w=normal(8, 3, 1), b=normal(8)), {"x": normal(1, 3, 1)}
 
 
-@shows("filter-rows-fill-tiles", needs="avx512_bf16", **IN_BF16)
+@shows("filter-rows-fill-tiles", isa="AMX", **IN_BF16)
 def _():
     text = "g (float[1,16,8] x) => (y) { t = Tanh(x)  y = Conv<strides=[8]>(t, w) }"
     return parse(text, w=normal(4, 16, 8) / 12), {"x": normal(1, 16, 8)}
@@ -64,7 +64,7 @@ def _():
     return model, {"x": normal(2, 4, 8), "mask": np.tril(np.ones((2, 8), "i8"), 5)}
 
 
-@shows("fill-rounds-to-infinity", needs="avx512f", **IN_BF16)
+@shows("fill-rounds-to-infinity", isa="AVX512", **IN_BF16)
 def _():
     text = """g (float[2,4,8,4] x, int64[2,1,8,8] mask) => (y) {
         q = Neg(x)  v = Abs(x)  k = Transpose<perm=[0,1,3,2]>(v)  s = MatMul(q, k)

@@ -44,7 +44,7 @@ def _():
     return parse(text, table=normal(6, 4, 8), rows=np.indices((6, 4, 8))[0][::-1]), {"x": normal(4, 5, 8)}
 
 
-@shows("two-small-columns", isa="SSE41")
+@shows("two-small-columns", isa="SSE4")
 def _():
     text = """g (float[N,2,2] x, float[N,2,2] z, float[1,1,2,3] q, float[1,1,2,2] v) => (y, a) {
         y = MatMul(x, z)  a = Attention(q, q, v) }"""

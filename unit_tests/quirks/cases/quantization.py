@@ -12,7 +12,7 @@ def _():
     return one_node("DequantizeLinear", [CODES, np.float32(0.1), np.uint8(77)], constant=(1, 2))
 
 
-@shows("int8-pairs-saturate", isa="AVX2", needs="avx2", tolerance=1e-3)
+@shows("int8-pairs-saturate", isa="AVX2", tolerance=1e-3)
 def _():
     text = """g (float[1, 3, 64, 64] x) => (float[1, 16, 62, 62] y) {
         q = QuantizeLinear(x, step, zero) d = DequantizeLinear(q, step, zero) w = DequantizeLinear(codes, scale)

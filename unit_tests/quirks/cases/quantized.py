@@ -114,7 +114,7 @@ def _():
     return model, {"x": np.round(normal(1, 4, 32, 32) * 4) / 8}
 
 
-@shows("signed-codes-on-few-pixels", needs="amx_int8")
+@shows("signed-codes-on-few-pixels", isa="AMX")
 def _():
     text = """g (float[N,32,H,W] x) => (y) { q = QuantizeLinear(x, step, zero)  d = DequantizeLinear(q, step, zero)
         w = DequantizeLinear(codes, step)  y = Conv(d, w) }"""

@@ -24,6 +24,7 @@ INTEGERS_IN_F32 = Quirk(
     "integers-in-f32", "computes integers in f32, which is exact only up to 2^24", ("2021.4", "2021.4")
 )
 _SHORTEST_RMS_ROW = 16
+_MAX_CACHED_GROUP = 8192  # elements in the first cache of such a processor
 
 
 @meets(ops.add, ops.subtract, ops.multiply, ops.divide, ops.floor_mod, ops.truncated_mod, quirk=INTEGERS_IN_F32)
@@ -275,3 +276,19 @@ def second_bias(node: Node) -> bool:
 )
 def broadcast_erf(node: Node) -> bool:
     return any(is_broadcast_erf(x, node) for x in node.inputs)
+
+
+@meets(
+    ops.group_norm,
+    quirk=Quirk(
+        "group-norm-without-kernel",
+        "leaves small groups of fixed size for a kernel that it does not have",
+        ("2024.6", "2026.5"),
+        isa="without AVX2",
+        cpu_only=True,
+    ),
+)
+def small_group_norms(node: Node) -> bool:
+    """Larger groups it computes as an MVN itself."""
+    x = node.inputs[0]
+    return x.size is not None and x.size <= _MAX_CACHED_GROUP * node.attrs["num_groups"] * x.static_dim(0)
