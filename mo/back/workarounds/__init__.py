@@ -76,5 +76,5 @@ def apply_workarounds(model: Graph) -> None:
     for sweep in needed:
         if isinstance(sweep, Sweep):
             sweep.function(model)
-    if target.ir_version > 10 and LOW_PRECISION.affects(target):
+    if (target.ir_version > 10 or target.device == "CPU") and LOW_PRECISION.affects(target):
         keep_exact_in_f32(model)

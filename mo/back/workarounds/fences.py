@@ -27,6 +27,13 @@ def is_fenced(x: Value) -> bool:
     return x.op is ops.unfoldable_convert and x.inputs[0].op is ops.unfoldable_convert
 
 
+def unfenced(x: Value) -> Value:
+    if not is_fenced(x):
+        return x
+    source = x.inputs[0] if x.op is ops.clamp else x.inputs[0].inputs[0]
+    return source if source.dtype is x.dtype and x.inputs[0].dtype.bits >= x.dtype.bits else x
+
+
 def separated(x: Value) -> Value:
     """`x`, behind a view that lasts until the plugin picks its kernels, so that none takes in both sides.
 

@@ -25,6 +25,7 @@ MARKS_LOST = Quirk(
 )
 
 PRODUCTS = (ops.matmul, ops.convolution, ops.group_convolution)
+SAMPLING = (ops.grid_sample, ops.roi_align, ops.roi_max_pool)  # their second operand holds coordinates
 # What reaches an output without passing one of these stays in f32, marked or not.
 ENDING_THE_TAIL = (
     *(*PRODUCTS, ops.attention, ops.interpolate, ops.roi_max_pool),

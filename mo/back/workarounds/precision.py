@@ -11,7 +11,7 @@ import numpy as np
 
 from mo import ops
 from mo.back.legalize.facts import needs_only_sizes
-from mo.back.workarounds.precise_marks import MARKS_LOST, is_precise, mark, protect_marks
+from mo.back.workarounds.precise_marks import MARKS_LOST, SAMPLING, is_precise, mark, protect_marks
 from mo.core.dtype import f32, f64
 from mo.core.shape import count
 from mo.graph.folding import SMALL
@@ -43,7 +43,6 @@ _LAYERS = (
 )
 _ROUNDING = (ops.floor, ops.ceiling, ops.round_to_even)
 _SENSITIVE = (*_ROUNDING, ops.sin, ops.cos, ops.tan, ops.floor_mod, ops.truncated_mod, ops.range_)
-_SAMPLING = (ops.grid_sample, ops.roi_align, ops.roi_max_pool)  # their second operand holds coordinates
 _MOVING = (
     *(ops.reshape, ops.squeeze, ops.unsqueeze, ops.transpose, ops.broadcast, ops.tile, ops.concat, ops.slice_),
     *(ops.split, ops.split_evenly, ops.gather, ops.gather_elements, ops.gather_nd, ops.pad, ops.select),
@@ -67,8 +66,11 @@ def keep_exact_in_f32(model: Graph) -> None:
             is_marked = is_marked or bool(node.inputs and is_precise(node))
     if is_marked and MARKS_LOST.affects(model.context.target):
         from mo.back.workarounds.tethers import tether_fragile_layers
+        from mo.back.workarounds.unmarked_products import MARKS_IGNORED, replace_marked_products
 
         protect_marks(model)
+        if MARKS_IGNORED.affects(model.context.target):
+            replace_marked_products(model)
         for graph in model.graphs():
             tether_fragile_layers(graph)
 
@@ -89,7 +91,7 @@ def _is_markable(node: Node) -> bool:
 
 def _exact_operands(node: Node) -> list[Value]:
     """The floats whose least digits matter to the node."""
-    if node.op in _SAMPLING:
+    if node.op in SAMPLING:
         return _floats(node)[1:]
     if node.op in _SENSITIVE:
         return _floats(node)
@@ -122,7 +124,7 @@ class _Origins:
         for node, operands in needs:
             if sources := [x.node for x in operands if self._is_worth_keeping(x)]:
                 pending += sources
-                if node.op not in _SAMPLING:
+                if node.op not in SAMPLING:
                     done.add(node)
                     pending += [x.node for x in operands if x.is_constant]
         while pending:

@@ -19,12 +19,21 @@ from mo.graph.node import Node, Value
 from mo.graph.order import postorder
 from mo.ops.ranges import bounds, data_operands, is_move, value_range
 from mo.ops.rounding import EXACT_IN_BF16
+from mo.targets.quirk import Quirk
+
+NO_TAIL = Quirk(
+    "bf16-to-the-end",
+    "computes every layer in bf16, unless the model has a FakeQuantize",
+    ("2021.4", "2021.4"),
+    isa="with bf16",
+    cpu_only=True,
+)
 
 
 def tether_fragile_layers(graph: Graph) -> None:
     marked = [node for node in reversed(graph.nodes()) if is_precise(node) and not is_folded(node.output)]
-    tolerant = _tolerant(marked)
-    fragile = [node for node in marked if node not in tolerant and not keeps_its_mark(node)]
+    unharmed = tolerant(marked)
+    fragile = [node for node in marked if node not in unharmed and not keeps_its_mark(node)]
     if not fragile or not (results := list(filter(_can_hold_tether, graph.results))):
         return
     tail, ends = _upstream(graph.results, set()), list[Value]()
@@ -32,10 +41,19 @@ def tether_fragile_layers(graph: Graph) -> None:
         if node not in tail and node.op not in ENDING_THE_TAIL and node.output.size != 0:
             tail |= _upstream([node], tail)
             ends.append(node.output)
+    has_no_tail = NO_TAIL.affects(graph.context.target)
+    if has_no_tail and not ends:
+        ends = [node.output for node in fragile if node.output.size != 0][:1]
     if ends:
         result = min(results, key=lambda result: (result.inputs[0].size or math.inf, result.inputs[0].rank))
         with building(graph, result.inputs[0].node.origin):
+            ends += [_quantized(ends[0])] if has_no_tail else []
             graph.set_input(result, 0, _depending_on(result.inputs[0], false_from(ends)))
+
+
+def _quantized(x: Value) -> Value:
+    """The runtime takes no other number of levels for a sign of a quantized model."""
+    return ops.fake_quantize(ops.with_rank(_some_number(x), 4), 0, 1, 0, 1, levels=256)
 
 
 def false_from(values: list[Value]) -> Value:
@@ -71,7 +89,7 @@ def _depending_on(y: Value, false: Value) -> Value:
     return ops.gather(ops.unsqueeze(y, [0]), ops.cast(false, i32), 0)
 
 
-def _tolerant(marked: list[Node]) -> set[Node]:
+def tolerant(marked: list[Node]) -> set[Node]:
     """Those that may as well round, as for a mask: they hold small integers, or only tell such ones from the rest.
 
     `marked` has users first. A node's reach is how far from 0 its operands must be exact; beyond, their sign will do.
@@ -93,6 +111,8 @@ def _reach(node: Node, of_result: float) -> float:
     if node.op in COMPARING and number is not None:
         return 0 if number in (0, math.inf) else number if is_whole else math.inf
     if is_move(node) or (node.op.type == "Convert" and node.output.dtype.is_float) or node.op is ops.negative:
+        return of_result
+    if node.op is ops.interpolate and node.attrs["mode"] == "nearest":
         return of_result
     if node.op is ops.multiply and (is_whole or of_result == 0):
         return of_result
