@@ -198,10 +198,16 @@ def _scattered(node: Node, data: Interval, updates: Interval) -> Interval:
     return ANYTHING if node.attrs["reduction"] == "prod" else hull(data, updates)
 
 
+def _gated(node: Node) -> Interval:
+    """`x` times a share that vanishes below 0, unless a factor of its own moves that."""
+    return ANYTHING if node.inputs[1:] else Interval(-1, math.inf)
+
+
 def _always(low: float, high: float) -> Callable[..., Interval]:
     return lambda *_: Interval(low, high)
 
 
+_GATES = (ops.swish, ops.hswish, ops.gelu, ops.mish)
 _TRANSFERS: dict[Op[Any], Callable[..., Interval]] = {
     ops.add: lambda _, a, b: a.plus(b),
     ops.subtract: lambda _, a, b: a.minus(b),
@@ -223,6 +229,8 @@ _TRANSFERS: dict[Op[Any], Callable[..., Interval]] = {
     ops.matmul: lambda node, a, b: a.times(b).times(terms_of(node)),
     **dict.fromkeys((ops.scatter_elements, ops.scatter_nd), _scattered),
     ops.exp: _always(0, math.inf),
+    ops.fake_quantize: lambda node: hull(*map(bounds, node.inputs[3:])),
+    **dict.fromkeys(_GATES, _gated),
     **dict.fromkeys((ops.floor_mod, ops.truncated_mod), _remainder),
     **dict.fromkeys((ops.bitwise_and, ops.bitwise_or, ops.bitwise_xor), _bits),
     **dict.fromkeys((ops.shift_left, ops.shift_right), _shifted),
@@ -242,7 +250,7 @@ _KEEPING_WHOLE = (
 )  # fmt: skip
 _IGNORING_OPERANDS = (
     ops.exp, ops.sigmoid, ops.hsigmoid, ops.hard_sigmoid, ops.softmax, ops.sign, ops.sin, ops.cos, ops.tanh, ops.erf,
-    ops.softsign,
+    ops.softsign, ops.fake_quantize, *_GATES,
 )  # fmt: skip
 
 

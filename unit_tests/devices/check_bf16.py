@@ -1,10 +1,14 @@
 """Positions, indices and integer sums stay exact in bf16, on each release that a target promises."""
 
+from contextlib import nullcontext
+from itertools import product
+
 import numpy as np
 import pytest
 
+from mo.core.errors import UnsupportedError
 from unit_tests.back.workarounds.test_precision import CASES, assert_close_in_bf16, assert_right_in_bf16
-from unit_tests.devices import RELEASES, cpu
+from unit_tests.devices import OLD_RUNTIMES, RELEASES, cpu
 from unit_tests.support import Converted, normal, parse
 
 
@@ -16,9 +20,17 @@ def test_in_bf16(release, name, dynamic, open_device, tmp_path):
     assert_right_in_bf16(open_device(cpu, release, "bf16"), name, dynamic, tmp_path, **options)
 
 
-@pytest.mark.parametrize("name", ["sinusoids by a product", "indices", "sizes", "a decision", "padding and repetition"])
-def test_ir_without_marks(name, open_device, tmp_path):
-    assert_right_in_bf16(open_device(cpu, "2025.4", "bf16"), name, True, tmp_path, target_runtime="2022.3")
+@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize(
+    ("target", "release"),
+    [pair for pair in product(OLD_RUNTIMES[:3], (*OLD_RUNTIMES[:4], "current")) if pair[0] <= pair[1]],
+)
+def test_without_marks(target, release, name, open_device, tmp_path):
+    """These targets' releases choose bf16 only on a processor that has it."""
+    is_refused = target == "2021.4" and name == "an integer product"
+    with pytest.raises(UnsupportedError) if is_refused else nullcontext():
+        runtime = open_device(cpu, release, "default", "AMX")
+        assert_right_in_bf16(runtime, name, target != "2021.4", tmp_path, target_runtime=target)
 
 
 @pytest.mark.parametrize("release", ["2025.4", "2026.2"])

@@ -13,7 +13,9 @@ from unit_tests.devices import PROCESSORS, Failure, cpu
 from unit_tests.lookalikes.formula import FORMULAS, Formula
 from unit_tests.lookalikes.formulas import quantized
 from unit_tests.lookalikes.variant import Variant, distance
-from unit_tests.support import normal, parse, run_onnxruntime
+from unit_tests.random_graphs import idioms, operators  # noqa: F401  (they register their steps)
+from unit_tests.random_graphs.graph import RandomGraph
+from unit_tests.support import assert_same, normal, parse, run_onnxruntime
 
 SEEDS = range(*map(int, os.environ.get("MO_SEEDS", "0:100").split(":")))
 SETUPS = [*((processor, "default") for processor in PROCESSORS), ("AMX", "exact")]
@@ -81,3 +83,17 @@ def test_a_lookalike_is_right_or_refused(processor, settings, seed, open_device,
         found = open_device(cpu, "current", settings, processor).run(tmp_path / "model.xml", feeds)
         assert not isinstance(found, Failure), (name, found)
         assert max(map(distance, (found[y.name] for y in ir.outputs), expected)) <= tolerance, (name, variant.log)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(("processor", "settings"), SETUPS)
+def test_a_random_graph_is_right(processor, settings, seed, open_device, tmp_path):
+    """In bf16, whose rounding can flip any decision, it must at least run."""
+    graph = RandomGraph(seed)
+    mo.convert_model(graph.model()).save(tmp_path / "model.xml")
+    for feeds, expected in list(graph.cases())[: 1 if graph.sizing == "reshaped" else None]:
+        found = open_device(cpu, "current", settings, processor).run(tmp_path / "model.xml", feeds)
+        assert not isinstance(found, Failure), found
+        if not in_bf16(processor, settings):
+            tolerance = graph.precision.tolerance
+            assert_same([found[y.name] for y in graph.outputs], expected, tolerance, tolerance / 2)

@@ -27,7 +27,8 @@ def legalizing_rules() -> list[Rule]:
 def replace_illegal(model: Graph, inspector: Inspector) -> None:
     obstacles: dict[Node, str] = {}
     every = legalizing_rules()
-    for stage in ([rule for rule in every if isinstance(rule, EarlyRule)], every):
+    # Twice over all rules, for a replacement can make an earlier neighbour illegal.
+    for stage in ([rule for rule in every if isinstance(rule, EarlyRule)], every, every):
         lenient = [_declining(rule, obstacles) for rule in stage]
         rewrite(model, lenient, is_excluded=lambda node: inspector.why_illegal(node) is None)
     illegal = {

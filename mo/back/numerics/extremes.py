@@ -11,18 +11,14 @@ from mo.back.numerics.repair import repair
 from mo.back.workarounds.neighbours import COMPARING, MAX_STEPS, does_nothing, fused_after, readers, search
 from mo.core.dim import Sym
 from mo.core.dtype import f32
-from mo.graph.folding import SMALL
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
-from mo.graph.op import PARAMETER, RESULT
-from mo.graph.order import postorder
-from mo.ops.ranges import VIEWS, bounds, data_operands, is_data, is_move, terms_of
+from mo.ops.ranges import VIEWS, bounds, is_data, is_move, terms_of
 from mo.targets.quirks.floats import FINITE_START
 from mo.targets.quirks.kernels import EMPTY_SUM
 
 _SEARCHES = (ops.reduce_max, ops.reduce_min, ops.max_pool, ops.indexed_max_pool)
 _TESTING = (*COMPARING, ops.is_inf, ops.is_nan)
-_TELLING = (*_TESTING, RESULT)
 _BOUNDING = (ops.clamp, ops.sigmoid, ops.tanh, ops.measure)
 _PASSING = (
     ops.add, ops.subtract, ops.multiply, ops.divide, ops.negative, ops.absolute, ops.minimum, ops.maximum, ops.convert,
@@ -49,21 +45,21 @@ def keep_infinite_extremes(node: Node) -> Value | None:
     reach = -bounds(y).high if node.op is ops.reduce_min else bounds(y).low
     if reach >= f32.limits[0] or not ((node.graph and node.graph.context.options.strict) or _is_told_from_finite(y)):
         return None
-    return ops.cast(node.with_inputs(ops.widened(x) * 0.5, *axes) * 2, x.dtype)
+    half = node.with_inputs(ops.widened(x) * 0.5, *axes)
+    return ops.cast(half + half, x.dtype)  # a factor of 2 would go into the weights of a later layer
 
 
 def _is_told_from_finite(y: Value) -> bool:
-    """By a test or in an output. If the search may well find nothing finite, also by a layer that makes NaN of it."""
-    reached, seen, is_likely = [y], {y}, _may_find_nothing(y.node)
+    """By a test, in an output, or by a layer that makes NaN of an infinity."""
+    reached, seen = [y], {y}
     for _ in range(MAX_STEPS):
         uses = [(user, place) for x in reached for user, place in x.uses() if is_data(user, place)]
         shown = [user for user, place in uses if not _hides_start(y.node, user, place)]
-        if any(user.op in _TELLING or not user.op.pure or (is_likely and not _passes_on(user)) for user in shown):
+        if not all(map(_passes_on, shown)):
             return True
-        outputs = (x for user in shown if _passes_on(user) for x in user.outputs)
-        reached = [x for x in dict.fromkeys(outputs) if x not in seen]
+        reached = [x for x in dict.fromkeys(x for user in shown for x in user.outputs) if x not in seen]
         seen.update(reached)
-    return is_likely and bool(reached)
+    return bool(reached)
 
 
 def _passes_on(user: Node) -> bool:
@@ -79,23 +75,6 @@ def _hides_start(extreme: Node, user: Node, place: int) -> bool:
     if user.op is ops.subtract and place == 1 and user.inputs[0] is extreme.inputs[0]:
         return not any(later.op in _TESTING for later in readers(user.output))
     return user.op in _BOUNDING or (user.op in (ops.relu, ops.exp) and not is_min)
-
-
-def _may_find_nothing(extreme: Node) -> bool:
-    """Whether it may have no elements, or infinite ones that no layer with weights has turned into NaN before."""
-    if extreme.op in (ops.reduce_max, ops.reduce_min) and extreme.inputs[0].size is None and not terms_of(extreme).low:
-        return True
-    sources = postorder(extreme.inputs[:1], _float_operands)
-    return any(x.op in (PARAMETER, ops.log) or not x.op.pure or _holds_infinity(x) for x in sources)
-
-
-def _float_operands(x: Value) -> list[Value]:
-    passes_on = x.op.elementwise or _passes_on(x.node)
-    return [y for y in data_operands(x.node) if y.dtype.is_float] if passes_on else []
-
-
-def _holds_infinity(x: Value) -> bool:
-    return x.tensor is not None and x.tensor.size <= SMALL and math.isinf(bounds(x).magnitude)
 
 
 def add_a_term_of_zero(node: Node) -> Value | None:

@@ -12,7 +12,16 @@ from typing import Any
 
 from mo import ops
 from mo.back.numerics import words
-from mo.back.numerics.widths import BITWISE, CASTS, MONOTONE, is_small, is_wide, keeps_estimates, takes_low_bits
+from mo.back.numerics.widths import (
+    BITWISE,
+    CASTS,
+    MONOTONE,
+    is_small,
+    is_wide,
+    keeps_estimates,
+    may_wrap_unseen,
+    takes_low_bits,
+)
 from mo.back.numerics.words import Words, as_float
 from mo.core.dtype import f32, i32, i64
 from mo.core.interval import Interval
@@ -140,7 +149,8 @@ class WideValues:
             return as_float(x)
         if not keeps_estimates(x):
             return words.to_float(self.words(x), bounds(x))
-        return self._on_estimates(x)
+        estimate = self._on_estimates(x)
+        return checked(estimate, ops.absolute(estimate) < 2.0**63) if may_wrap_unseen(x) else estimate
 
     def _on_estimates(self, x: Value) -> Value:
         if x.op not in CASTS:

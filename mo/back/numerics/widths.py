@@ -58,6 +58,13 @@ def keeps_estimates(x: Value) -> bool:
     return fits or (x.dtype is i64 and x.op is not ops.power and not _is_hashing(operands) and _is_only_cast(x))
 
 
+def may_wrap_unseen(x: Value) -> bool:
+    """Whether `x` is a product that keeps estimates only as long as the data do not take it past 64 bits."""
+    if x.op not in (ops.multiply, ops.reduce_prod):
+        return False
+    return not propagate(x.node, map(bounds, data_operands(x.node))).is_within(*x.dtype.limits)
+
+
 def _is_only_cast(x: Value, steps: int = 4) -> bool:
     return all(
         user.op is ops.measure

@@ -58,6 +58,17 @@ def _sizes_a_constant(user: Node, place: int) -> bool:
     return is_size and is_foldable(user.inputs[0])
 
 
+@workaround(
+    ops.average_pool,
+    ops.max_pool,
+    quirk=Quirk(
+        "pool-of-constants", "cannot compile in bf16 a pool of constant data", ("2023.3", "2026.5"), isa="with bf16"
+    ),
+)
+def pool_at_inference(node: Node) -> Value | tuple[Value, ...] | None:
+    return at_inference(node) if is_foldable(node.inputs[0]) else None
+
+
 def at_inference(node: Node) -> Value | tuple[Value, ...]:
     first, *others = node.inputs
     outputs: Value | tuple[Value, ...] = node.op(unfoldable(first), *others, **node.attrs)

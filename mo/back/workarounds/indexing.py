@@ -173,3 +173,29 @@ def replace_far_bounds(node: Node) -> Value | None:
     if (new_starts, new_stops) == (starts, stops):
         return None
     return node.with_inputs(x, new_starts, ops.vector(*new_stops), steps, axes)
+
+
+@workaround(
+    ops.slice_,
+    quirk=Quirk(
+        "slice-shrinks-as-axis-grows",
+        "fails on a Slice from one end of a dynamic axis to a place counted from the other, once it has shrunk",
+        ("2023.3", "2026.5"),
+    ),
+)
+def bound_by_size(node: Node) -> Value | None:
+    """It takes the length at the axis's least size for the least length. A computed bound keeps it from that."""
+    x, *operands = node.inputs
+    if x.size is not None or not all(operand.is_constant for operand in operands):
+        return None
+    starts, stops, steps, axes = (operand.ints() or [] for operand in operands)
+    ends = [list[int | Value](starts), list[int | Value](stops)]
+    for place, (start, stop, step, axis) in enumerate(zip(starts, stops, steps, axes)):
+        low, high = (start, stop) if step > 0 else (stop, start)
+        if -ops.END < low < 0 <= high < ops.END and not isinstance(x.shape[axis], int):
+            ends[step > 0][place] = ops.minimum(ops.size_of(x, axis), high)
+    return (
+        None
+        if ends == [starts, stops]
+        else node.with_inputs(x, ops.vector(*ends[0]), ops.vector(*ends[1]), steps, axes)
+    )

@@ -16,6 +16,7 @@ from mo.graph.op import RESULT
 from mo.targets.quirk import Quirk
 
 _CONVERTS = (ops.convert, ops.unfoldable_convert)
+_UNPACKING = (*_CONVERTS, ops.multiply, ops.subtract, ops.reshape, ops.transpose)
 _MIXING = (ops.split, ops.split_evenly, ops.slice_, ops.add, ops.subtract, RESULT)
 _GROUP_MULTIPLE = 4
 _KERNEL_STEP = 32  # inputs of 4 bits that take one scale, if their group is larger
@@ -82,6 +83,24 @@ def unpack_raised_matrix_apart(node: Node) -> Value | None:
     x, weights = node.inputs
     is_raised = weights.rank > 3 and all(size == 1 for size in weights.shape[:-2])
     return node.with_inputs(x, opaque(weights)) if is_raised and _operands(_under_converts(weights)) else None
+
+
+@workaround(
+    ops.matmul,
+    quirk=Quirk(
+        "packed-rows-end-within-byte",
+        "misreads weights of under 8 bits if those of one output fill no whole bytes",
+        ("2023.3", "2026.5"),
+    ),
+)
+def unpack_odd_rows_apart(node: Node) -> Value | None:
+    x, weights = node.inputs
+    inputs = weights.shape[ops.inner_axes(x, weights, **node.attrs)[1]]
+    if not isinstance(inputs, int) or inputs % 8 == 0:
+        return None
+    sources = search(weights, lambda y: y.inputs if y.op in _UNPACKING else ())
+    is_odd = any(y.is_constant and y.size == weights.size and inputs * y.dtype.bits % 8 for y in sources)
+    return node.with_inputs(x, opaque(weights)) if is_odd else None
 
 
 @workaround(

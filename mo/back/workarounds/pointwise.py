@@ -33,7 +33,8 @@ def unpack_apart_from_convolution(node: Node) -> Value | None:
     x, weights = node.inputs
     if weights.shape[2:] != (1, 1) or not _is_packed(weights):
         return None
-    if not is_foldable(weights):  # a scale or zero point that varies stops the compiler, and a view may yet be added
+    # A scale that varies, at inference or by input, stops the product's kernel. And a view may yet be added.
+    if not is_foldable(weights) or _is_scaled_by_input(weights):
         return with_input(node, 1, opaque(weights))
     if (source := as_seen(x)).op is ops.fake_quantize and source.attrs["levels"] <= _INT8_LEVELS and not is_foldable(x):
         return None
@@ -52,6 +53,11 @@ def _ends_body(node: Node) -> bool:
 def _is_packed(weights: Value) -> bool:
     sources = search(weights, lambda y: y.inputs if y.op in _UNPACKING else ())
     return any(y.is_constant and y.dtype.bits <= 8 and y.size == weights.size for y in sources)
+
+
+def _is_scaled_by_input(weights: Value) -> bool:
+    sources = search(weights, lambda y: y.inputs if y.op in _UNPACKING and y.size == weights.size else ())
+    return any(y.size != weights.size and y.shape[-3:-2] not in ((), (1,)) for y in sources)
 
 
 def _lets_views_pass(node: Node) -> bool:

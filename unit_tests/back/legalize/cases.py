@@ -31,7 +31,7 @@ class Case(NamedTuple):
         """What the operations give as they are, unless the current runtime lacks them too."""
         if self.answer is not None:
             return {"y0": np.asarray(self.answer)}
-        plain = Built(self.function, self.arrays, "latest")
+        plain = Built(self.function, self.arrays, "latest", dynamic=self.rule == "group_norm_as_mvn")
         assert not plain.context.applied_rules
         return plain.run()
 

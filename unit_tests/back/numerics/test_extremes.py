@@ -20,3 +20,15 @@ def test_the_maximum_of_a_masked_row_is_infinite_in_the_next_layer(length):
     ir = convert(text, hidden=np.float32(-np.inf), axes=[1], w=np.full((4, 2), 0.01, "f4"))
     (y,) = ir.run({"x": normal(2, length, 4), "kept": np.zeros((2, length, 1), bool)})
     assert np.isneginf(y).all()
+
+
+def test_a_pool_between_layers_with_weights_passes_an_overflow_on():
+    text = "g (float[1,1,2,2] x) => (y) { c = Conv(x, w)  p = MaxPool<kernel_shape=[2,2]>(c)  y = Conv(p, small) }"
+    ir = convert(text, w=np.full((1, 1, 1, 1), -1e30, "f4"), small=np.full((1, 1, 1, 1), 0.01, "f4"))
+    assert np.isneginf(ir.run({"x": np.full((1, 1, 2, 2), 1e30, "f4")})).all()
+
+
+@pytest.mark.parametrize("activation", ["Relu", "HardSwish", "Gelu"])
+def test_a_pool_after_an_activation_with_a_floor_pays_nothing(activation):
+    text = f"g (float[1,1,2,2] x) => (y) {{ a = {activation}(x)  y = MaxPool<kernel_shape=[2,2]>(a) }}"
+    assert len(convert(text, 20).compute_ops) == 2

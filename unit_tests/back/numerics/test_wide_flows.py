@@ -91,6 +91,11 @@ def test_an_input_past_55_bits_stops_where_its_middle_bits_count(nodes):
     check(nodes, feeds, **CONSTANTS).assert_stops({"x": HUGE, "z": HUGE + 2**32} if "z" in nodes else {"x": HUGE})
 
 
+def test_a_product_that_becomes_a_float_stops_where_it_would_wrap_around():
+    feeds = {"x": np.int64([2**30, -5]), "z": np.int64([2**31, 7])}
+    check("p = Mul(x, z); y = Cast<to=1>(p)", feeds).assert_stops(feeds | {"x": np.int64([2**33, -5])})
+
+
 @pytest.mark.parametrize("reduction", ["add", "max"])
 def test_a_scatter_that_combines_wide_integers_stops(reduction):
     nodes = f'w = Cast<to=7>(u); s = ScatterElements<reduction="{reduction}">(x, i, w); y = Cast<to=1>(s)'

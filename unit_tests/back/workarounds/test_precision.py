@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from mo.core.errors import UnsupportedError
 from unit_tests.devices import Failure, cpu
 from unit_tests.quantized import codes
 from unit_tests.support import Converted, normal, parse, run_evaluator, run_onnxruntime
@@ -151,3 +152,31 @@ def test_activations_get_no_marks(rest):
 def test_fp16_storage_leaves_the_rates_of_sinusoids_alone():
     x, nodes = CASES["sinusoids"]
     converted(x, nodes, compress_to_fp16=True).assert_matches_reference({"x": x}, atol=5e-3)
+
+
+def test_a_release_without_marks_refuses_positions_that_a_long_product_makes():
+    nodes = "p = MatMul(x, wide_rates) i = Cast<to=7>(p) y = Gather(table, i)"
+    model = parse(f"g (float[2,32] x) => (y) {{ {nodes} }}", wide_rates=normal(32, 2), **CONSTANTS)
+    with pytest.raises(UnsupportedError, match="on a processor with bf16"):
+        Converted(model, target_runtime="2023.3")
+
+
+@pytest.mark.parametrize("name", ["MatMulInteger", "QLinearConv"])
+def test_a_release_without_marks_gets_products_of_integers(name, open_device, tmp_path):
+    assert_right_in_bf16(open_device(cpu, "current", "bf16"), name, True, tmp_path, target_runtime="2022.3")
+
+
+def test_a_release_without_marks_gets_coordinates_term_by_term(open_device, tmp_path):
+    text = "g (float[5,3] x) => (y) { p = MatMul(x, turn) s = Sin(p) y = MatMul(s, w) }"
+    ir = Converted(parse(text, turn=normal(3, 8), w=CONSTANTS["w"]), target_runtime="2022.3")
+    assert_close_in_bf16(open_device(cpu, "current", "bf16"), ir, {"x": normal(5, 3) * 500}, tmp_path)
+
+
+def test_a_tether_does_not_make_a_product_of_filters_with_scales_by_input(open_device, tmp_path):
+    text = """g (float[1,64,16,16] x) => (y) { r = Round(x)  q = QuantizeLinear(r, step, none)
+        d = DequantizeLinear(q, step, none)  f = DequantizeLinear<axis=1>(point, scales)  y = Conv(d, f) }"""
+    weights = {"point": codes(np.int8, 64, 64, 1, 1, limit=60), "scales": np.linspace(1e-4, 2e-3, 64, dtype="f4")}
+    ir = Converted(parse(text, **weights, **CONSTANTS))
+    assert_close_in_bf16(
+        open_device(cpu, "current", "default", "AVX512_BF16"), ir, {"x": normal(1, 64, 16, 16)}, tmp_path
+    )

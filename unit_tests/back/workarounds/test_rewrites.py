@@ -67,7 +67,7 @@ LOOKALIKES = [
 TRUE_PATTERNS = [
     "r = Relu(x)  y = Conv<strides=[2,2]>(r, point)",
     f"{SPLIT}  c = Conv(a, half)  d = Conv(b, half)  y = Concat<axis=1>(c, d)",
-    f"{POOLED}  y = LeakyRelu(p)",
+    f"{POOLED}  y = Relu(p)",
     "c = Conv(x, point)  r = Relu(x)  y = Add(c, r)",
     "a = Relu(x)  n = Neg(x)  b = Relu(n)  c = Mul(b, vector)  y = Sub(a, c)",
     "o = Gather<axis=1>(x, order)  r = Relu(o)  y = Conv(r, point)",

@@ -29,7 +29,7 @@ def _():
     return parse(text, w=normal(3, 3, 1, 1)), {"x": normal(1, 3, 4, 4), "z": normal(1, 1, 4, 4)}
 
 
-@shows("activation-moved-before-max-pool")
+@shows("activation-moved-before-max-pool", also_off=("extreme-starts-finite",))
 def _():
     text = "g (float[1,4,6,6] x) => (y) { c = Conv(x, w)  p = MaxPool<kernel_shape=[2,2]>(c)  y = Gelu(p) }"
     return parse(text, 20, w=normal(8, 4, 3, 3) / 3), {"x": normal(1, 4, 6, 6)}

@@ -60,3 +60,9 @@ def _():
     }"""
     table = np.uint8(abs(normal(4, 16)) * 70)
     return parse(text, 21, table=table, i=[1, 6, 2, 4, 9, 5], scales=abs(normal(4, 2))), {"x": normal(32)}
+
+
+@shows("slice-shrinks-as-axis-grows")
+def _():
+    text = "g (float[N] x) => (y) { j = Concat<axis=0>(x, more)  s = Slice(j, start, stop)  y = Relu(s) }"
+    return parse(text, more=normal(5), start=[-2], stop=[11]), {"x": normal(7)}

@@ -45,3 +45,11 @@ def _():
 def _():
     text = "g (float[16,16,5,6] x) => (y) { y = GroupNormalization<num_groups=8>(x, scale, bias) }"
     return parse(text, 21, scale=normal(16), bias=normal(16, seed=1)), {"x": normal(16, 16, 5, 6)}
+
+
+@shows("pool-of-constants", **ON_AMX)
+def _():
+    text = """g (float[2,1,1,1] x) => (y) {
+        p = AveragePool<kernel_shape=[2,2], pads=[1,1,0,0], count_include_pad=1>(data)
+        c = Conv(p, w)  y = Add(c, x) }"""
+    return parse(text, data=normal(2, 1, 1, 1), w=normal(1, 1, 1, 1)), {"x": normal(2, 1, 1, 1)}

@@ -188,7 +188,7 @@ def _():
     return one_node("NonZero", [normal(3, 4, 5) > 0.5])
 
 
-@shows("lost-output-name")
+@shows("lost-output-name", also_off=("bf16-to-the-end",))
 def _():
     return one_node("ArgMax", [X])
 
@@ -336,7 +336,7 @@ def _():
     return one_node("Pad", [normal(1, 1, 1, 1), np.array([0, 0, 0, 1, 0, 0, 0, 1])], constant=[1])
 
 
-@shows("window-past-the-end")
+@shows("window-past-the-end", isa="AVX2", also_off=("bf16-window-past-the-end", "one-padded-slice"))
 def _():
     text = "g (float[1,3,1,4,4] x) => (y) { y = Conv<pads = [0, 2, 1, 1, 2, 2]>(x, w, b) }"
     return parse(text, w=normal(3, 3, 1, 3, 3), b=normal(3)), {"x": normal(1, 3, 1, 4, 4)}

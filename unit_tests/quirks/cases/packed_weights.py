@@ -1,3 +1,4 @@
+import ml_dtypes
 import numpy as np
 
 from unit_tests.quirks.showing import shows
@@ -29,3 +30,10 @@ def _():
 def _():
     text = "g (float[2,3,5,32] x) => (y) { w = DequantizeLinear(codes, scale)  y = MatMul(x, w) }"
     return parse(text, codes=CODES.reshape(1, 1, 32, 32), scale=np.float32(0.01)), {"x": normal(2, 3, 5, 32)}
+
+
+@shows("packed-rows-end-within-byte")
+def _():
+    text = "g (float[8,33] x) => (y) { w = DequantizeLinear(codes, scale)  y = MatMul(x, w) }"
+    nibbles = (np.arange(33 * 16).reshape(33, 16) % 7).astype(ml_dtypes.int4)
+    return parse(text, 21, codes=nibbles, scale=np.float32(0.01)), {"x": normal(8, 33)}

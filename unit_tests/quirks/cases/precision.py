@@ -1,5 +1,6 @@
 import numpy as np
 
+from unit_tests.quantized import codes
 from unit_tests.quirks.showing import shows
 from unit_tests.support import normal, parse
 
@@ -71,3 +72,14 @@ def _():
         seen = Cast<to=9>(mask)  m = Where(seen, s, least)  p = Softmax(m)  a = MatMul(p, v)  y = MatMul(a, w) }"""
     model = parse(text, w=normal(4, 4) / 2, least=np.finfo("f4").min)
     return model, {"x": normal(2, 4, 8, 4), "mask": np.tril(np.ones((2, 1, 8, 8), "i8"), -1)}
+
+
+@shows("precise-mark-ignored", isa="AMX", settings="default")
+def _():
+    model = parse("g (uint8[4,64] x) => (y) { y = MatMulInteger(x, k) }", k=codes(np.int8, 64, 8))
+    return model, {"x": codes(np.uint8, 4, 64)}
+
+
+@shows("bf16-to-the-end", isa="AMX", settings="default", tolerance=0.05, options={"input_shape": "[20,1]"})
+def _():
+    return sinusoids("a = Mul(p, rates)")
