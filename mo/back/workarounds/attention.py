@@ -145,6 +145,26 @@ def keep_inputs_from_attention(node: Node) -> Value | None:
     ops.matmul,
     needs=[ops.softmax, ops.attention],
     quirk=Quirk(
+        "shared-input-into-attention",
+        "fails in bf16 on attention that takes a dynamic input, if another attention follows from it too",
+        ("2026.5", "2026.5"),
+        isa="with bf16",
+        cpu_only=True,
+    ),
+)
+def keep_shared_inputs_from_attention(node: Node) -> Value | None:
+    for place, x in enumerate(node.inputs[:3]):
+        is_shared_input = x.op is PARAMETER and x.size is None and len(set(readers(x))) > 1
+        if is_shared_input and (ends_attention(node.output) or _leads_to_softmax(node)):
+            return with_input(node, place, ops.prelu(x, [1]))
+    return None
+
+
+@workaround(
+    ops.attention,
+    ops.matmul,
+    needs=[ops.softmax, ops.attention],
+    quirk=Quirk(
         "as-many-tokens-as-heads",
         "writes attention over an operand of the same fixed shape, though only one of the two is transposed",
         ("2023.3", "2026.5"),

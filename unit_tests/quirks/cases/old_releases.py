@@ -290,7 +290,7 @@ def _():
     return parse("g (float[1,4] x) => (y) { b = Expand(x, shape)  y = Mul(b, b) }", shape=[3, 4]), {"x": X[:1]}
 
 
-@shows("pixels-joined-in-place")
+@shows("pixels-joined-in-place", isa="AVX2", also_off=("in-place-through-a-view",))
 def _():
     text = """g (float[1,2,1] x) => (y) {
         a = Conv(x, v)  n = Neg(a)  b = Conv<strides = [2]>(n, w)  y = Concat<axis = 1>(n, a, b) }"""

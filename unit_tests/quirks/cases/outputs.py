@@ -26,3 +26,10 @@ def _():
 def _():
     text = f"g (float[2,8,4] q, float[2,8,4] k, float[2,8,4] v) => (z) {{ {ATTENTION}  z = MatMul(y, m) }}"
     return parse(text, m=normal(4, 4) / 2), _feeds(2)
+
+
+@shows("shared-input-into-attention", settings="default", isa="AVX512_BF16", tolerance=0.05)
+def _():
+    text = """g (float[1,2,?,8] q, float[1,2,?,8] k, float[1,2,?,8] v) => (y) {
+        a = Attention(q, k, v)  n = Abs(q)  b = Attention(n, k, v)  o = Add(a, b)  y = MatMul(o, w) }"""
+    return parse(text, 23, w=normal(8, 8) / 3), {name: normal(1, 2, 5, 8, seed=ord(name)) for name in "qkv"}
