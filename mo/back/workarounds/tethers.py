@@ -52,8 +52,9 @@ def tether_fragile_layers(graph: Graph) -> None:
 
 
 def _quantized(x: Value) -> Value:
-    """The runtime takes no other number of levels for a sign of a quantized model."""
-    return ops.fake_quantize(ops.with_rank(_some_number(x), 4), 0, 1, 0, 1, levels=256)
+    """Its ends become constants only after the runtime has decided against its rewrites for int8, which can crash."""
+    low, high = (ops.unfoldable_convert(ops.const(end, i32), destination_type=f32) for end in (0, 1))
+    return ops.fake_quantize(ops.with_rank(_some_number(x), 4), low, high, low, high, levels=256)
 
 
 def false_from(values: list[Value]) -> Value:
