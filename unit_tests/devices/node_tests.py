@@ -124,6 +124,8 @@ def documented_limit(test, release):
     """The limit of the runtime that the test's own data runs into, if there is one."""
     if any(array.dtype.kind in "iu" and array.size and array.max() >= 2**31 for array in test.feeds.values()):
         return "an input beyond i32"
+    if release < "2025.4" and "pack_uint32" in test.name:
+        return "an output beyond i32, which stops the inference"
     if release < "2025.4" and re.search("causal_conv.*_l0_", test.name):
         return "a convolution without results"
     return None

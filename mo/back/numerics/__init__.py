@@ -14,6 +14,7 @@ from mo.back.numerics.nan import keep_nan
 from mo.back.numerics.proven_ranges import prove_ranges
 from mo.back.numerics.states import mend_states
 from mo.back.numerics.steps import keep_roundings, keep_ties
+from mo.back.numerics.unsigned_ports import check_unsigned_ports
 from mo.back.numerics.wide_integers import compute_wide_integers
 from mo.graph.graph import Graph
 
@@ -27,6 +28,7 @@ def protect_rounding(model: Graph) -> None:
 
 def make_numbers_exact(model: Graph) -> None:
     keep_nan(model)
+    check_unsigned_ports(model)
     prove_ranges(model)
     for graph in list(model.graphs()):
         decompose_totals(graph)

@@ -20,7 +20,7 @@ from mo.graph.node import Node, Value
 from mo.graph.op import PARAMETER, RESULT
 from mo.ops.composite.checks import checked
 from mo.ops.ranges import value_range
-from mo.targets.quirks.integers import SATURATED_INPUT, WIDE_INTEGERS
+from mo.targets.quirks.integers import SATURATED_CAST, SATURATED_INPUT, WIDE_INTEGERS
 
 _BRANCHING = (ops.if_, ops.loop_)
 
@@ -64,7 +64,9 @@ class WidePlan:
     def _narrow_inputs(self, model: Graph) -> None:
         demand, outside_bodies = Demand(self._wide_channels()), Demand(())
         inputs = [node.output for node in model.parameters if node.output.dtype.bits == 64 and is_wide(node.output)]
-        if inputs := [x for x in inputs if not outside_bodies.is_only_estimated(x) and demand.shows_high_word([x])]:
+        if not SATURATED_CAST.affects(model.context.target):
+            inputs = [x for x in inputs if not outside_bodies.is_only_estimated(x)]
+        if inputs := [x for x in inputs if demand.shows_high_word([x])]:
             for x in inputs:
                 _check_input(model, x)
             prove_ranges(model)
@@ -136,7 +138,11 @@ def _check_input(model: Graph, x: Value) -> None:
     uses = list(x.uses())
     with building(model, uses[0][0].origin) as builder, in_full_precision(builder):
         estimate = as_float(x)
-        low = ops.cast(checked(as_word(x), ops.absolute(estimate) < 2**31), x.dtype)
+        uses_as_float = list(estimate.uses())  # where the model casts it too
+        word = checked(as_word(x), ops.absolute(estimate) < 2**31)
+        low = ops.cast(word, x.dtype)
+        for user, place in uses_as_float:
+            model.set_input(user, place, as_float(word))
     for user, place in uses:
         if user is not estimate.node:
             model.set_input(user, place, low)

@@ -47,3 +47,17 @@ INTEGER_SELECT = Quirk(
     "rounds the integers of a Select that it fuses with floats",
     ("2025.4", "2026.5"),
 )
+SATURATED_CAST = Quirk(
+    "i64-input-saturates-before-cast",
+    "clamps an i64 input to 32 bits even if it is cast to floats",
+    ("2022.3", "2022.3"),
+    evidence="No IR is right, so the inference stops. A Cast of the input 2^40 to f32 gives 2^31",
+    cpu_only=True,
+)
+SATURATED_U32 = Quirk(
+    "u32-interface-saturates",
+    "clamps a u32 input to 31 bits, and gives 0 for such an output",
+    ("2022.3", "2025.3"),
+    evidence="No IR is right, so the inference stops. The u8 input 200 times 2^24 + 1 gives 0",
+    cpu_only=True,
+)

@@ -125,6 +125,23 @@ def test_an_input_past_32_bits_stops_where_the_release_would_clamp_it():
     ir.assert_stops({"x": np.int64([-5, 2**31])})
 
 
+def test_a_cast_input_past_32_bits_stops_where_the_release_would_clamp_it():
+    ir = check("y = Cast<to=1>(x)", {"x": np.int64([-5, 2**30])}, options={"target_runtime": "2022.3"})
+    ir.assert_stops({"x": np.int64([-5, 2**40])})
+
+
+@pytest.mark.parametrize(
+    ("nodes", "fitting", "large"),
+    [
+        ("c = Cast<to=12>(x); y = Mul(c, k)", np.uint8([3, 100]), np.uint8([3, 200])),
+        ("y = Div(x, k)", np.uint32([3, 2**30]), np.uint32([3, 2**31 + 7])),
+    ],
+)
+def test_an_unsigned_port_past_31_bits_stops_where_the_release_would_clamp_it(nodes, fitting, large):
+    ir = check(nodes, {"x": fitting}, options={"target_runtime": "2024.6"}, k=np.uint32(2**24 + 1))
+    ir.assert_stops({"x": large})
+
+
 def test_a_state_counts_on_and_stops_past_32_bits():
     text = "g (int64[1] x, int64[1] s) => (y, int64[1] t) { t = Add(s, x)  y = Neg(t) }"
     ir = convert(text, options={"transform": "MakeStateful[param_res_names={'s':'t'}]"})
