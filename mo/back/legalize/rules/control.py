@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 
 from mo import ops
 from mo.back.legalize.facts import is_folded_in_f16
 from mo.back.legalize.stages import early_rule
+from mo.back.workarounds.constants import unfoldable
 from mo.core.dtype import f16, f32
 from mo.core.errors import UnsupportedError
 from mo.core.shape import same_shape, static
@@ -24,9 +24,15 @@ def fold_operands_in_f32(node: Node) -> Sequence[Value] | None:
     """The CPU computes f16 in f32 anyway."""
     if not any(map(is_folded_in_f16, node.inputs)):
         return None
-    narrow = partial(ops.unfoldable_convert, destination_type=f16)
-    operands = [narrow(_in_f32(x)) if is_folded_in_f16(x) else x for x in node.inputs]
+    operands = [_narrowed(_in_f32(x)) if is_folded_in_f16(x) else x for x in node.inputs]
     return current_builder().emit(node.op, operands, node.attrs)
+
+
+def _narrowed(x: Value) -> Value:
+    """2026.1 folds even this Convert, unless its operand is known only at inference."""
+    target = current_builder().graph.context.target
+    is_hidden = target.device == "CPU" and target.has(ops.random_uniform)
+    return ops.unfoldable_convert(unfoldable(x) if is_hidden else x, destination_type=f16)
 
 
 def _in_f32(x: Value) -> Value:
