@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import mo
-from unit_tests.support import normal, parse
+from unit_tests.support import Converted, normal, parse
 
 pytestmark = pytest.mark.usefixtures("verify_in_process")
 BGR_FRAMES = ("--input", "x{u8}", "--layout", "nchw->nhwc")
@@ -143,3 +143,10 @@ def test_verify_resizes_by_itself_and_notices_a_difference():
     (image,) = ir.interface.inputs
     ir.interface = ir.interface._replace(inputs=(image._replace(frame=image.frame._replace(pad=(110.0,))),))
     assert not mo.verify(ir).ok
+
+
+def test_a_frame_of_any_size_needs_no_wide_integers_and_stops_past_its_limit():
+    model = parse("g (float[1,1,2,4096] x) => (y) { y = Relu(x) }")
+    ir = Converted(model, frame_size="?x?", resize="letterbox", layout="nchw")
+    assert "compute_wide_integers" not in ir.ir.graph.context.applied_rules
+    ir.assert_stops({"x": np.zeros((1, 1, 2**17 + 1, 1), np.uint8)})

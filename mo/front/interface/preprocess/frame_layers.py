@@ -15,6 +15,7 @@ from mo.front.interface.preprocess.layouts import order
 from mo.front.onnx.extractors.resampling import Method, Stretch, resample
 from mo.graph.builder import current_builder
 from mo.graph.node import Value
+from mo.ops.composite.checks import checked
 from mo.options.grammar.shapes import Range
 
 _BILINEAR = Method("linear", "half_pixel", "floor")  # OpenCV's INTER_LINEAR
@@ -68,7 +69,7 @@ def _fitted(x: Value, size: Sequence[int], resize: str, pad: Sequence[float]) ->
     axes, wanted = [x.rank - 2, x.rank - 1], [ops.const(side) for side in size]
     scaled, leading = wanted, ops.sizes_of(x, range(x.rank - 2))
     if resize != "stretch":
-        height, width = (ops.size_of(x, axis) for axis in axes)
+        height, width = _sides(x, 2**29 // max(size))
         in_proportion = _rounded_quotient(height * size[1], width), _rounded_quotient(width * size[0], height)
         limit = ops.minimum if resize == "letterbox" else ops.maximum
         scaled = [limit(ops.maximum(side, 1), most) for side, most in zip(in_proportion, wanted)]
@@ -83,6 +84,15 @@ def _fitted(x: Value, size: Sequence[int], resize: str, pad: Sequence[float]) ->
     if all(isinstance(x.shape[axis], int) for axis in axes):
         return x
     return ops.reshape(x, ops.vector(leading, list(size)))
+
+
+def _sides(x: Value, most: int) -> list[Value]:
+    """The height and the width. Unbounded, their products would need hundreds of layers for 64 bits."""
+    sides = [ops.size_of(x, axis) for axis in (-2, -1)]
+    if all(dims.declared_bounds(side)[1] <= most for side in x.shape[-2:]):
+        return sides
+    fits = ops.maximum(*sides) <= most
+    return [ops.minimum(ops.maximum(side, 1), most) for side in (checked(sides[0], fits), sides[1])]
 
 
 def _padded(x: Value, margins: Sequence[Value], pad: Sequence[float]) -> Value:
