@@ -22,7 +22,6 @@ _MAX_HALVED_SHARE = 1 / 4  # of the inputs, past which floats are as fast on tho
 _MAX_TERMS = 2**31 // (255 * 128)
 _MAX_CANCELLED = 4  # the sum of an output's weights over their norm, on average
 _KERNEL_SCALE = 2  # the runtime takes weights for quantized only if they have a scale, and this one rounds nothing
-_CHANNELS_FIRST = [0, 3, 1, 2]
 
 
 class _Survey(NamedTuple):
@@ -122,15 +121,5 @@ def _with_halves(codes: Tensor, halved: Array) -> Tensor:
 
 
 def _int8_product(steps: Value, codes: Tensor) -> Value:
-    """As a 1x1 convolution: without VNNI, a MatMul packs its weights anew each time, and is no faster than floats.
-
-    Both Transposes have the one order that the plugin runs as a vectorized reorder.
-    """
-    outputs = codes.shape[1]
-    weights = ops.unfoldable_convert(ops.const(codes.reshaped((*codes.shape, 1, 1))), destination_type=f32)
-    filters = ops.transpose(weights * _KERNEL_SCALE, [1, 0, 2, 3])
-    image = ops.transpose(ops.unsqueeze(steps, [1] if steps.rank == 3 else [0, 1]), _CHANNELS_FIRST)
-    image = ops.fake_quantize(image, 0, 255, 0, 255, levels=256)
-    sums = ops.convolution(image, filters, strides=[1, 1], dilations=[1, 1], pads_begin=[0, 0], pads_end=[0, 0])
-    rows = ops.transpose(ops.reshape(sums, [0, 1, outputs, -1], special_zero=True), _CHANNELS_FIRST)
-    return ops.reshape(rows, [0, -1, outputs][-steps.rank :], special_zero=True)
+    weights = ops.unfoldable_convert(ops.const(codes), destination_type=f32) * _KERNEL_SCALE
+    return ops.fake_quantize(steps, 0, 255, 0, 255, levels=256) @ weights

@@ -37,7 +37,7 @@ def assert_exact(ir, x, w, scales=None):
 
 
 def runs_in_int8(ir):
-    return executed(ir)["Convolution", "u8"] == 1
+    return executed(ir)["FullyConnected", "u8"] == 1
 
 
 def narrow_weights():
@@ -89,14 +89,14 @@ def test_weights_of_8_bits_do_not_overflow_at_the_greatest_codes(rows):
     ids=["strict", "GPU", "old release", "little work", "four axes", "sums that cancel", "8 bits throughout"],
 )
 def test_other_products_stay_in_floats(model, options):
-    assert "Convolution" not in Converted(model, **options).compute_ops
+    assert "FakeQuantize" not in Converted(model, **options).compute_ops
 
 
 @pytest.mark.parametrize("stateful", [False, True])
 def test_a_decoder_with_states_keeps_its_products(stateful, tmp_path):
     quantize_dynamic(decoders.plain(), tmp_path / "int8.onnx", op_types_to_quantize=["MatMul"], reduce_range=True)
     ir = Converted(onnx.load(tmp_path / "int8.onnx"), stateful=stateful)
-    assert ("Convolution" in ir.compute_ops) != stateful
+    assert ("FakeQuantize" in ir.compute_ops) != stateful
 
 
 def test_a_quantized_embedding_is_rounded_once():
