@@ -115,8 +115,10 @@ class Survey:
     def _measured(self, values: Array) -> _Figures:
         flat = values.ravel("K")
         sizes = np.abs(flat[::_SAMPLE_STRIDE] if self._role.is_weight and self.tensor.size > 1 << 16 else flat)
-        nonzero = int(np.count_nonzero(sizes))
-        vanishing = nonzero - int(np.count_nonzero(sizes > VANISHES_UP_TO))
+        nonzero, vanishing = sizes.size, 0
+        if not sizes.min() > VANISHES_UP_TO:
+            nonzero = int(np.count_nonzero(sizes))
+            vanishing = nonzero - int(np.count_nonzero(sizes > VANISHES_UP_TO))
         peak = float(np.maximum(-flat.min(), flat.max()))
         is_coarse = self._role.is_offset and _MAX_OFFSET_ROUNDING * 2**11 < peak < OVERFLOWS_FROM
         rounding = float(np.abs(flat.astype(np.float16) - flat).max()) if is_coarse else 0.0

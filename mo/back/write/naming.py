@@ -34,10 +34,12 @@ def pin_interface(graph: Graph) -> None:
         """A backslash at the end would escape the comma after it."""
         return name not in interface and name[-1] != "\\" and writable(name) == name
 
-    for node in graph.nodes():
-        for value in node.outputs:
-            if value.names and not all(map(may_keep, value.names)):
-                value.names = list(filter(may_keep, value.names))
+    values = [value for node in graph.nodes() for value in node.outputs if value.names]
+    every = " ".join([name for value in values for name in value.names])
+    is_plain = every.isprintable() and "\\" not in every  # as in nearly every model
+    for value in values:
+        if not (is_plain and interface.isdisjoint(value.names)):
+            value.names = list(filter(may_keep, value.names))
     owners: dict[Value, str] = {}
     by_layer = _names_outputs_by_layer(graph)
     for node in graph.parameters:

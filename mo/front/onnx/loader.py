@@ -184,15 +184,14 @@ class SourceGraph(LazyNetwork[SourceNode]):
     ) -> SourceNode:
         op, domain, attributes = proto.op_type, proto.domain, proto.attribute[:]
         inputs, outputs = proto.input[:], tuple(proto.output[:])
-        name = proto.name or next(filter(None, outputs), op)
+        name = proto.name or (outputs and outputs[0]) or next(filter(None, outputs), op)
         _require_text(op, domain, name, *inputs, *outputs)
-        for place, producer in enumerate(map(self.producers.get, inputs)):
-            if producer and len(producer.outputs) == 1:
+        for place, wanted in enumerate(inputs):
+            if (producer := self.producers.get(wanted)) and len(producer.outputs) == 1:
                 inputs[place] = producer.outputs[0]  # its copy of the name serves all uses
-        node = SourceNode(self, op, name, tuple(inputs), outputs, proto)
-        self._register(node)
+        node = self._register(SourceNode(self, op, name, tuple(inputs), outputs, proto))
         may_have_twin = not domain and "" not in inputs and "" not in outputs
-        contents = tuple(map(_serialized, attributes)) if may_have_twin else ()
+        contents = tuple(map(_serialized, attributes)) if may_have_twin and attributes else ()
         if may_have_twin and (twin := twins.get(form := (op, len(inputs), len(outputs), contents))):
             node.op, node.attributes, node.twin = twin.op, twin.attributes, twin
             return node

@@ -68,7 +68,9 @@ class Lowering:
     ) -> list[Any]:
         builder, errors, place = current_builder(), list[ConversionError](), 0
         caller, keeps_names = builder.origin, not source.path and builder.graph.parent is None
-        last_readers: dict[str, SourceNode | None] = {name: node for node in nodes for name in node.needs}
+        last_readers: dict[str, SourceNode | None] = {
+            name: node for node in nodes for name in (node.needs if node.bodies else node.inputs)
+        }
         last_readers.update(dict.fromkeys(wanted))
         repeats = Repeats(scope)
         self._budget.spend(source.path, len(nodes))
