@@ -188,7 +188,8 @@ def assert_written_as_read(root, model):
             continue
         operation = operations[layer.get("name")]
         if data is not None and kind not in ("Parameter", "ReadValue", "Assign"):
-            assert set(data.attrib) <= set(operation.get_attributes()), f"{kind} has an unknown attribute"
+            hints = {"PrimitivesPriority"} if "primitives_priority_0" in operation.get_rt_info() else set()
+            assert set(data.attrib) <= {*operation.get_attributes(), *hints}, f"{kind} has an unknown attribute"
         for port, output in zip(layer.findall("output/port"), operation.outputs(), strict=True):
             written, inferred = [int(dim.text) for dim in port.findall("dim")], output.get_partial_shape()
             complaint = f"{kind} {layer.get('name')}: wrote {written}, but the runtime infers {inferred}"

@@ -165,9 +165,14 @@ static const unsigned AVX_FMA_F16C = 3 << 28 | 1 << 12, AVX512 = 0xdc230000, AMX
 
 static int is(const char *processor) { return !strcmp(getenv("PROCESSOR"), processor); }
 
-static int is_openvino(const char *file) { return strstr(file, "libopenvino") || strstr(file, "libMKLDNN") || strstr(file, "libinference_engine"); }
+static int is_openvino(const char *file) {
+    return strstr(file, "libopenvino") || strstr(file, "libMKLDNN") || strstr(file, "libinference_engine");
+}
 
-static void allow_cpuid(int is_allowed) { next_syscall(SYS_arch_prctl, ARCH_SET_CPUID, is_allowed); }
+/* Some sandboxes list the feature, but lack the call. */
+static void allow_cpuid(int is_allowed) {
+    if (next_syscall(SYS_arch_prctl, ARCH_SET_CPUID, is_allowed)) _Exit(EXIT_FAILURE);
+}
 
 static void on_fault(int number, siginfo_t *info, void *context) {
     greg_t *r = ((ucontext_t *)context)->uc_mcontext.gregs;

@@ -89,9 +89,7 @@ def on_processor(toolchain: Toolchain, processor: str) -> Toolchain:
     if not (lacking := {"avx512_vnni", "cpuid_fault"} - flags):
         library = _preloadable("other_processors", "-mf16c")
         return replace(toolchain, env={**toolchain.env, "LD_PRELOAD": str(library), "PROCESSOR": processor})
-    if (
-        processor in _CAPS and PROCESSORS[processor] in flags
-    ):  # a cap leaves some of the plugin's own choices as they are
+    if processor in _CAPS and PROCESSORS[processor] in flags:  # a cap misses some of the plugin's own choices
         return replace(toolchain, env={**toolchain.env, "ONEDNN_MAX_CPU_ISA": _CAPS[processor]})
     raise Unavailable(f"{processor} cannot be emulated on a processor without {' and '.join(sorted(lacking))}")
 

@@ -48,7 +48,7 @@ def _():
     return parse(text, a=normal(1, 3, 6), **weights), {"x": normal(4)}
 
 
-@shows("extreme-kept-as-code")
+@shows("extreme-kept-as-code", also_off=("extreme-starts-finite",))
 def _():
     text = """u = Unsqueeze(x, last)  n = Neg(u)  both = Concat<axis=4>(u, n)  m = ReduceMax<keepdims=0>(both, last)
         q = QuantizeLinear(m, step, zero)  d = DequantizeLinear(q, step, zero)"""
