@@ -48,10 +48,10 @@ def _():
     return parse(text, a=normal(1, 3, 6), **weights), {"x": normal(4)}
 
 
-@shows("extreme-kept-as-code", also_off=("extreme-starts-finite",))
+@shows("extreme-kept-as-code")
 def _():
-    text = """u = Unsqueeze(x, last)  n = Neg(u)  both = Concat<axis=4>(u, n)  m = ReduceMax<keepdims=0>(both, last)
-        q = QuantizeLinear(m, step, zero)  d = DequantizeLinear(q, step, zero)"""
+    text = """u = Unsqueeze(x, last)  n = Neg(u)  both = Concat<axis=4>(u, n)  a = Abs(both)
+        m = ReduceMax<keepdims=0>(a, last)  q = QuantizeLinear(m, step, zero)  d = DequantizeLinear(q, step, zero)"""
     return _before_int8_layer("1,4,32,32", text, last=[4])
 
 
