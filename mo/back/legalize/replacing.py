@@ -18,6 +18,7 @@ from mo.rewrite.rule import Rule, rules_in
 
 _DEFINED = {op for module in (ops, versions) for op in vars(module).values() if isinstance(op, Op)}
 _EVERY_OP = list(_DEFINED - {CONST, PARAMETER, RESULT})
+_MAX_ROUNDS = 2  # a replacement can make an earlier neighbour illegal
 
 
 def legalizing_rules() -> list[Rule]:
@@ -27,18 +28,18 @@ def legalizing_rules() -> list[Rule]:
 def replace_illegal(model: Graph, inspector: Inspector) -> None:
     obstacles: dict[Node, str] = {}
     every = legalizing_rules()
-    # Twice over all rules, for a replacement can make an earlier neighbour illegal.
-    for stage in ([rule for rule in every if isinstance(rule, EarlyRule)], every, every):
+
+    def apply(stage: Sequence[Rule]) -> None:
         lenient = [_declining(rule, obstacles) for rule in stage]
         rewrite(model, lenient, is_excluded=lambda node: inspector.why_illegal(node) is None)
-    illegal = {
-        node: "; ".join(filter(None, (reason, obstacles.get(node))))
-        for graph in model.graphs()
-        for node in graph.nodes()
-        if (reason := inspector.why_illegal(node))
-    }
-    if illegal:
-        refuse_nodes(model, illegal)
+
+    apply([rule for rule in every if isinstance(rule, EarlyRule)])
+    for _ in range(_MAX_ROUNDS):
+        apply(every)
+        nodes = (node for graph in model.graphs() for node in graph.nodes())
+        if not (illegal := {node: reason for node in nodes if (reason := inspector.why_illegal(node))}):
+            return
+    refuse_nodes(model, {node: "; ".join(filter(None, (why, obstacles.get(node)))) for node, why in illegal.items()})
 
 
 def _declining(rule: Rule, obstacles: dict[Node, str]) -> Rule:

@@ -8,7 +8,6 @@ from mo.back.numerics.widths import is_wide
 from mo.core.dtype import f32, u32
 from mo.graph.builder import building
 from mo.graph.graph import Graph
-from mo.graph.node import Value
 from mo.ops.composite.checks import checked
 from mo.targets.quirks.integers import SATURATED_U32
 
@@ -22,10 +21,6 @@ def check_unsigned_ports(model: Graph) -> None:
         reader, place = uses[0]
         if (x := reader.inputs[place]).dtype is u32 and is_wide(x) and not is_folded(x):
             with building(model, reader.origin or x.node.origin) as builder, in_full_precision(builder):
-                fitting = _fitting(x)
+                fitting = checked(x, ops.cast(x, f32) < 2**31)
             for user, place in uses:
                 model.set_input(user, place, fitting)
-
-
-def _fitting(x: Value) -> Value:
-    return checked(x, ops.cast(x, f32) < 2**31)

@@ -133,9 +133,8 @@ def repeat_mask_of_one_row(node: Node) -> Value | None:
 )
 def keep_inputs_from_attention(node: Node) -> Value | None:
     """A view of fixed sizes would not last. PReLU(x, 1) does, and keeps NaN."""
-    for place, x in enumerate(node.inputs[:3]):
-        is_input = x.inputs[0].op is PARAMETER if x.op is ops.transpose else place > 0 and x.op is PARAMETER
-        if is_input and (ends_attention(node.output) or _leads_to_softmax(node)):
+    for place, x in _attention_operands(node):
+        if place > 0 or x.op is ops.transpose:
             return with_input(node, place, separated(x) if x.size is None else ops.prelu(x, [1]))
     return None
 
@@ -153,11 +152,20 @@ def keep_inputs_from_attention(node: Node) -> Value | None:
     ),
 )
 def keep_shared_inputs_from_attention(node: Node) -> Value | None:
-    for place, x in enumerate(node.inputs[:3]):
-        is_shared_input = x.op is PARAMETER and x.size is None and len(set(readers(x))) > 1
-        if is_shared_input and (ends_attention(node.output) or _leads_to_softmax(node)):
+    for place, x in _attention_operands(node):
+        if x.op is PARAMETER and x.size is None and len(set(readers(x))) > 1:
             return with_input(node, place, ops.prelu(x, [1]))
     return None
+
+
+def _attention_operands(node: Node) -> list[tuple[int, Value]]:
+    """The queries, keys or values that `node` takes from close to an input of the model, with their places."""
+    near = [(place, x) for place, x in enumerate(node.inputs[:3]) if x.op is PARAMETER or _is_turned_input(x)]
+    return near if near and (ends_attention(node.output) or _leads_to_softmax(node)) else []
+
+
+def _is_turned_input(x: Value) -> bool:
+    return x.op is ops.transpose and x.inputs[0].op is PARAMETER
 
 
 @workaround(

@@ -157,10 +157,7 @@ def _keeps_sign(y: Value) -> bool:
 )
 def replace_far_bounds(node: Node) -> Value | None:
     """The runtime knows only the greatest i64 as no bound. Backwards, the bound becomes the one just past the axis."""
-    x, *operands = node.inputs
-    if x.size is not None or not all(operand.is_constant for operand in operands):
-        return None
-    starts, stops, steps, axes = (operand.ints() or [] for operand in operands)
+    x, (starts, stops, steps, axes) = node.inputs[0], _constant_bounds(node)
     new_starts, new_stops = list(starts), list[int | Value](stops)
     for place, (start, stop, step, axis) in enumerate(zip(starts, stops, steps, axes)):
         if isinstance(x.shape[axis], int):
@@ -185,17 +182,19 @@ def replace_far_bounds(node: Node) -> Value | None:
 )
 def bound_by_size(node: Node) -> Value | None:
     """It takes the length at the axis's least size for the least length. A computed bound keeps it from that."""
-    x, *operands = node.inputs
-    if x.size is not None or not all(operand.is_constant for operand in operands):
-        return None
-    starts, stops, steps, axes = (operand.ints() or [] for operand in operands)
+    x, (starts, stops, steps, axes) = node.inputs[0], _constant_bounds(node)
     ends = [list[int | Value](starts), list[int | Value](stops)]
     for place, (start, stop, step, axis) in enumerate(zip(starts, stops, steps, axes)):
         low, high = (start, stop) if step > 0 else (stop, start)
         if -ops.END < low < 0 <= high < ops.END and not isinstance(x.shape[axis], int):
             ends[step > 0][place] = ops.minimum(ops.size_of(x, axis), high)
-    return (
-        None
-        if ends == [starts, stops]
-        else node.with_inputs(x, ops.vector(*ends[0]), ops.vector(*ends[1]), steps, axes)
-    )
+    if ends == [starts, stops]:
+        return None
+    return node.with_inputs(x, ops.vector(*ends[0]), ops.vector(*ends[1]), steps, axes)
+
+
+def _constant_bounds(cut: Node) -> list[list[int]]:
+    """The starts, stops, steps and axes of a Slice of a dynamic tensor. All are empty unless all are constant."""
+    x, *operands = cut.inputs
+    are_constant = x.size is None and all(operand.is_constant for operand in operands)
+    return [(operand.ints() or []) if are_constant else [] for operand in operands]

@@ -31,9 +31,7 @@ NO_TAIL = Quirk(
 
 
 def tether_fragile_layers(graph: Graph) -> None:
-    marked = [node for node in reversed(graph.nodes()) if is_precise(node) and not is_folded(node.output)]
-    unharmed = tolerant(marked)
-    fragile = [node for node in marked if node not in unharmed and not keeps_its_mark(node)]
+    fragile = [node for node in harmed_by_rounding(graph) if not keeps_its_mark(node)]
     if not fragile or not (results := list(filter(_can_hold_tether, graph.results))):
         return
     tail, ends = _upstream(graph.results, set()), list[Value]()
@@ -90,17 +88,18 @@ def _depending_on(y: Value, false: Value) -> Value:
     return ops.gather(ops.unsqueeze(y, [0]), ops.cast(false, i32), 0)
 
 
-def tolerant(marked: list[Node]) -> set[Node]:
-    """Those that may as well round, as for a mask: they hold small integers, or only tell such ones from the rest.
+def harmed_by_rounding(graph: Graph) -> list[Node]:
+    """The marked nodes, users first, but for those that hold small integers or only tell such ones from the rest.
 
-    `marked` has users first. A node's reach is how far from 0 its operands must be exact; beyond, their sign will do.
+    A node's reach is how far from 0 its operands must be exact; beyond, their sign will do.
     """
+    marked = [node for node in reversed(graph.nodes()) if is_precise(node) and not is_folded(node.output)]
     reaches: dict[Node, float] = {}
     for node in marked:
         needs = [reaches.get(user, math.inf) for y in node.outputs for user, _ in y.uses() if is_precise(user)]
         if (reach := _reach(node, max(needs, default=math.inf))) < EXACT_IN_BF16:
             reaches[node] = reach
-    return {node for node in marked if node in reaches or all(map(_fits_bf16, (*node.inputs, *node.outputs)))}
+    return [node for node in marked if node not in reaches and not all(map(_fits_bf16, (*node.inputs, *node.outputs)))]
 
 
 def _reach(node: Node, of_result: float) -> float:

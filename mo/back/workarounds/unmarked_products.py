@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from mo import ops
 from mo.back.workarounds.fences import unfenced
-from mo.back.workarounds.neighbours import is_folded
-from mo.back.workarounds.precise_marks import PRODUCTS, SAMPLING, is_precise
-from mo.back.workarounds.tethers import tolerant
+from mo.back.workarounds.precise_marks import PRODUCTS, SAMPLING
+from mo.back.workarounds.tethers import harmed_by_rounding
 from mo.core.dtype import i32
 from mo.core.shape import count
 from mo.graph.graph import Graph
@@ -42,8 +41,7 @@ def _rounded_to_effect(graph: Graph) -> set[Node]:
     nodes = graph.nodes()
     telling = [x.node for node in nodes for place, x in enumerate(node.inputs) if _shows_every_digit(node, place)]
     behind = postorder(telling, lambda node: () if node.op in _OPAQUE else (x.node for x in node.inputs))
-    marked = [node for node in reversed(nodes) if is_precise(node) and not is_folded(node.output)]
-    found = {*behind}.intersection(marked) - tolerant(marked)
+    found = {*behind}.intersection(harmed_by_rounding(graph))
     return {node for node in found if node.op in (*PRODUCTS, ops.interpolate) and node.output.dtype.is_float}
 
 

@@ -36,9 +36,9 @@ def pin_interface(graph: Graph) -> None:
 
     values = [value for node in graph.nodes() for value in node.outputs if value.names]
     every = " ".join([name for value in values for name in value.names])
-    is_plain = every.isprintable() and "\\" not in every  # as in nearly every model
+    are_all_fit = every.isprintable() and "\\" not in every  # as in nearly every model
     for value in values:
-        if not (is_plain and interface.isdisjoint(value.names)):
+        if not (are_all_fit and interface.isdisjoint(value.names)):
             value.names = list(filter(may_keep, value.names))
     owners: dict[Value, str] = {}
     by_layer = _names_outputs_by_layer(graph)
