@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 from mo.back.compress import fp16
+from mo.middle.quantization import kernels
 from unit_tests.random_graphs import idioms, operators  # noqa: F401  (they register their steps)
 from unit_tests.random_graphs.graph import FP16, RandomGraph
+from unit_tests.random_graphs.quantized import QuantizedGraph
 from unit_tests.support import EXACT, Converted, assert_same, core
 
 SEEDS = range(*map(int, os.environ.get("MO_SEEDS", "0:200").split(":")))
@@ -29,3 +31,10 @@ def test_a_random_graph_is_right_at_every_size(seed, monkeypatch):
     for feeds, expected in graph.cases():
         found = run_reshaped(converted, feeds) if graph.sizing == "reshaped" else converted.run(feeds)
         assert_same(found, expected, tolerance, tolerance / 2)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_graph_that_is_quantized_anywhere_is_right(seed, monkeypatch):
+    monkeypatch.setattr(kernels, "_LEAST_WORK", 0)
+    graph = QuantizedGraph(seed)
+    graph.assert_right(Converted(graph.model()).run)

@@ -19,7 +19,7 @@ from mo.targets.quirks.kernels import EMPTY_SUM
 
 _SEARCHES = (ops.reduce_max, ops.reduce_min, ops.max_pool, ops.indexed_max_pool)
 _TESTING = (*COMPARING, ops.is_inf, ops.is_nan)
-_BOUNDING = (ops.clamp, ops.sigmoid, ops.tanh, ops.measure)
+_BOUNDING = (ops.clamp, ops.sigmoid, ops.tanh, ops.fake_quantize, ops.measure)
 _PASSING = (
     ops.add, ops.subtract, ops.multiply, ops.divide, ops.negative, ops.absolute, ops.minimum, ops.maximum, ops.convert,
     ops.floor, ops.ceiling, ops.round_to_even, ops.sqrt, ops.log, ops.reduce_sum, ops.reduce_mean, *_SEARCHES,

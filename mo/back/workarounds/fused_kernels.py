@@ -13,8 +13,8 @@ from mo.back.workarounds.neighbours import (
     CONVOLUTIONS,
     REDUCTIONS,
     as_seen,
+    fused_before,
     is_folded,
-    readers,
     search,
     with_constant,
 )
@@ -49,7 +49,7 @@ def keep_constant_from_dynamic_axis(node: Node) -> Value | None:
             continue
         sizes = (k.ints() or ()) if node.op is ops.broadcast else k.shape
         axes = [axis for axis, size in enumerate(sizes, -len(sizes)) if size != 1]
-        layers = (y for y in search(x, _fused_before) if y.size is None and _takes_followers(y))
+        layers = (y for y in search(x, fused_before) if y.size is None and _takes_followers(y))
         if len(axes) == 1 and any(-axes[0] > y.rank or isinstance(y.shape[axes[0]], Sym) for y in layers):
             return with_input(node, place, separated(x))
     return None
@@ -60,14 +60,9 @@ def _takes_followers(y: Value) -> bool:
     return y.op in _TAKE_FOLLOWERS or (y.op is ops.divide and y.inputs[1].op is ops.sqrt)
 
 
-def _fused_before(y: Value) -> list[Value]:
-    fuses = y.op.elementwise or y.op in (ops.prelu, ops.fake_quantize, ops.broadcast)
-    varying = [x for x in y.inputs if not is_folded(x)] if fuses else []
-    return varying if len(varying) == 1 and len(readers(y)) == 1 else []
-
-
 @workaround(
     *ARITHMETIC,
+    ops.fake_quantize,
     needs=[ops.matmul],
     quirk=Quirk(
         "channels-fused-into-product",
@@ -76,14 +71,16 @@ def _fused_before(y: Value) -> list[Value]:
     ),
 )
 def keep_channels_from_product(node: Node) -> Value | None:
-    if node.output.rank < 4 or not (pair := with_constant(node.output)):
+    """A product of two activations takes such a constant only as part of a FakeQuantize."""
+    if node.output.rank < 4:
         return None
-    x, k = pair
-    if k.rank < x.rank - 1 or k.size == 1 or k.size != k.shape[1 - x.rank]:
+    x, *constants = node.inputs if node.op is ops.fake_quantize else with_constant(node.output) or node.inputs[:1]
+    if not any(k.rank >= x.rank - 1 and k.size == k.shape[1 - x.rank] != 1 for k in constants):
         return None
-    earlier = search(x, _scaled_before)
-    follows_weights = any(y.op is ops.matmul and is_folded(y.inputs[1]) for y in earlier)
-    return with_input(node, node.inputs.index(x), separated(x)) if follows_weights else None
+    quantizes = node.graph is not None and node.graph.may_have([ops.fake_quantize])
+    products = (y for y in search(x, _scaled_before) if y.op is ops.matmul)
+    is_fused = any(quantizes or is_folded(y.inputs[1]) for y in products)
+    return with_input(node, node.inputs.index(x), separated(x)) if is_fused else None
 
 
 @workaround(
@@ -101,7 +98,7 @@ def keep_columns_from_stacked_product(node: Node) -> Value | None:
     x, k = pair
     if k.size == 1 or k.size != k.shape[-1]:
         return None
-    follows_stacks = any(y.op is ops.matmul and not _has_matrix_of_weights(y) for y in search(x, _fused_before))
+    follows_stacks = any(y.op is ops.matmul and not _has_matrix_of_weights(y) for y in search(x, fused_before))
     return with_input(node, node.inputs.index(x), separated(x)) if follows_stacks else None
 
 
@@ -109,7 +106,7 @@ def _scaled_before(y: Value) -> Sequence[Value]:
     """The runtime also moves a factor from behind a product to its second operand, which in attention is the values."""
     if y.op is ops.attention:
         return y.inputs[2:3]
-    return y.inputs[1:] if y.op is ops.matmul else _fused_before(y)
+    return y.inputs[1:] if y.op is ops.matmul else fused_before(y)
 
 
 def _has_matrix_of_weights(product: Value) -> bool:
@@ -133,7 +130,7 @@ def keep_sum_from_convolution(node: Node) -> Value | None:
     for place, (x, other) in enumerate(((a, b), (b, a))):
         is_dynamic = None in (x.size, other.size)
         is_risky = a.shape[1] != b.shape[1] or (is_dynamic and any(map(_may_exceed, x.shape, other.shape)))
-        if is_risky and any(y.op in _FORWARD for y in search(as_seen(x), _fused_before)):
+        if is_risky and any(y.op in _FORWARD for y in search(as_seen(x), fused_before)):
             return with_input(node, place, opaque(x) if is_dynamic and x.size is not None else separated(x))
     return None
 
@@ -163,7 +160,7 @@ def keep_activation_behind_max_pool(node: Node) -> Value | None:
     place = int(node.op is ops.maximum and node.inputs[1] in node.inputs[0].inputs)
     x = node.inputs[place]
     pools = (y for y in search(as_seen(x), _before_activation) if y.op in _MAX_POOLS)
-    if not any(y.op in _FORWARD for pool in pools for y in search(as_seen(pool.inputs[0]), _fused_before)):
+    if not any(y.op in _FORWARD for pool in pools for y in search(as_seen(pool.inputs[0]), fused_before)):
         return None
     return with_input(node, place, opaque(x))
 

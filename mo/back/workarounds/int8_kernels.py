@@ -14,10 +14,11 @@ import numpy as np
 
 from mo import ops
 from mo.back.workarounds.fences import opaque, with_input
+from mo.back.workarounds.narrow_weights import in_halves, with_inverted_color
 from mo.back.workarounds.neighbours import MAX_STEPS
 from mo.back.workarounds.workaround import workaround
 from mo.core.dtype import Array, i8
-from mo.core.tensor import CHUNK, LazyTensor, Tensor
+from mo.core.tensor import CHUNK, Tensor
 from mo.graph.builder import current_builder
 from mo.graph.node import Node, Value
 from mo.graph.op import PARAMETER
@@ -63,12 +64,12 @@ class _Weights(NamedTuple):
     ),
 )
 def keep_int8_sums_in_range(node: Node) -> Value | None:
-    """Conv(x, w) == Conv([x, x], [w // 2, w - w // 2]), which stays in int8. Other layers run in floats."""
+    """A plain convolution spreads its weights over more channels, and stays in int8. Other layers run in floats."""
     x, w = node.inputs
     if (quantization := quantization_of(x)) is None or (node.op is ops.group_convolution and w.shape[2] == 1):
         return None
     if (weights := _weights_of(w)) is None:
-        return None if quantization_of(w) is None else _in_floats(node)
+        return None if quantization_of(w) is None else in_floats(node)
     if _has_seven_bits(weights.codes):
         return None
     pairs = _pairs(node, weights.codes)
@@ -81,13 +82,15 @@ def keep_int8_sums_in_range(node: Node) -> Value | None:
         )
         return None
     if node.op is ops.convolution and _is_scaled_by_output(w, weights):
-        halves = ops.unfoldable_convert(_halves(weights.codes), destination_type=w.dtype)
-        return node.with_inputs(ops.concat(x, x, axis=1), halves * w.inputs[1] if w.op is ops.multiply else halves)
-    return _in_floats(node)
+        assert weights.codes.tensor
+        inverted = with_inverted_color(node, weights.codes.tensor)
+        return in_halves(node, weights.codes.tensor) if inverted is None else inverted
+    return in_floats(node)
 
 
-def _in_floats(node: Node) -> Value:
-    return with_input(node, 0, opaque(node.inputs[0]))
+def in_floats(node: Node) -> Value | None:
+    """The same layer with no int8 kernel, if it would have got one."""
+    return with_input(node, 0, opaque(node.inputs[0])) if quantization_of(node.inputs[0]) else None
 
 
 def quantization_of(x: Value) -> Node | None:
@@ -182,17 +185,3 @@ def _expected_error(pairs: _Pairs, shares: Array) -> float:
     lost = np.maximum(np.outer(sizes, means) - _GREATEST_SUM, 0) ** 2 @ np.convolve(shares, shares)
     variance = shares @ (_CODES - shares @ _CODES) ** 2
     return math.sqrt((pairs.counts[found] @ lost) / (pairs.squares * variance))
-
-
-def _halves(codes: Value) -> Value:
-    """Filters of twice the input channels, none of whose weights exceeds 64 in size."""
-    tensor = codes.tensor
-    assert tensor
-    filters, channels, *kernel = tensor.shape
-    row = tensor.size // filters
-
-    def compute(first: int, last: int) -> Array:
-        whole = tensor.read(first * row, last * row).reshape(-1, row)
-        return np.concatenate([whole // 2, whole - whole // 2], axis=1)
-
-    return ops.const(LazyTensor(i8, (filters, 2 * channels, *kernel), [tensor], filters, compute))

@@ -6,8 +6,7 @@ from collections.abc import Callable
 
 from mo import ops
 from mo.back.workarounds.convolutions import padded_apart
-from mo.back.workarounds.fences import opaque, with_input
-from mo.back.workarounds.int8_kernels import is_signed, quantization_of
+from mo.back.workarounds.int8_kernels import in_floats, is_signed, quantization_of
 from mo.back.workarounds.workaround import sweep, workaround
 from mo.core import dim as dims
 from mo.core.shape import static
@@ -77,7 +76,7 @@ def compute_rare_groups_in_floats(node: Node) -> Value | None:
     channels = () if node.op is ops.transposed_convolution else filters.shape[1:3]
     fills_lanes = channels == (1, 1) or all(isinstance(n, int) and n % _CODES_IN_A_LANE == 0 for n in channels)
     is_usual = fills_lanes and x.rank < 5 and not (node.op is ops.group_convolution and may_give_one_column(node))
-    return None if is_usual else _in_floats(node)
+    return None if is_usual else in_floats(node)
 
 
 @workaround(
@@ -93,7 +92,7 @@ def compute_rare_groups_in_floats(node: Node) -> Value | None:
     ),
 )
 def compute_straddling_windows_in_floats(node: Node) -> Value | None:
-    return _in_floats(node) if _may_straddle(node) else None
+    return in_floats(node) if _may_straddle(node) else None
 
 
 @workaround(
@@ -110,11 +109,24 @@ def compute_straddling_windows_in_floats(node: Node) -> Value | None:
 )
 def compute_cropped_deconvolution_in_floats(node: Node) -> Value | None:
     source = quantization_of(node.inputs[0])
-    return _in_floats(node) if source and is_signed(source) and _is_padded(node, -1) else None
+    is_cropped = any(_is_padded(node, place) for place in range(node.output.rank - 2))
+    return in_floats(node) if source and is_signed(source) and is_cropped else None
 
 
-def _in_floats(node: Node) -> Value | None:
-    return with_input(node, 0, opaque(node.inputs[0])) if quantization_of(node.inputs[0]) else None
+@workaround(
+    ops.transposed_convolution,
+    ops.transposed_group_convolution,
+    needs=[ops.fake_quantize],
+    quirk=Quirk(
+        "int8-row-between-taps",
+        "crashes on a dilated transposed convolution in int8 if no input reaches a row of its result",
+        ("2024.6", "2026.5"),
+        isa="with AMX",
+        cpu_only=True,
+    ),
+)
+def compute_dilated_deconvolution_in_floats(node: Node) -> Value | None:
+    return in_floats(node) if max(node.attrs["dilations"]) > 1 else None
 
 
 def may_give_one_column(node: Node) -> bool:

@@ -15,6 +15,7 @@ PASS_ON = (ops.reshape, ops.squeeze, ops.unsqueeze, ops.transpose, ops.convert)
 ARITHMETIC = (ops.add, ops.subtract, ops.multiply, ops.divide, ops.maximum, ops.minimum, ops.power)
 REMAINDERS = (ops.floor_mod, ops.truncated_mod)
 CONVOLUTIONS = (ops.convolution, ops.group_convolution, ops.transposed_convolution, ops.transposed_group_convolution)
+UNPACKING = (ops.convert, ops.unfoldable_convert, ops.multiply, ops.subtract, ops.reshape, ops.transpose)
 MAX_STEPS = 16  # of a search among the neighbours
 _MAX_FOLDED_DEPTH = 6
 _SCATTERS = (ops.scatter, ops.scatter_elements, ops.scatter_nd)
@@ -99,6 +100,13 @@ def search(start: Value, step: Callable[[Value], Iterable[Value]]) -> Iterator[V
                 found.append(y)
 
 
+def fused_before(y: Value) -> list[Value]:
+    """The operand from which the runtime may compute `y` as a last step of an earlier kernel, if there is one."""
+    fuses = y.op.elementwise or y.op in (ops.prelu, ops.fake_quantize, ops.broadcast, ops.unfoldable_convert)
+    varying = [x for x in y.inputs if not is_folded(x)] if fuses else []
+    return varying if len(varying) == 1 and len(readers(y)) == 1 else []
+
+
 def fused_after(y: Value) -> Iterator[list[Value]]:
     """For each operation that the runtime may fuse into the one that gives `y`, its other operands."""
     for _ in range(MAX_STEPS):
@@ -111,3 +119,9 @@ def fused_after(y: Value) -> Iterator[list[Value]]:
             return
         yield others
         y = user.output
+
+
+def packed_codes(weights: Value) -> Iterator[Value]:
+    """The constants of as many elements that `weights` are unpacked from."""
+    sources = search(weights, lambda y: y.inputs if y.op in UNPACKING else ())
+    return (y for y in sources if y.is_constant and y.size == weights.size)

@@ -8,7 +8,7 @@ from operator import mul
 from mo import ops
 from mo.back.legalize.facts import is_foldable
 from mo.back.workarounds.fences import opaque, with_input
-from mo.back.workarounds.neighbours import search, users
+from mo.back.workarounds.neighbours import packed_codes, search, users
 from mo.back.workarounds.workaround import workaround
 from mo.core.shape import Shape, with_dim
 from mo.graph.node import Node, Value
@@ -16,7 +16,6 @@ from mo.graph.op import RESULT
 from mo.targets.quirk import Quirk
 
 _CONVERTS = (ops.convert, ops.unfoldable_convert)
-_UNPACKING = (*_CONVERTS, ops.multiply, ops.subtract, ops.reshape, ops.transpose)
 _MIXING = (ops.split, ops.split_evenly, ops.slice_, ops.add, ops.subtract, RESULT)
 _GROUP_MULTIPLE = 4
 _KERNEL_STEP = 32  # inputs of 4 bits that take one scale, if their group is larger
@@ -98,8 +97,7 @@ def unpack_odd_rows_apart(node: Node) -> Value | None:
     inputs = weights.shape[ops.inner_axes(x, weights, **node.attrs)[1]]
     if not isinstance(inputs, int) or inputs % 8 == 0:
         return None
-    sources = search(weights, lambda y: y.inputs if y.op in _UNPACKING else ())
-    is_odd = any(y.is_constant and y.size == weights.size and inputs * y.dtype.bits % 8 for y in sources)
+    is_odd = any(inputs * codes.dtype.bits % 8 for codes in packed_codes(weights))
     return node.with_inputs(x, opaque(weights)) if is_odd else None
 
 

@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from mo import ops
 from mo.back.legalize.facts import is_foldable
 from mo.back.workarounds.fences import opaque, with_input
-from mo.back.workarounds.neighbours import as_seen, does_nothing, search, users
+from mo.back.workarounds.neighbours import UNPACKING, as_seen, does_nothing, packed_codes, search, users
 from mo.back.workarounds.workaround import workaround
 from mo.graph.node import Node, Value
 from mo.graph.op import RESULT
 from mo.targets.quirk import Quirk
 
 _VIEWS = (ops.transpose, ops.reshape, ops.squeeze, ops.unsqueeze)
-_UNPACKING = (ops.convert, ops.unfoldable_convert, ops.multiply, ops.subtract, ops.reshape)
 _MAY_VANISH = (ops.pad, ops.unfoldable_convert)
 _INT8_LEVELS = 256
 
@@ -51,12 +50,11 @@ def _ends_body(node: Node) -> bool:
 
 
 def _is_packed(weights: Value) -> bool:
-    sources = search(weights, lambda y: y.inputs if y.op in _UNPACKING else ())
-    return any(y.is_constant and y.dtype.bits <= 8 and y.size == weights.size for y in sources)
+    return any(codes.dtype.bits <= 8 for codes in packed_codes(weights))
 
 
 def _is_scaled_by_input(weights: Value) -> bool:
-    sources = search(weights, lambda y: y.inputs if y.op in _UNPACKING and y.size == weights.size else ())
+    sources = search(weights, lambda y: y.inputs if y.op in UNPACKING and y.size == weights.size else ())
     return any(y.size != weights.size and y.shape[-3:-2] not in ((), (1,)) for y in sources)
 
 

@@ -36,7 +36,8 @@ def decompose_slopes_after_product(node: Node) -> Value | None:
         return None
     source = x
     for _ in range(MAX_STEPS):
-        source = min(source.inputs, key=lambda y: y.is_constant) if source.op.elementwise else source
+        fuses = source.op.elementwise or source.op in (ops.fake_quantize, ops.unfoldable_convert)
+        source = min(source.inputs, key=is_folded) if fuses else source
     return ops.select(x < 0, x * slope, x) if source.op is ops.matmul else None
 
 

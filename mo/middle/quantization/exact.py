@@ -52,24 +52,35 @@ def expand_dequantize(node: Node) -> Value:
     codes, scale, zero = operands_of(node)
     if codes.op is ops.quantize:
         centered = ops.cast(_centered_codes(codes.node, zero), scale.dtype)
-    elif codes.op is ops.dynamic_quantize and codes.port == 0 and zero is codes.node.outputs[2]:
+    elif _has_own_zero_point(codes, zero):
         centered = ops.cast(dynamic_range(codes.inputs[0], codes.attrs["exact"]).centered, scale.dtype)
-    elif zero is not None and _are_integers(codes, zero) and _is_centered_in_integers(codes):
-        centered = ops.cast(ops.cast(codes, i32) - ops.unpacked(zero, i32), scale.dtype)
     else:
         centered = _centered_weights(codes, zero, scale.dtype)
     return centered * scale
 
 
-def _is_centered_in_integers(codes: Value) -> bool:
-    """That saves a rounding. Embeddings are quantized again at once, where a last bit can move a code."""
-    context = current_builder().graph.context
+@rule(ops.dequantize)
+def center_in_integers(node: Node) -> Value | None:
+    """That saves a rounding."""
+    codes, scale, zero = operands_of(node)
+    if zero is None or codes.is_constant or codes.op is ops.quantize or not has_quirk(ZERO_POINT_SCALED_APART):
+        return None
+    if not (codes.dtype.is_integer and zero.dtype.is_integer) or _has_own_zero_point(codes, zero):
+        return None
+    return ops.cast(ops.cast(codes, i32) - ops.unpacked(zero, i32), scale.dtype) * scale
+
+
+def needs_last_bit(node: Node) -> bool:
+    """Embeddings are quantized again at once, where a last bit can move a code."""
+    if node.op is not ops.dequantize:
+        return False
+    context, codes = current_builder().graph.context, node.inputs[0]
     is_embedding = codes.op is ops.gather and codes.inputs[0].is_constant and context.target.device == "CPU"
-    return (context.options.strict or is_embedding) and not codes.is_constant and has_quirk(ZERO_POINT_SCALED_APART)
+    return context.options.strict or is_embedding
 
 
-def _are_integers(*values: Value) -> bool:
-    return all(x.dtype.is_integer for x in values)
+def _has_own_zero_point(codes: Value, zero: Value | None) -> bool:
+    return codes.op is ops.dynamic_quantize and codes.port == 0 and zero is codes.node.outputs[2]
 
 
 def operands_of(dequantize: Node) -> tuple[Value, Value, Value | None]:

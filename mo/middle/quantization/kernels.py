@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 
@@ -11,25 +13,30 @@ from mo.core.dtype import Array, i8, u8
 from mo.graph.builder import has_quirk
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
+from mo.graph.op import Op
 from mo.middle.quantization.exact import operands_of, shifted
 from mo.middle.quantization.products import is_float_product, terms_of
 from mo.rewrite.driver import rewrite
 from mo.rewrite.rule import rule
-from mo.targets.quirks.quantization import QUANTIZES_CHANNELS_ONLY
+from mo.targets.quirks.quantization import CODES_ASTRAY, QUANTIZES_CHANNELS_ONLY
 
 # The runtime carries quantized values through these.
 _TRANSPARENT = (
     *(ops.reshape, ops.squeeze, ops.unsqueeze, ops.transpose, ops.concat, ops.split, ops.split_evenly, ops.slice_),
     *(ops.pad, ops.relu, ops.max_pool, ops.average_pool, ops.reduce_mean, ops.interpolate, ops.depth_to_space),
 )
+_USUAL_READERS = (
+    ops.convolution, ops.group_convolution, ops.transposed_convolution, ops.matmul, ops.add, ops.concat, ops.max_pool,
+    ops.average_pool, ops.reduce_mean, ops.measure,
+)  # fmt: skip
 _MAX_STEPS = 8
 _MAX_CHANNELS = 1 << 16
 _LEAST_WORK = 1 << 20  # multiplications, below which int8 saves microseconds
 _ASSUMED_SIZE = 64  # of an axis whose size is unknown
 
 
-def use_fake_quantize(model: Graph) -> None:
-    """On every quantization from which a path leads to an int8 kernel that is worth having."""
+def use_fake_quantize(model: Graph, exact: Collection[Node]) -> None:
+    """On every quantization from which a path leads to an int8 kernel that is worth having, unless it is `exact`."""
     feeding: set[Node] = set()
     for graph in model.graphs():
         for node in reversed(graph.nodes()):
@@ -39,7 +46,7 @@ def use_fake_quantize(model: Graph) -> None:
     if not any(node.op is ops.quantize for node in feeding):
         return
     for rules in ([fake_quantize_pair, use_signed_weights], [fake_quantize_alone]):
-        rewrite(model, rules, is_excluded=lambda node: node not in feeding)
+        rewrite(model, rules, is_excluded=lambda node: node not in feeding or node in exact)
     context = model.context
     if context.applied_rules.keys() & {fake_quantize_pair.name, fake_quantize_alone.name}:
         context.inform("Int8 kernels need FakeQuantize, which can round a tie differently; --strict is exact")
@@ -93,13 +100,25 @@ def _fake_quantized(quantize: Node, output_ends: list[Array]) -> Value | None:
     x, scale, zero = quantize.inputs
     if quantize.output.dtype not in (i8, u8) or (input_ends := _ends(quantize.output, scale, zero)) is None:
         return None
-    if (
-        not x.is_constant
-        and has_quirk(QUANTIZES_CHANNELS_ONLY)
-        and not all(_is_by_channel(ends[0], x) for ends in (input_ends, output_ends))
-    ):
+    if not x.is_constant and not _is_safe(quantize, [input_ends[0], output_ends[0]]):
         return None
     return ops.fake_quantize(x, *input_ends, *output_ends, levels=256)
+
+
+def _is_safe(quantize: Node, ends: list[Array]) -> bool:
+    """Only a grouped convolution has a kernel for data with a scale for each channel."""
+    x, varying = quantize.inputs[0], [end for end in ends if end.size > 1]
+    if has_quirk(CODES_ASTRAY) and (x.op is ops.transpose or not _is_read_only_by(quantize.output, _USUAL_READERS)):
+        return False
+    if not varying or not has_quirk(QUANTIZES_CHANNELS_ONLY):
+        return True
+    is_usual = x.op is not ops.transpose and _is_read_only_by(quantize.output, [ops.group_convolution])
+    return is_usual and all(_is_by_channel(end, x) for end in varying)
+
+
+def _is_read_only_by(y: Value, readers: Collection[Op[Any]]) -> bool:
+    users = (user for user, _ in y.uses())
+    return all(_is_read_only_by(u.output, readers) if u.op is ops.dequantize else u.op in readers for u in users)
 
 
 def _is_by_channel(end: Array, x: Value) -> bool:

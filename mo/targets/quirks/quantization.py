@@ -13,6 +13,12 @@ ACTIVATIONS_QUANTIZED_AGAIN = Quirk(
 )
 QUANTIZES_CHANNELS_ONLY = Quirk(
     "quantization-along-other-axes",
-    "fails on a FakeQuantize whose ranges vary along any axis but a fixed second one, or confuses the axes",
+    "confuses the axes of a FakeQuantize whose ranges vary, except by the fixed channels of a grouped convolution",
     ("2026.5", "2026.5"),
+)
+CODES_ASTRAY = Quirk(
+    "codes-astray",
+    "miscomputes or cannot load quantized data in other layers than products, sums, pools and Concat",
+    ("2021.4", "2021.4"),
+    cpu_only=True,
 )

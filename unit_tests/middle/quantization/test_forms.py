@@ -174,18 +174,55 @@ def test_the_runtime_quantizes_no_activations_twice(source, strict, size):
     assert core().compile_model(ir.read(), "CPU").get_property("DYNAMIC_QUANTIZATION_GROUP_SIZE") == size
 
 
-def image_layer(weight):
-    text = """g (float[1,3,64,64] x) => (float[1,16,62,62] y) {
+def image_layer(colors, zero):
+    text = """g (float[1,3,64,64] x) => (float[1,16,64,64] y) {
         q = QuantizeLinear(x, scale, zero)  d = DequantizeLinear(q, scale, zero)
-        f = DequantizeLinear(w, scale)  y = Conv(d, f)
+        f = DequantizeLinear(w, scale)  y = Conv<pads=[1,1,1,1]>(d, f)
     }"""
-    return convert(text, w=np.full((16, 3, 3, 3), weight, np.int8), scale=np.float32(0.5), zero=np.uint8(0))
+    filters = np.tile(np.int8(colors).reshape(-1, 3, 1, 1), (16 // len(colors), 1, 3, 3))
+    return convert(text, w=filters, scale=np.float32(0.5), zero=np.uint8(zero))
 
 
-@pytest.mark.parametrize(("weight", "halves"), [(64, 0), (127, 1), (-128, 1)])
-def test_a_convolution_that_would_overflow_stays_in_int8_by_halves(weight, halves):
-    ir = image_layer(weight)
-    ir.assert_matches_reference({"x": np.full((1, 3, 64, 64), 255, np.float32)})
+@pytest.mark.parametrize("zero", [0, 114])
+@pytest.mark.parametrize(
+    ("colors", "channels"),
+    [
+        ([[64, 64, 64]], 3),
+        ([[127, 127, 127]], 4),
+        ([[127, 127, 127], [127, 127, -127]], 4),
+        ([[-127, -127, -127], [-127, 127, 127]], 4),
+        ([[127, 127, -127], [-127, 127, 127]], 6),
+        ([[-128, -128, -128]], 6),
+    ],
+)
+def test_a_convolution_that_would_overflow_stays_in_int8_on_more_channels(colors, channels, zero):
+    ir = image_layer(colors, zero)
+    ir.assert_matches_reference({"x": np.where(normal(1, 3, 64, 64) > -1, 255 - zero, -zero).astype("f4") / 2})
     assert executed(ir)["Convolution", "u8"] == 1
-    assert ir.compute_ops.count("Concat") == halves
+    (filters,) = (
+        op.get_data()
+        for op in ir.read().get_ops()
+        if op.get_type_name() == "Constant" and op.output(0).element_type.bitwidth == 8
+    )
+    assert filters.shape[1] == channels
+    assert np.abs(filters[:, 0:-1:2].astype(int) + filters[:, 1::2]).max() <= 128
     assert not ir.ir.warnings
+
+
+@pytest.mark.parametrize("test", ["y = Sign(d)", "p = Mul(d, x)  y = Cast<to=9>(p)", "y = LpNormalization<axis=1>(d)"])
+@pytest.mark.parametrize("moved", ["Identity(q)", "Transpose<perm=[0,1,3,2]>(q)"])
+def test_a_quantized_zero_is_exact_for_a_layer_that_tells_it(moved, test):
+    text = f"""g (float[1,16,64,64] x) => (y, z) {{ q = QuantizeLinear(x, scale, zero)  m = {moved}
+        d = DequantizeLinear(m, scale, zero)  f = DequantizeLinear(w, scale)  z = Conv(d, f)  {test} }}"""
+    ir = convert(text, w=codes(np.int8, 16, 16, 1, 1, limit=60), scale=np.float32(0.0313), zero=np.uint8(110))
+    ir.assert_matches_reference({"x": np.full((1, 16, 64, 64), 0.001, np.float32)})
+
+
+@pytest.mark.parametrize(("groups", "kernels"), [(1, 0), (32, 1)])
+def test_only_a_grouped_convolution_takes_a_scale_for_each_channel_in_int8(groups, kernels):
+    text = f"""g (float[N,32,64,64] x) => (y) {{ q = QuantizeLinear(x, scales)  d = DequantizeLinear(q, scales)
+        f = DequantizeLinear(w, scale)  y = Conv<group={groups}>(d, f) }}"""
+    scale, w = np.float32(2**-5), codes(np.int8, 32, 32 // groups, 3, 3, limit=60)
+    ir = convert(text, w=w, scale=scale, scales=scale * np.float32([1, 2] * 16))
+    ir.assert_matches_reference({"x": np.round(normal(1, 32, 64, 64) * 4) / 8})
+    assert ir.compute_ops.count("FakeQuantize") == kernels

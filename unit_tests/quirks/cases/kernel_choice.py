@@ -41,6 +41,11 @@ def _():
     return _in_int8("ConvTranspose<strides=[1,2], pads=[2,1,1,0]>", "1,8,H,W", (1, 8, 2, 3), (8, 33, 3, 4))
 
 
+@shows("int8-row-between-taps", **ON_AMX)
+def _():
+    return _in_int8("ConvTranspose<dilations=[2,2], pads=[1,0,1,1]>", "N,3,H,W", (1, 3, 1, 7), (3, 1, 2, 4), zero=0)
+
+
 @shows("group-norm-without-kernel", isa="SSE4")
 def _():
     text = "g (float[16,16,5,6] x) => (y) { y = GroupNormalization<num_groups=8>(x, scale, bias) }"

@@ -14,7 +14,7 @@ def _before_int8_layer(shape, text, **constants):
     return model, {"x": np.round(normal(1, 4, 32, 32) * 4) / 8}  # so that nothing is rounded
 
 
-@shows("codes-padded-with-zero")
+@shows("codes-padded-with-zero", also_off=("average-kept-as-code",))
 def _():
     text = """q = QuantizeLinear(x, step, zero)  r = DequantizeLinear(q, step, zero)
         d = AveragePool<kernel_shape=[2,2], pads=[1,1,0,0], count_include_pad=1>(r)"""
