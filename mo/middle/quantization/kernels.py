@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection
-from typing import Any
 
 import numpy as np
 
@@ -13,21 +12,21 @@ from mo.core.dtype import Array, i8, u8
 from mo.graph.builder import has_quirk
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
-from mo.graph.op import Op
+from mo.graph.op import RESULT
 from mo.middle.quantization.exact import operands_of, shifted
 from mo.middle.quantization.products import is_float_product, terms_of
 from mo.rewrite.driver import rewrite
 from mo.rewrite.rule import rule
-from mo.targets.quirks.quantization import CODES_ASTRAY, QUANTIZES_CHANNELS_ONLY
+from mo.targets.quirks.quantization import CHANNEL_CODES_ASTRAY, CODES_ASTRAY, QUANTIZES_CHANNELS_ONLY
 
 # The runtime carries quantized values through these.
 _TRANSPARENT = (
     *(ops.reshape, ops.squeeze, ops.unsqueeze, ops.transpose, ops.concat, ops.split, ops.split_evenly, ops.slice_),
     *(ops.pad, ops.relu, ops.max_pool, ops.average_pool, ops.reduce_mean, ops.interpolate, ops.depth_to_space),
 )
-_USUAL_READERS = (
-    ops.convolution, ops.group_convolution, ops.transposed_convolution, ops.matmul, ops.add, ops.concat, ops.max_pool,
-    ops.average_pool, ops.reduce_mean, ops.measure,
+_PLAIN_LAYERS = (
+    ops.quantize, ops.dequantize, ops.convolution, ops.group_convolution, ops.matmul, ops.add, ops.concat, ops.max_pool,
+    ops.average_pool, ops.reduce_mean, ops.reshape, ops.squeeze, ops.sigmoid, ops.softmax, ops.measure, RESULT,
 )  # fmt: skip
 _MAX_STEPS = 8
 _MAX_CHANNELS = 1 << 16
@@ -43,13 +42,30 @@ def use_fake_quantize(model: Graph, exact: Collection[Node]) -> None:
             is_kernel = is_float_product(node) and None not in map(_int8_source, node.inputs)
             if node in feeding or (is_kernel and is_worth_int8(node)):
                 feeding.update(value.node for value in node.inputs)
-    if not any(node.op is ops.quantize for node in feeding):
+    if not any(node.op is ops.quantize for node in feeding) or _would_go_astray(model):
         return
     for rules in ([fake_quantize_pair, use_signed_weights], [fake_quantize_alone]):
         rewrite(model, rules, is_excluded=lambda node: node not in feeding or node in exact)
     context = model.context
     if context.applied_rules.keys() & {fake_quantize_pair.name, fake_quantize_alone.name}:
         context.inform("Int8 kernels need FakeQuantize, which can round a tie differently; --strict is exact")
+
+
+def _would_go_astray(model: Graph) -> bool:
+    """One FakeQuantize makes the runtime rewrite the whole model, which old releases get right only for plain ones."""
+    target, nodes = model.context.target, [node for graph in model.graphs() for node in graph.nodes()]
+    quantizations = [node for node in nodes if node.op is ops.quantize and not node.inputs[0].is_constant]
+    if CHANNEL_CODES_ASTRAY.affects(target) and any(node.inputs[1].size != 1 for node in quantizations):
+        return True
+    return CODES_ASTRAY.affects(target) and not all(map(_is_plain_layer, nodes))
+
+
+def _is_plain_layer(node: Node) -> bool:
+    """Of a classifier as quantizers leave it."""
+    sources = [x for x in node.inputs if not x.is_constant]
+    if node.op in (ops.relu, ops.clamp) or (node.op is ops.add and len(sources) == 1):
+        return not any(x.op is ops.dequantize for x in sources)
+    return not sources or node.op in _PLAIN_LAYERS
 
 
 @rule(ops.dequantize)
@@ -106,19 +122,21 @@ def _fake_quantized(quantize: Node, output_ends: list[Array]) -> Value | None:
 
 
 def _is_safe(quantize: Node, ends: list[Array]) -> bool:
-    """Only a grouped convolution has a kernel for data with a scale for each channel."""
+    """Only a depthwise convolution has a kernel for data with a scale for each channel."""
     x, varying = quantize.inputs[0], [end for end in ends if end.size > 1]
-    if has_quirk(CODES_ASTRAY) and (x.op is ops.transpose or not _is_read_only_by(quantize.output, _USUAL_READERS)):
-        return False
     if not varying or not has_quirk(QUANTIZES_CHANNELS_ONLY):
         return True
-    is_usual = x.op is not ops.transpose and _is_read_only_by(quantize.output, [ops.group_convolution])
+    is_usual = x.op is not ops.transpose and _is_read_depthwise(quantize.output)
     return is_usual and all(_is_by_channel(end, x) for end in varying)
 
 
-def _is_read_only_by(y: Value, readers: Collection[Op[Any]]) -> bool:
-    users = (user for user, _ in y.uses())
-    return all(_is_read_only_by(u.output, readers) if u.op is ops.dequantize else u.op in readers for u in users)
+def _is_read_depthwise(y: Value) -> bool:
+    return all(
+        _is_read_depthwise(user.output)
+        if user.op is ops.dequantize
+        else user.op is ops.group_convolution and user.inputs[1].shape[2] == 1
+        for user, _ in y.uses()
+    )
 
 
 def _is_by_channel(end: Array, x: Value) -> bool:

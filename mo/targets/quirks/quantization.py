@@ -13,12 +13,18 @@ ACTIVATIONS_QUANTIZED_AGAIN = Quirk(
 )
 QUANTIZES_CHANNELS_ONLY = Quirk(
     "quantization-along-other-axes",
-    "confuses the axes of a FakeQuantize whose ranges vary, except by the fixed channels of a grouped convolution",
+    "confuses the axes of a FakeQuantize whose ranges vary, except by the fixed channels of a depthwise layer",
     ("2026.5", "2026.5"),
 )
 CODES_ASTRAY = Quirk(
     "codes-astray",
-    "miscomputes or cannot load quantized data in other layers than products, sums, pools and Concat",
+    "miscomputes or cannot load a model with a FakeQuantize, unless it has only the layers of a plain classifier",
     ("2021.4", "2021.4"),
+    cpu_only=True,
+)
+CHANNEL_CODES_ASTRAY = Quirk(
+    "channel-codes-astray",
+    "miscomputes the arithmetic of a quantization by channel in a model with a FakeQuantize",
+    ("2021.4", "2022.3"),
     cpu_only=True,
 )

@@ -218,8 +218,8 @@ def test_a_quantized_zero_is_exact_for_a_layer_that_tells_it(moved, test):
     ir.assert_matches_reference({"x": np.full((1, 16, 64, 64), 0.001, np.float32)})
 
 
-@pytest.mark.parametrize(("groups", "kernels"), [(1, 0), (32, 1)])
-def test_only_a_grouped_convolution_takes_a_scale_for_each_channel_in_int8(groups, kernels):
+@pytest.mark.parametrize(("groups", "kernels"), [(1, 0), (2, 0), (32, 1)])
+def test_only_a_depthwise_convolution_takes_a_scale_for_each_channel_in_int8(groups, kernels):
     text = f"""g (float[N,32,64,64] x) => (y) {{ q = QuantizeLinear(x, scales)  d = DequantizeLinear(q, scales)
         f = DequantizeLinear(w, scale)  y = Conv<group={groups}>(d, f) }}"""
     scale, w = np.float32(2**-5), codes(np.int8, 32, 32 // groups, 3, 3, limit=60)

@@ -77,3 +77,13 @@ def _():
 def _():
     return _after_quantization("""r = Relu(d)  t = Concat<axis=1>(r, r)  w = Concat<axis=1>(c4, c4)
         f = DequantizeLinear(w, step)  y = Conv(t, f)""")
+
+
+@shows("channel-codes-astray")
+def _():
+    text = """g (float[256,8,8,8] x) => (y, t) { q = QuantizeLinear(x, step, zero)  d = DequantizeLinear(q, step, zero)
+        w = DequantizeLinear(codes, step)  t = Conv(d, w)
+        p = QuantizeLinear(t, steps, zeros)  y = DequantizeLinear(p, steps, zeros) }"""
+    constants = {"step": _STEP, "steps": np.float32([0.0722, 0.0154] * 4), "zeros": np.full(8, 100, np.uint8)}
+    model = parse(text, codes=codes(np.int8, 8, 8, 1, 1, limit=20), zero=np.uint8(100), **constants)
+    return model, {"x": np.round(normal(256, 8, 8, 8) * 8) / 8}
