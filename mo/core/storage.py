@@ -5,8 +5,6 @@ from __future__ import annotations
 import os
 import threading
 import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager
 from io import FileIO
 from pathlib import Path
 
@@ -21,7 +19,7 @@ class MemoryStorage:
     def read(self, offset: int, size: int) -> memoryview:
         return self._data[offset : offset + size]
 
-    def read_strips(self, offsets: range, size: int) -> bytes | bytearray:
+    def read_strips(self, offsets: range, size: int) -> bytes:
         return b"".join([self._data[offset : offset + size] for offset in offsets])
 
 
@@ -52,43 +50,50 @@ class FileStorage:
                 self._file.close()
                 self._file = None
 
-    @contextmanager
-    def opened(self) -> Iterator[FileIO]:
-        """The file, checked to be as it first was. Other threads may move its position."""
+    def read(self, offset: int, size: int) -> memoryview:
+        file = self._open()
+        try:
+            data = self._read_at(file, offset, size)
+            while len(data) < size and (more := self._read_at(file, offset + len(data), size - len(data))):
+                data += more
+            self._check(file)
+        finally:
+            self._close(file)
+        return memoryview(data)
+
+    def read_strips(self, offsets: range, size: int) -> bytes:
+        """`size` bytes from each offset. Threads take turns, as so many short calls would fight for the interpreter."""
+        file = self._open()
+        try:
+            with self._strips_lock:
+                strips = [self._read_at(file, offset, size) for offset in offsets]
+            self._check(file)
+        finally:
+            self._close(file)
+        return b"".join([strip if len(strip) == size else self.read(at, size) for at, strip in zip(offsets, strips)])
+
+    def _open(self) -> FileIO:
+        """Other threads may move its position."""
         with self._lock:
             try:
                 file = self._file or FileIO(self.path)
             except OSError as error:
                 raise self._changed() from error
             self._readers += 1
-        try:
-            yield file
-            now = os.fstat(file.fileno())
-            if (now.st_size, now.st_mtime_ns) != (self.size, self._status.st_mtime_ns):
-                raise self._changed()
-        finally:
-            with self._lock:
-                self._readers -= 1
-                if file is not self._file:
-                    file.close()
-            if self._is_released:
-                self.release()
+        return file
 
-    def read(self, offset: int, size: int) -> memoryview:
-        with self.opened() as file:
-            data = self._read_at(file, offset, size)
-            while len(data) < size and (more := self._read_at(file, offset + len(data), size - len(data))):
-                data += more
-        return memoryview(data)
+    def _check(self, file: FileIO) -> None:
+        now = os.fstat(file.fileno())
+        if (now.st_size, now.st_mtime_ns) != (self.size, self._status.st_mtime_ns):
+            raise self._changed()
 
-    def read_strips(self, offsets: range, size: int) -> bytes | bytearray:
-        """`size` bytes from each offset. Threads take turns, as so many short calls would fight for the interpreter."""
-        data = bytearray(len(offsets) * size)
-        with self.opened() as file, self._strips_lock, memoryview(data) as view:
-            for place, offset in zip(range(0, len(data), size), offsets):
-                strip = self._read_at(file, offset, size)
-                view[place : place + size] = strip if len(strip) == size else self.read(offset, size)
-        return data
+    def _close(self, file: FileIO) -> None:
+        with self._lock:
+            self._readers -= 1
+            if file is not self._file:
+                file.close()
+        if self._is_released:
+            self.release()
 
     def _read_at(self, file: FileIO, offset: int, size: int) -> bytes:
         if hasattr(os, "pread"):  # threads need not take turns; Windows lacks it

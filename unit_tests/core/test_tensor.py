@@ -60,7 +60,16 @@ def test_rounding_to_f16_equals_numpy_bit_for_bit():
     values = np.concatenate([halves, ties, np.nextafter(ties, 0), np.nextafter(ties, 1e9), scattered])
     values = values[values < OVERFLOWS_FROM]
     values = np.concatenate([values, -values])
-    assert to_half(values).tobytes() == values.astype(np.float16).tobytes()
+    assert to_half(values)[0].tobytes() == values.astype(np.float16).tobytes()
+
+
+@pytest.mark.parametrize("size", [1, 5000, 2**17 + 1])
+@pytest.mark.parametrize(
+    ("last", "bound"), [(0, 2**-13), (2**-13, 2**-12), (-3, 4), (65520, 65536), (-np.inf, 2**129), (np.nan, 2**129)]
+)
+def test_rounding_to_f16_bounds_the_values(size, last, bound):
+    with np.errstate(all="ignore"):
+        assert to_half(np.float32([1e-6] * (size - 1) + [last]))[1] == bound
 
 
 @pytest.mark.parametrize("keep_open", [True, False])

@@ -77,10 +77,10 @@ def _halved(survey: Survey) -> Tensor:
     spans = set(tensor.spans())
 
     def compute(start: int, stop: int) -> Array:
-        values = tensor.read(start, stop)
+        halves, bound = to_half(values := tensor.read(start, stop))
         if (start, stop) in spans:
-            survey.observe(start, values)
-        return to_half(values)
+            survey.observe(start, values, bound)
+        return halves
 
     return LazyTensor(f16, tensor.shape, [tensor], tensor.size, compute)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from mo import ops
 from mo.core.dtype import Array, f32
-from mo.core.half import OVERFLOWS_FROM, VANISHES_UP_TO
+from mo.core.half import LEAST_BOUND, OVERFLOWS_FROM, VANISHES_UP_TO
 from mo.core.parallel import Piece, run_pieces
 from mo.core.tensor import CHUNK, Tensor
 from mo.graph.context import Context, Guess, WrongGuess
@@ -80,9 +80,12 @@ class Survey:
         sizes = np.abs(self.tensor.read(middle := self.tensor.size // 2, middle + _GLANCE))
         return bool(_LEAST_PEAK < sizes.max() < OVERFLOWS_FROM and not sizes[sizes <= VANISHES_UP_TO].any())
 
-    def observe(self, place: Hashable, values: Array) -> None:
-        """Parts in different places must not overlap. Values that overflow must go no further, so they raise."""
-        self._parts[place] = figures = self._measured(values)
+    def observe(self, place: Hashable, values: Array, bound: float = math.inf) -> None:
+        """Parts in different places must not overlap. Values that overflow must go no further, so they raise.
+
+        `bound` is as `to_half` gives it, and mostly spares a weight the search for its peak.
+        """
+        self._parts[place] = figures = self._measured(values, bound)
         if not figures.peak < OVERFLOWS_FROM:
             raise WrongGuess
 
@@ -112,14 +115,15 @@ class Survey:
             self._found = objection, math.isfinite(peak)
         return self._found
 
-    def _measured(self, values: Array) -> _Figures:
+    def _measured(self, values: Array, bound: float = math.inf) -> _Figures:
         flat = values.ravel("K")
         sizes = np.abs(flat[::_SAMPLE_STRIDE] if self._role.is_weight and self.tensor.size > 1 << 16 else flat)
         nonzero, vanishing = sizes.size, 0
         if not sizes.min() > VANISHES_UP_TO:
             nonzero = int(np.count_nonzero(sizes))
             vanishing = nonzero - int(np.count_nonzero(sizes > VANISHES_UP_TO))
-        peak = float(np.maximum(-flat.min(), flat.max()))
+        is_settled = self._role.is_weight and LEAST_BOUND < bound < OVERFLOWS_FROM
+        peak = bound if is_settled else float(np.maximum(-flat.min(), flat.max()))
         is_coarse = self._role.is_offset and _MAX_OFFSET_ROUNDING * 2**11 < peak < OVERFLOWS_FROM
         rounding = float(np.abs(flat.astype(np.float16) - flat).max()) if is_coarse else 0.0
         return _Figures(flat.size, peak, nonzero, vanishing, rounding)

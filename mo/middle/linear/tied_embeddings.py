@@ -63,7 +63,7 @@ def _is_transposed(table: Tensor, weights: Tensor) -> bool:
     def compare(first: int, last: int) -> None:
         if not differences:
             block = table.read(first * width, last * width).view(bits).reshape(-1, width)
-            if not np.array_equal(block.T, weights.tile(range(width), range(first, last)).view(bits)):
+            if not np.array_equal(block, weights.tile(range(width), range(first, last)).view(bits).T):
                 differences.append(first)
 
     compare(0, 1)
