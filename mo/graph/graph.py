@@ -35,8 +35,8 @@ class Graph:
         self.results: list[Node] = []
         self.sinks: list[Node] = []  # kept for their effect on state
         self.captures: dict[Value, Value] = {}  # while a body is built: outer value to its parameter
-        self.operations: set[Op[Any]] = {CONST}  # of all nodes that it has ever had
-        self.dtypes: set[DType] = set()  # likewise, of all values
+        self.operations: dict[Op[Any], int] = {CONST: 1}  # how many nodes have each, but for constants
+        self.dtypes: set[DType] = set()  # of all values that it has ever had
         self.cse_table: dict[Hashable, Node] = {}
         self._order: tuple[list[Node], list[Node]] | None = None  # roots and their order, until the next change
         self.network = BareNetwork(_producers)
@@ -58,13 +58,13 @@ class Graph:
         return list(self._order[1])
 
     def nodes_of(self, *operations: Op[Any]) -> list[Node]:
-        """In order. Where there never was one, this takes no time."""
-        wanted = self.operations.intersection(operations)
+        """In order. Where there is none, this takes no time."""
+        wanted = self.operations.keys() & operations
         return [node for node in self.nodes() if node.op in wanted] if wanted else []
 
     def may_have(self, kinds: Collection[Op[Any] | DType]) -> bool:
-        """Whether it ever had one of these operations or element types."""
-        return not (self.operations.isdisjoint(kinds) and self.dtypes.isdisjoint(kinds))
+        """Whether it has one of these operations, or ever had one of these element types."""
+        return not (self.operations.keys().isdisjoint(kinds) and self.dtypes.isdisjoint(kinds))
 
     def graphs(self) -> Iterator[Graph]:
         """Every body within this graph, innermost first, and then the graph itself."""
@@ -94,7 +94,7 @@ class Graph:
     def add(self, node: Node) -> Node:
         node.graph, network = self, self.network
         network.insert(node)
-        self.operations.add(node.op)
+        self.operations[node.op] = self.operations.get(node.op, 0) + 1
         for value in node.outputs:
             self.dtypes.add(value.dtype)
         if not node.op.pure:
@@ -187,6 +187,8 @@ class Graph:
         self.network.remove(node, map(_producer, node.inputs))
         if not node.op.pure:
             del self._impure[node]
+        if node.op is not CONST and (others := self.operations.pop(node.op) - 1):
+            self.operations[node.op] = others
         self._unindex(node)
         node.graph = None
         self._erased.append(node)

@@ -102,7 +102,7 @@ def repeat_mask_of_one_row(node: Node) -> Value | None:
         if len(node.inputs) < 4 or not node.inputs[3].dtype.is_float or not _is_row(node.inputs[3], node.inputs[1], -2):
             return None
         place, scores = 3, node.inputs[0]
-    elif (place := _place_of_row(node)) >= 0:
+    elif _has_softmax(node) and (place := _place_of_row(node)) >= 0:
         scores = node.inputs[1 - place]
     else:
         return None
@@ -237,7 +237,13 @@ def _unary_before(y: Value) -> list[Value]:
 
 
 def ends_attention(y: Value) -> bool:
-    return y.op in (ops.attention, ops.matmul) and next(_score_products(y), None) is not None
+    may_end = y.op is ops.attention or (y.op is ops.matmul and _has_softmax(y.node))
+    return may_end and next(_score_products(y), None) is not None
+
+
+def _has_softmax(node: Node) -> bool:
+    """Whether its graph has, which spares most searches where all attention is fused."""
+    return node.graph is not None and ops.softmax in node.graph.operations
 
 
 def _score_products(y: Value) -> Iterator[Node]:

@@ -24,6 +24,8 @@ CODE_OF_DTYPE = {dtype: code for code, dtype in DTYPE_OF_CODE.items()}
 
 def dtype_of(element_type: int | str) -> DType:
     """From a TensorProto.DataType, or its name."""
+    if isinstance(element_type, int) and element_type in DTYPE_OF_CODE:  # once for each tensor
+        return DTYPE_OF_CODE[element_type]
     name = element_type.upper() if isinstance(element_type, str) else _NAMES.get(element_type, "UNDEFINED")
     if name in _DTYPES:
         return _DTYPES[name]
