@@ -258,7 +258,7 @@ def _holds_positions(x: Value) -> bool:
     if x.op is PARAMETER:  # of a body, these are its counter and the sizes that it captures
         is_inner = x.node.graph is not None and x.node.graph.parent is not None
         return is_inner and x.contents is not None and all(dims.at_most(0, size) for size in x.elements())
-    is_index = x.port > 0 and x.op in (ops.top_k, ops.unique)
+    is_index = x.port > 0 and x.op in (ops.top_k, ops.unique, ops.indexed_max_pool)
     return is_index or x.op in (ops.measure, ops.non_zero, ops.non_max_suppression)
 
 
@@ -297,7 +297,7 @@ def _of_positions(x: Value) -> ValueRange:
     source = x.inputs[0]
     spans = [[axis] for axis in ([x.attrs["axis"]] if x.op is ops.top_k else range(source.rank))]
     most = max((term_count(source, axes).high for axes in spans), default=1)
-    if x.op is ops.unique:
+    if x.op in (ops.unique, ops.indexed_max_pool):
         most = term_count(source, range(source.rank)).high
     return ValueRange(Interval(0, most), True, MAX_COUNT)
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 from mo import ops
 from mo.back.legalize.inexact import refuse_what_stays_inexact
 from mo.back.legalize.inspector import Inspector
+from mo.back.legalize.long_integers import first_to_show_rounding, refuse_long_inputs
 from mo.back.legalize.precise import mark_precise, warn_of_overflow
+from mo.back.legalize.quirks.arithmetic import INTEGERS_IN_F32
 from mo.back.legalize.refusal import require_fit_inputs
 from mo.core.dtype import boolean, f32
 from mo.graph.builder import building
@@ -20,11 +22,14 @@ def fit_to_target(model: Graph) -> None:
     refuse_what_stays_inexact(model)
     if target.compared_outputs:
         _end_in_comparisons(model)
-    inspector = Inspector(target)
+    in_f32 = model.graphs() if target.device == "CPU" and INTEGERS_IN_F32.affects(target) else ()
+    inspector, rounding = Inspector(target), next(filter(None, map(first_to_show_rounding, in_f32)), None)
     if any(any(map(inspector.why_illegal, graph.nodes())) for graph in model.graphs()):
         from mo.back.legalize.replacing import replace_illegal  # with all its rules, which few conversions need
 
         replace_illegal(model, inspector)
+    if rounding:  # only now, as no option lifts the refusals above
+        refuse_long_inputs(model, rounding)
     for graph in model.graphs() if target.computes_in_f16 else ():
         (mark_precise if target.reads_precise_marks else warn_of_overflow)(graph)
     if target.splits_batches:

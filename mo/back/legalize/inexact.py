@@ -5,14 +5,13 @@ from __future__ import annotations
 import math
 
 from mo import ops
-from mo.back.legalize.facts import is_foldable
+from mo.back.legalize.long_integers import refuse_long_results
 from mo.back.legalize.quirks.arithmetic import INTEGERS_IN_F32
 from mo.core.dtype import f16
-from mo.core.interval import Interval
 from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
 from mo.graph.op import PARAMETER, RESULT
-from mo.ops.ranges import bounds, data_operands, is_move, propagate, terms_of
+from mo.ops.ranges import bounds, data_operands, is_move
 from mo.targets.quirk import Quirk
 
 F16_SATURATES = Quirk(
@@ -25,8 +24,6 @@ TRIMS_NAMES = Quirk(
     "spaces-around-commas-lost", "drops the spaces around a comma in the name of a tensor", ("2022.3", "2024.6")
 )
 
-_ORDINARY = 2**15  # what integer data is taken to keep to, when asking if the model itself takes it further
-_TOTALS = (ops.reduce_sum, ops.reduce_l1, ops.reduce_mean, ops.reduce_prod)
 _PICKING = (ops.reduce_max, ops.reduce_min, ops.max_pool, ops.top_k, ops.if_, ops.loop_)
 _BOUNDING = (ops.sigmoid, ops.tanh, ops.erf, ops.sin, ops.cos, ops.sign, ops.clamp, ops.hard_sigmoid, ops.hsigmoid)
 
@@ -38,7 +35,7 @@ def refuse_what_stays_inexact(model: Graph) -> None:
     if TRIMS_NAMES.affects(target):
         _refuse_trimmed_names(model)
     for graph in model.graphs() if INTEGERS_IN_F32.affects(target) else ():
-        _refuse_long_integers(graph)
+        refuse_long_results(graph)
 
 
 def _refuse_trimmed_names(model: Graph) -> None:
@@ -83,39 +80,3 @@ def _makes_infinity(y: Value) -> bool:
 def _tells_infinity(node: Node) -> bool:
     compares = node.op.elementwise and not node.output.dtype.is_float
     return node.op is ops.is_inf or (compares and any(abs(x.scalar() or 0) >= f16.limits[1] for x in node.inputs))
-
-
-def _refuse_long_integers(graph: Graph) -> None:
-    usual: dict[Value, Interval] = {}  # of what the model multiplies by constants, for ordinary data
-
-    def usual_bounds(x: Value) -> Interval:
-        return usual.get(x) or (bounds(x) if x.is_constant else bounds(x).clipped(-_ORDINARY, _ORDINARY))
-
-    for node in graph.nodes():
-        operands = data_operands(node)
-        if not (operands and node.outputs and all(x.dtype.is_integer for x in (node.output, *operands))):
-            continue
-        if _sums_past_f32(node):
-            return _refuse_as_rounded(graph, node)
-        is_scaled = node.op in (ops.multiply, ops.matmul, ops.power) and any(x.is_constant for x in operands)
-        if is_scaled or (any(x in usual for x in operands) and (node.op.elementwise or is_move(node))):
-            usual[node.output] = propagate(node, map(usual_bounds, operands)).clipped(*bounds(node.output))
-            if usual[node.output].magnitude > ops.EXACT_IN_F32 and not is_move(node):
-                return _refuse_as_rounded(graph, node)
-    return None
-
-
-def _sums_past_f32(node: Node) -> bool:
-    """Of data that may well fill its range, such as pixels. A sum that only becomes a float may round."""
-    if node.op not in _TOTALS or (magnitude := bounds(node.inputs[0]).magnitude) > 2 * _ORDINARY:
-        return False
-    if all(user.op is ops.convert and user.output.dtype.is_float for user, _ in node.output.uses()):
-        return False
-    terms = terms_of(node).high
-    total = max(magnitude, 1) ** min(terms, 64) if node.op is ops.reduce_prod else magnitude * terms
-    return total > ops.EXACT_IN_F32 and not is_foldable(node.output)
-
-
-def _refuse_as_rounded(graph: Graph, node: Node) -> None:
-    message = f"{graph.context.target} computes integers in f32, and here the model takes them past 2^24"
-    graph.context.refuse_inexact(message, node.origin, "Cut the model before this node with --output")

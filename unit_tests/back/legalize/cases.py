@@ -25,7 +25,8 @@ class Case(NamedTuple):
     answer: object
 
     def built(self):
-        return Built(self.function, self.arrays, self.target, self.dynamic)
+        takes_long_inputs = self.target == "2021.4" and self.rule in ("low_bits_as_remainder", "narrow_in_i32")
+        return Built(self.function, self.arrays, self.target, self.dynamic, allow_inexact=takes_long_inputs)
 
     def expected(self):
         """What the operations give as they are, unless the current runtime lacks them too."""

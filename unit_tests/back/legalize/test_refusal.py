@@ -167,12 +167,17 @@ def test_a_detector_is_refused_once_and_cut_at_its_boxes_and_scores():
         ("2022.3", "(float16[4] x) => (y) { p = MatMul(x, w)  y = Relu(p) }", None),
         ("2024.6", "(float16[4] x) => (y) { y = IsInf(x) }", None),
         ("2021.4", "(int32[4] x) => (y) { a = Mul(x, k)  b = Add(a, x)  y = Mul(b, k) }", "past 2^24"),
-        ("2021.4", "(int32[4] x) => (y) { a = Mul(x, k)  y = Add(a, x) }", None),
+        ("2021.4", "(int32[4] x) => (y) { a = Mul(x, k)  y = Add(a, k) }", "an input past 2^24"),
+        ("2021.4", "(int32[4] x) => (y) { a = Mul(x, k)  b = Add(a, k)  y = Cast<to = 1>(b) }", None),
         ("2021.4", "(uint8[720,1280] x) => (y) { n = Cast<to = 7>(x)  y = ReduceSum(n) }", "past 2^24"),
         ("2021.4", "(uint8[720,1280] x) => (y) { n = Cast<to = 7>(x)  s = ReduceSum(n)  y = Cast<to = 1>(s) }", None),
         ("2021.4", "(uint8[72,128] x) => (y) { n = Cast<to = 7>(x)  y = ReduceSum(n) }", None),
-        ("2021.4", "(int64[1,2048] mask) => (y) { y = ReduceSum(mask) }", None),
-        ("2021.4", "(int32[4] x, int32[4] mask) => (y) { y = Mul(x, mask) }", None),
+        ("2021.4", "(int64[1,2048] mask) => (y) { y = ReduceSum(mask) }", "an input past 2^24"),
+        ("2021.4", "(int32[4] x, int32[4] z) => (y) { y = Equal(x, z) }", "an input past 2^24"),
+        ("2021.4", "(int32[4] x) => (y) { m = Cast<to = 3>(x)  y = Cast<to = 1>(m) }", "an input past 2^24"),
+        ("2021.4", "(int32[4] x) => (y) { y = Less(x, k) }", None),
+        ("2021.4", "(int32[4,2] x) => (y) { y = Transpose(x) }", None),
+        ("2021.4", "(int32[4] x) => (y) { a = Add(x, k)  y = Gather(w, a) }", None),
     ],
 )
 def test_an_old_release_refuses_only_what_it_would_get_wrong(target, text, reason):
@@ -180,4 +185,4 @@ def test_an_old_release_refuses_only_what_it_would_get_wrong(target, text, reaso
     if reason:
         assert reason in str(refusal(model, target))
     warnings = mo.convert_model(model, target_runtime=target, allow_inexact=True).warnings
-    assert [reason in warning for warning in warnings] == [True] * bool(reason)
+    assert any(reason in warning for warning in warnings) if reason else not warnings

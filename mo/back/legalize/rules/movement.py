@@ -20,14 +20,20 @@ from mo.back.workarounds.bodies import copy_of
 from mo.core.errors import UnsupportedError
 from mo.graph.builder import current_builder
 from mo.graph.node import Node, Value
+from mo.ops.composite.checks import checked
+from mo.ops.ranges import term_count
 from mo.rewrite.rule import rule
 
 
 @rule(ops.slice_)
 def huge_stop_as_none(node: Node) -> Value | None:
+    """An axis that may really be longer is checked."""
     x, starts, stops, steps, axes = node.inputs
     if not (places := huge_stops(node)):
         return None
+    for place, (stop, axis) in enumerate(zip(stops.ints() or (), axes.ints() or ())):
+        if place in places and term_count(node.inputs[0], [axis]).high > stop:
+            x = checked(x, ops.minimum(stop - ops.size_of(x, axis), 0) >= 0)
     return ops.slice_(
         x, starts, [2**63 - 1 if n in places else stop for n, stop in enumerate(stops.ints() or ())], steps, axes
     )
