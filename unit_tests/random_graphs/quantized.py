@@ -20,39 +20,48 @@ PRODUCTS = (
     "ConvTranspose(A, W8x8x1x1)",
     "MatMul(A, W8x8)",
     "MatMul(W8x8, A)",
-    "T = Reshape(A, rows)  U = MatMul(T, W8x8)  Y = Reshape(U, whole)",
+    *(f"T = Reshape(A, {shape})  U = MatMul(T, W8x8)  Y = Reshape(U, whole)" for shape in ("stack", "rows")),
 )
+_SCALINGS = ("Mul(A, number)", "Mul(A, channels)", "Mul(A, row)", "T = Mul(A, channels)  Y = Add(T, channels)")
 _CROP = "  Y = Slice(T, i4, i12, i3)"
 LAYERS = (
     *(f"{op}(A)" for op in ("Relu", "Neg", "Abs", "Sign", "Sigmoid", "HardSwish", "Softmax", "LeakyRelu<alpha=0.3>")),
     *(f"{op}(A, {k})" for op in ("Add", "Mul", "Div", "PRelu") for k in ("number", "channels", "row")),
     *(f"{op}(A, B)" for op in ("Mul", "Max", "MatMul")),
     *(f"{op}<kernel_shape=[3,3], pads=[1,1,1,1]>(A)" for op in ("MaxPool", "AveragePool")),
-    *(f"T = {op}(A, {axis})  Y = Expand(T, whole)" for op in ("ReduceMax", "ReduceSum") for axis in ("i1", "i3")),
+    *(f"T = {op}(A, {axis})  Y = Expand(T, cube)" for op in ("ReduceMax", "ReduceSum") for axis in ("i1", "i3")),
     *(f"Transpose<perm={order}>(A)" for order in ([0, 1, 3, 2], [0, 2, 1, 3], [0, 2, 3, 1])),
     *(f"Gather<axis={axis}>(A, order)" for axis in (1, 3)),
     *(f"T = {op}<blocksize=2>(A)  Y = Reshape(T, whole)" for op in ("DepthToSpace", "SpaceToDepth")),
     *(f"T = {op}{_CROP}" for op in ("Pad(A, pads)", "Pad(A, pads, number)", 'Pad<mode="edge">(A, pads)')),
     *(f"T = {op}{_CROP}" for op in ("Resize(A, , twice)", 'Resize<mode="linear">(A, , twice)', "Concat<axis=3>(A, B)")),
+    *(f"T = Reshape(A, {to})  U = Sigmoid(T)  Y = Reshape(U, whole)" for to in ("stack", "rows", "flat", "tokens")),
+    "T = Reshape(A, tokens)  U = Transpose<perm=[0,2,1]>(T)  Y = Reshape(U, whole)",
+    "T, U = Split<axis=1, num_outputs=2>(A)  Y = Concat<axis=1>(U, T)",
+    "T, U = Split<axis=3, num_outputs=2>(A)  Y = Concat<axis=3>(U, T)",
+    "T = Gather<axis=1>(A, one)  U = Unsqueeze(T, i3)  Y = Expand(U, cube)",
+    "T = ReduceMean<keepdims=0>(A, i3)  U = Unsqueeze(T, i1)  Y = Expand(U, cube)",
     "Sub(number, A)",
     "Clip(A, low, high)",
     "LpNormalization<axis=1>(A)",
     "LayerNormalization<epsilon=0.1>(A, row)",
     "InstanceNormalization<epsilon=0.1>(A, row, row)",
-    "T = GlobalAveragePool(A)  Y = Expand(T, whole)",
+    "T = GlobalAveragePool(A)  Y = Expand(T, cube)",
     "T = Concat<axis=1>(A, B)  Y = Conv(T, W8x16x1x1)",
 )
 _ZERO_POINTS = (*map(np.uint8, (0, 100, 128)), *map(np.int8, (0, 0, -14, -128)))
-_INTEGERS = {"whole": [1, 8, 8, 8], "rows": [8, 8, 8], "pads": [0, 0, 0, 6, 0, 0, 0, 0]}
+_INTEGERS = {"whole": [-1, 8, 8, 8], "cube": [8, 8, 8], "stack": [-1, 8, 8], "rows": [-1, 8], "flat": [-1, 512]}
+_INTEGERS |= {"pads": [0, 0, 0, 6, 0, 0, 0, 0], "tokens": [-1, 8, 64]}
 
 
 class QuantizedGraph:
     def __init__(self, seed, is_fixed=False):
         self._pick, self._numbers = random.Random(seed), np.random.default_rng(seed)
         pick, draw, self._lines = self._pick, self._numbers, []
-        self._batch = 1 if pick.random() < 0.7 or is_fixed else "N"
+        self._batch = 1 if pick.random() < 0.5 or is_fixed else "N"
         self.feeds = [{name: np.float32(draw.normal(size=(1, 8, 8, 8))) for name in "ab"} for _ in range(3)]
         self._constants = _INTEGERS | {f"i{k}": [k] for k in (1, 3, 4, 12)} | {"order": draw.permutation(8)}
+        self._constants["one"] = np.int64(1)
         signs = draw.choice([1, pick.choice([1, -1])], (8, 1, 1))
         floats = {"number": pick.choice([0.7013, -1.307]), "channels": draw.uniform(0.5, 2, (8, 1, 1)) * signs}
         floats |= {"row": draw.uniform(0.5, 2, 8), "twice": [1, 1, 1, 2], "low": pick.choice([0, -0.771]), "high": 1.23}
@@ -60,7 +69,7 @@ class QuantizedGraph:
 
         values, rate = [self._quantized("b"), self._quantized("a")], pick.choice([0.25, 0.9])
         for _ in range(pick.randint(1, 4)):
-            y = self._layer(pick.choice(PRODUCTS if pick.random() < 0.2 else LAYERS), values)
+            y = self._layer(pick.choice(pick.choice([PRODUCTS, _SCALINGS, LAYERS, LAYERS, LAYERS])), values)
             values += [y, self._quantized(y)] if pick.random() < rate else [y]
         self.outputs = [self._layer(pick.choice(PRODUCTS), some) for some in (values[-1:], pick.sample(values, 1))]
 

@@ -49,6 +49,23 @@ def keep_scale_before_offset(node: Node) -> Value | None:
     return None
 
 
+@workaround(
+    ops.reshape,
+    needs=[ops.fake_quantize],
+    quirk=Quirk(
+        "scales-through-dynamic-reshape",
+        "in a quantized model, moves scales through a Reshape as if any two dynamic first axes were one",
+        ("2022.3", "2026.5"),
+    ),
+)
+def keep_scales_before_reshape(node: Node) -> Value | None:
+    x, y = node.inputs[0], node.output
+    if min(x.rank, y.rank) < 2 or not x.dtype.is_float or isinstance(x.shape[0], int) or x.shape[0] == y.shape[0]:
+        return None
+    varies = any(_varying_axes(scale_at(z) or ()) for z in search(x, before_moved))
+    return with_input(node, 0, opaque(x)) if varies else None
+
+
 def _varying_axes(shape: Shape) -> dict[int, Dim]:
     return {axis: size for axis, size in enumerate(shape, -len(shape)) if size != 1}
 

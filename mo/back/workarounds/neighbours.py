@@ -103,7 +103,7 @@ def search(start: Value, step: Callable[[Value], Iterable[Value]]) -> Iterator[V
 def fused_before(y: Value) -> list[Value]:
     """The operand from which the runtime may compute `y` as a last step of an earlier kernel, if there is one."""
     fuses = y.op.elementwise or y.op in (ops.prelu, ops.fake_quantize, ops.broadcast, ops.unfoldable_convert)
-    varying = [x for x in y.inputs if not is_folded(x)] if fuses else []
+    varying = [as_seen(x) for x in y.inputs if not is_folded(x)] if fuses else []
     return varying if len(varying) == 1 and len(readers(y)) == 1 else []
 
 

@@ -87,3 +87,12 @@ def _():
     constants = {"step": _STEP, "steps": np.float32([0.0722, 0.0154] * 4), "zeros": np.full(8, 100, np.uint8)}
     model = parse(text, codes=codes(np.int8, 8, 8, 1, 1, limit=20), zero=np.uint8(100), **constants)
     return model, {"x": np.round(normal(256, 8, 8, 8) * 8) / 8}
+
+
+@shows("scales-through-dynamic-reshape")
+def _():
+    return _after_quantization(
+        """c = Conv(d, filters)  t = Mul(x, channels)  to = Constant<value_ints=[-1, 32]>()  u = Reshape(t, to)
+        v = Reshape(c, to)  s = Sigmoid(u)  y = Max(s, v)""",
+        batch="N",
+    )
