@@ -22,15 +22,23 @@ _REWRITES_PER_NODE = 50  # far above what converging rules need
 def rewrite(model: Graph, rules: Iterable[Rule], is_excluded: Callable[[Node], bool] | None = None) -> None:
     """Rewrite the model and its bodies. Rules are tried in order, and not on nodes that `is_excluded` picks."""
     rules = list(rules)
+    # An operation in any body counts, as one FakeQuantize there changes what the runtime does to all of the model.
+    anywhere = {op for graph in model.graphs() for op in graph.operations}
     for graph in model.graphs():
         with building(graph) as builder:
-            _Worklist(builder, rules, is_excluded).run()
+            _Worklist(builder, rules, is_excluded, anywhere).run()
 
 
 class _Worklist:
-    def __init__(self, builder: Builder, rules: Sequence[Rule], is_excluded: Callable[[Node], bool] | None) -> None:
+    def __init__(
+        self,
+        builder: Builder,
+        rules: Sequence[Rule],
+        is_excluded: Callable[[Node], bool] | None,
+        anywhere: set[Op[Any]],
+    ) -> None:
         self.builder, self.graph, self.is_excluded = builder, builder.graph, is_excluded
-        self.all_rules = rules
+        self.all_rules, self.anywhere = rules, anywhere
         self.rules: dict[Op[Any], list[Rule]] = {}
         self.awaited: set[Op[Any] | DType] = set()  # what would bring more rules into play
         self.queue = deque[Node]()
@@ -43,7 +51,7 @@ class _Worklist:
         self.rules.clear()
         self.awaited.clear()
         for rule in self.all_rules:
-            if rule.needs and not self.graph.may_have(rule.needs):
+            if rule.needs and self.anywhere.isdisjoint(rule.needs) and not self.graph.may_have(rule.needs):
                 self.awaited |= rule.needs
                 continue
             for root in rule.roots:

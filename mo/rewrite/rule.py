@@ -29,7 +29,7 @@ def rule(*roots: Op[Any], slot: str = "fusions", needs: Needs = ()) -> Callable[
 
     For a node with several outputs it returns one value each, or None for an output that stays or is unused.
     The result must not depend on the node itself. `slot` names the pass that an extension's rule joins.
-    A pattern that always has one of the operations or element types in `needs` is not looked for in a graph without.
+    A pattern that always has one of the operations or element types in `needs` is not looked for in a model without.
     """
     return lambda function: Rule(function, roots, slot, needs)
 

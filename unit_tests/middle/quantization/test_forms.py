@@ -226,3 +226,13 @@ def test_only_a_depthwise_convolution_takes_a_scale_for_each_channel_in_int8(gro
     ir = convert(text, w=w, scale=scale, scales=scale * np.float32([1, 2] * 16))
     ir.assert_matches_reference({"x": np.round(normal(1, 32, 64, 64) * 4) / 8})
     assert ir.compute_ops.count("FakeQuantize") == kernels
+
+
+def test_int8_kernels_in_a_branch_leave_the_layers_outside_it_right():
+    text = """g (float[1,32,32,32] x, bool flag) => (y, z) { t = Mul(x, channels)  y = Add(t, row)
+        z = If<then_branch = a () => (c) { q = QuantizeLinear(x, scale)  d = DequantizeLinear(q, scale)
+            f = DequantizeLinear(w, scale)  c = Conv(d, f) }, else_branch = b () => (n) { n = Neg(x) }>(flag) }"""
+    constants = {"channels": normal(32, 1, 1), "row": normal(32, seed=1), "scale": np.float32(2**-5)}
+    ir = convert(text, w=codes(np.int8, 32, 32, 1, 1, limit=60), **constants)
+    ir.assert_matches_reference({"x": np.round(normal(1, 32, 32, 32) * 4) / 8, "flag": np.array(True)})
+    assert 'type="FakeQuantize"' in ir.ir.xml
