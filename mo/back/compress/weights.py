@@ -16,6 +16,7 @@ from mo.back.compress.half_range import Role, Survey, settle
 from mo.back.compress.packing import Matrix, Packing
 from mo.back.compress.rounding import relative_importance
 from mo.back.compress.selection import GROUP_SIZES, Selection, Use
+from mo.back.workarounds.packed_weights import unpack_unpaired_rows_apart
 from mo.back.workarounds.pointwise import unpack_apart_from_convolution
 from mo.back.write.layout import first_with_same_bytes
 from mo.core.dtype import Array, f32, u4, u8
@@ -62,8 +63,8 @@ def compress_weights(model: Graph) -> None:
             _read_instead(use, tensors)
     tables = [table for table in selection.factor_tables if table.dtype is f32]
     stored["f16"] = len(tables) - len(store_as_half(tables, context))
-    if unpack_apart_from_convolution.quirk.affects(context.target):
-        rewrite(model, [unpack_apart_from_convolution])
+    workarounds = (unpack_apart_from_convolution, unpack_unpaired_rows_apart)
+    rewrite(model, [workaround for workaround in workarounds if workaround.quirk.affects(context.target)])
     _tell(model, selection, +stored)
 
 

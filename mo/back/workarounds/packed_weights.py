@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from itertools import accumulate
 from operator import mul
 
@@ -93,12 +94,30 @@ def unpack_raised_matrix_apart(node: Node) -> Value | None:
     ),
 )
 def unpack_odd_rows_apart(node: Node) -> Value | None:
-    x, weights = node.inputs
-    inputs = weights.shape[ops.inner_axes(x, weights, **node.attrs)[1]]
+    return _unpacked_apart(node, lambda inputs, bits: inputs * bits % 8 != 0)
+
+
+@workaround(
+    ops.matmul,
+    quirk=Quirk(
+        "packed-rows-unpaired",
+        "reads one more input and weight in bf16 if a product's packed weights have an odd number for each output",
+        ("2024.6", "2026.5"),
+        isa="with bf16, without AMX",
+        cpu_only=True,
+    ),
+)
+def unpack_unpaired_rows_apart(node: Node) -> Value | None:
+    return _unpacked_apart(node, lambda inputs, bits: bits <= 8 and inputs % 2 != 0)
+
+
+def _unpacked_apart(product: Node, is_misread: Callable[[int, int], bool]) -> Value | None:
+    x, weights = product.inputs
+    inputs = weights.shape[ops.inner_axes(x, weights, **product.attrs)[1]]
     if not isinstance(inputs, int) or inputs % 8 == 0:
         return None
-    is_odd = any(inputs * codes.dtype.bits % 8 for codes in packed_codes(weights))
-    return node.with_inputs(x, opaque(weights)) if is_odd else None
+    is_wrong = any(is_misread(inputs, codes.dtype.bits) for codes in packed_codes(weights))
+    return product.with_inputs(x, opaque(weights)) if is_wrong else None
 
 
 @workaround(

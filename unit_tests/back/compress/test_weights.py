@@ -60,10 +60,12 @@ def test_int4_takes_the_largest_group_that_fits_and_leaves_the_head_in_int8(inpu
 
 
 @pytest.mark.parametrize("mode", TOLERANCE)
-def test_the_runtime_keeps_the_weights_packed(mode):
-    compiled = Converted(layers(), compress_weights=mode).request.get_compiled_model().get_runtime_model()
+@pytest.mark.parametrize(("inner", "head"), [(130, "u8"), (129, "f32")])
+def test_the_runtime_keeps_the_weights_packed_unless_it_would_misread_them(inner, head, mode):
+    model = layers(w=normal(256, inner), v=normal(inner, 64))
+    compiled = Converted(model, compress_weights=mode).request.get_compiled_model().get_runtime_model()
     products = [node for node in compiled.get_ordered_ops() if node.rt_info["layerType"] == "FullyConnected"]
-    assert [node.get_input_element_type(1).to_string() for node in products] == [f"u{mode[-1]}", "u8"]
+    assert [node.get_input_element_type(1).to_string() for node in products] == [f"u{mode[-1]}", head]
 
 
 def test_the_search_beats_plain_rounding():

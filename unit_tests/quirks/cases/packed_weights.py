@@ -32,7 +32,15 @@ def _():
     return parse(text, codes=CODES.reshape(1, 1, 32, 32), scale=np.float32(0.01)), {"x": normal(2, 3, 5, 32)}
 
 
-@shows("packed-rows-end-within-byte")
+@shows("packed-rows-unpaired", isa="AVX512_BF16", settings="default", tolerance=0.03)
+def _():
+    text = """g (float[33,17] x) => (y) { w = DequantizeLinear(codes, scale, zero)  t = Tanh(x)
+        p = MatMul(t, w)  y = Sin(p) }"""
+    codes = (np.arange(17 * 16).reshape(17, 16) % 120).astype(np.uint8)
+    return parse(text, codes=codes, scale=np.float32(0.004), zero=np.uint8(60)), {"x": normal(33, 17)}
+
+
+@shows("packed-rows-end-within-byte", also_off=("packed-rows-unpaired",))
 def _():
     text = "g (float[8,33] x) => (y) { w = DequantizeLinear(codes, scale)  y = MatMul(x, w) }"
     nibbles = (np.arange(33 * 16).reshape(33, 16) % 7).astype(ml_dtypes.int4)
