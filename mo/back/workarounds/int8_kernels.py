@@ -93,6 +93,11 @@ def in_floats(node: Node) -> Value | None:
     return with_input(node, 0, opaque(node.inputs[0])) if quantization_of(node.inputs[0]) else None
 
 
+def runs_in_int8(product: Node) -> bool:
+    x, w = product.inputs
+    return (weights := _weights_of(w)) is not None and not weights.has_zero_point and quantization_of(x) is not None
+
+
 def quantization_of(x: Value) -> Node | None:
     for _ in range(MAX_STEPS):
         if x.op is ops.fake_quantize:

@@ -9,6 +9,7 @@ from operator import mul
 from mo import ops
 from mo.back.legalize.facts import is_foldable
 from mo.back.workarounds.fences import opaque, with_input
+from mo.back.workarounds.int8_kernels import runs_in_int8
 from mo.back.workarounds.neighbours import packed_codes, search, users
 from mo.back.workarounds.workaround import workaround
 from mo.core.shape import Shape, with_dim
@@ -108,7 +109,7 @@ def unpack_odd_rows_apart(node: Node) -> Value | None:
     ),
 )
 def unpack_unpaired_rows_apart(node: Node) -> Value | None:
-    return _unpacked_apart(node, lambda inputs, bits: bits <= 8 and inputs % 2 != 0)
+    return _unpacked_apart(node, lambda inputs, bits: bits <= 8 and inputs % 2 != 0 and not runs_in_int8(node))
 
 
 def _unpacked_apart(product: Node, is_misread: Callable[[int, int], bool]) -> Value | None:
