@@ -26,9 +26,9 @@ def fits_half_precision(values: Array) -> bool:
 
 
 def to_half(values: Array) -> tuple[Array, float]:
-    """`values` is flat f32; from OVERFLOWS_FROM on, a half is garbage. Also gives the least power of two that
-    exceeds all their sizes, from LEAST_BOUND on.
+    """The halves of flat f32 `values`, and the least power of two from LEAST_BOUND on that exceeds their sizes.
 
+    A value of OVERFLOWS_FROM or more gives garbage.
     Adding 2**13 times a number's own signed power of two makes the processor round it to f16's ten fraction bits,
     which land at the bottom of the sum. The addend carries f16's exponent and sign just above them.
     """

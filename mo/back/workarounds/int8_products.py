@@ -8,7 +8,7 @@ from mo import ops
 from mo.back.workarounds.bodies import redirect, withdrawn_uses
 from mo.back.workarounds.fences import opaque, with_input
 from mo.back.workarounds.neighbours import CONVOLUTIONS, REDUCTIONS, is_folded, readers, search, with_constant
-from mo.back.workarounds.scale_flow import FACTORS, LINEAR, NOW, PRODUCTS, before_moved, grid_of, is_quantized
+from mo.back.workarounds.scale_flow import FACTORS, INT8_LAYERS, LINEAR, NOW, before_moved, grid_of, is_quantized
 from mo.back.workarounds.workaround import sweep, workaround
 from mo.core.dtype import i8, u8
 from mo.graph.builder import building
@@ -16,15 +16,7 @@ from mo.graph.graph import Graph
 from mo.graph.node import Node, Value
 from mo.targets.quirk import Quirk
 
-_IMAGE_LAYERS = (
-    ops.max_pool,
-    ops.average_pool,
-    ops.interpolate,
-    ops.pad,
-    ops.depth_to_space,
-    *REDUCTIONS,
-    *CONVOLUTIONS,
-)
+_IMAGE_LAYERS = (ops.max_pool, ops.average_pool, ops.interpolate, ops.pad, ops.depth_to_space, *CONVOLUTIONS)
 
 
 @workaround(
@@ -50,6 +42,7 @@ def _varies_in_scale(x: Value) -> bool:
 
 @workaround(
     *_IMAGE_LAYERS,
+    *REDUCTIONS,
     needs=[ops.fake_quantize],
     quirk=Quirk(
         "column-scales-as-channels",
@@ -67,7 +60,7 @@ def _follows_int8_product(x: Value) -> bool:
 
 
 @workaround(
-    *PRODUCTS,
+    *INT8_LAYERS,
     needs=[ops.fake_quantize],
     quirk=Quirk(
         "arithmetic-on-codes",
@@ -127,7 +120,7 @@ def multiply_vector_as_floats(node: Node) -> Value | None:
 )
 def give_int8_products_one_reader(model: Graph) -> None:
     for graph in model.graphs():
-        for product in graph.nodes_of(*PRODUCTS) if graph.may_have([ops.fake_quantize]) else ():
+        for product in graph.nodes_of(*INT8_LAYERS) if graph.may_have([ops.fake_quantize]) else ():
             *_, y = search(product.output, _scaled)
             if len(readers(y)) > 1 and is_quantized(product.inputs[0]):
                 with building(graph, y.node.origin):

@@ -56,7 +56,7 @@ def _keeps_zero(x: Value) -> bool:
     if x.op is not ops.fake_quantize:
         return False
     low, high, *output_ends = (end.scalar() for end in x.inputs[1:])
-    if low is None or high is None or [low, high] != output_ends or not low <= 0 <= high:
+    if low is None or high is None or [low, high] != output_ends or not low <= 0 <= high or low == high:
         return False
     code = low / (low - high) * (x.attrs["levels"] - 1)
     return bool(abs(code - round(code)) < 1e-3)

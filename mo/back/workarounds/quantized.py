@@ -9,7 +9,7 @@ from itertools import takewhile
 from mo import ops
 from mo.back.workarounds.fences import opaque, with_input
 from mo.back.workarounds.neighbours import PASS_ON, TOTALS, is_folded, readers, search, with_constant
-from mo.back.workarounds.scale_flow import FACTORS, LINEAR, NOW, PRODUCTS, before_moved, grid_of
+from mo.back.workarounds.scale_flow import FACTORS, INT8_LAYERS, LINEAR, NOW, before_moved, grid_of
 from mo.back.workarounds.workaround import workaround
 from mo.core.dim import Sym
 from mo.graph.node import Node, Value
@@ -41,7 +41,7 @@ def _has_zero_point(y: Value) -> bool:
     if y.op is ops.subtract and all(map(is_folded, y.inputs)):
         return True
     pair = with_constant(y) if y.op in (ops.add, ops.subtract) else None
-    return pair is not None and pair[0].op not in PRODUCTS
+    return pair is not None and pair[0].op not in INT8_LAYERS
 
 
 @workaround(
@@ -92,7 +92,7 @@ def join_unlike_codes_as_floats(node: Node) -> Value | None:
     if len({*grids} - {None}) < 2:
         return None
     linked = (y for y in search(node.output, _sharing_codes) if y.op is not ops.fake_quantize)
-    if not any(user.op in PRODUCTS for y in linked for user in readers(y)):
+    if not any(user.op in INT8_LAYERS for y in linked for user in readers(y)):
         return None
     return node.with_inputs(*(opaque(part) if grid else part for part, grid in zip(node.inputs, grids)))
 

@@ -12,7 +12,7 @@ from mo.graph.node import Value
 NOW = ("2026.5", "2026.5")
 FACTORS = (ops.multiply, ops.divide)
 LINEAR = (ops.add, ops.subtract, *FACTORS)
-PRODUCTS = (ops.matmul, *CONVOLUTIONS)
+INT8_LAYERS = (ops.matmul, *CONVOLUTIONS)
 _PASS_SCALES = (ops.relu, ops.clamp, ops.negative, ops.convert)
 
 
@@ -20,7 +20,7 @@ def before_moved(y: Value) -> Sequence[Value]:
     """The operands whose scales may move behind `y`."""
     if y.op in LINEAR:
         return (with_constant(y) or (y.inputs if is_folded(y) else ()))[:1]
-    if y.op in (ops.fake_quantize, *PRODUCTS) or (y.op.elementwise and y.op not in _PASS_SCALES):
+    if y.op in (ops.fake_quantize, *INT8_LAYERS) or (y.op.elementwise and y.op not in _PASS_SCALES):
         return ()
     return y.inputs if y.op is ops.concat else y.inputs[:1]
 
@@ -43,6 +43,6 @@ def scale_at(y: Value) -> Shape | None:
         return y.inputs[4].shape
     if y.op in FACTORS and (pair := with_constant(y)):
         return pair[1].shape
-    if y.op in PRODUCTS and grid_of(y.inputs[0]):
+    if y.op in INT8_LAYERS and grid_of(y.inputs[0]):
         return y.shape[-1:] if y.op is ops.matmul else (y.shape[1], *(1 for _ in y.shape[2:]))
     return None

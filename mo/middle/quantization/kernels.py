@@ -126,17 +126,14 @@ def _is_safe(quantize: Node, ends: list[Array]) -> bool:
     x, varying = quantize.inputs[0], [end for end in ends if end.size > 1]
     if not varying or not has_quirk(QUANTIZES_CHANNELS_ONLY):
         return True
-    is_usual = x.op is not ops.transpose and _is_read_depthwise(quantize.output)
+    is_usual = x.op is not ops.transpose and all(_reads_depthwise(user) for user, _ in quantize.output.uses())
     return is_usual and all(_is_by_channel(end, x) for end in varying)
 
 
-def _is_read_depthwise(y: Value) -> bool:
-    return all(
-        _is_read_depthwise(user.output)
-        if user.op is ops.dequantize
-        else user.op is ops.group_convolution and user.inputs[1].shape[2] == 1
-        for user, _ in y.uses()
-    )
+def _reads_depthwise(user: Node) -> bool:
+    if user.op is ops.dequantize:
+        return all(_reads_depthwise(later) for later, _ in user.output.uses())
+    return user.op is ops.group_convolution and user.inputs[1].shape[2] == 1
 
 
 def _is_by_channel(end: Array, x: Value) -> bool:
