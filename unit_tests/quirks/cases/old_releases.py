@@ -213,7 +213,7 @@ def _():
     return one_node("Pad", [normal(2, 3, 4, 1), [0, 0, 1, 0, 0, 0, 1, 0]], constant=[1], mode="reflect")
 
 
-@shows("integer-mean-as-pooling")
+@shows("integer-mean-as-pooling", options={"allow_inexact": True})
 def _():
     return one_node("ReduceMean", [np.int32(normal(12, 3, 4) * 9), [1]], constant=[1])
 
